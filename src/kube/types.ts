@@ -1,0 +1,91 @@
+import type { GroupKind, KubeObject, ResourceKey } from '../model/object.ts';
+
+/** A kind that the API server serves, at one version. */
+export interface ApiResource extends GroupKind {
+  readonly version: string;
+  readonly plural: string;
+  readonly namespaced: boolean;
+  readonly verbs: readonly string[];
+}
+
+/** Without `version`, the server's preferred one is used. */
+export interface KindRef extends GroupKind {
+  readonly version?: string;
+}
+
+export type ObjectRef = ResourceKey & KindRef;
+
+export interface ListOptions {
+  /** All namespaces if absent. */
+  readonly namespace?: string;
+  readonly labelSelector?: string;
+  readonly fieldSelector?: string;
+  /** Items hold only `apiVersion`, `kind` (the real ones) and `metadata`. */
+  readonly metadataOnly?: boolean;
+}
+
+export interface WriteOptions {
+  readonly dryRun?: boolean;
+  /** `argocd-controller` if absent. */
+  readonly fieldManager?: string;
+  readonly fieldValidation?: 'Ignore' | 'Warn' | 'Strict';
+  /** Takes fields from other managers in a server-side apply. */
+  readonly force?: boolean;
+  readonly subresource?: string;
+  /** Gets each `Warning` header of the answer. */
+  readonly onWarning?: (warning: string) => void;
+}
+
+export interface DeleteOptions {
+  readonly uid?: string;
+  readonly resourceVersion?: string;
+  readonly propagation?: 'Foreground' | 'Background' | 'Orphan';
+  readonly dryRun?: boolean;
+}
+
+export type PatchType = 'merge' | 'strategic' | 'json' | 'apply';
+
+export interface WatchHandlers {
+  /** Every object of a list, page by page, and then each change. */
+  readonly onObject: (object: KubeObject, origin: 'listed' | 'changed') => void;
+  readonly onDelete: (object: KubeObject) => void;
+  /** A list begins: the first, or one after the server forgot our place. */
+  readonly onListStart?: () => void;
+  /** The list is whole: what it did not name is gone. */
+  readonly onListEnd?: () => void;
+  /** The watch is broken and will be tried again. */
+  readonly onError?: (error: Error) => void;
+  /** A stream is open, at first or after an error. */
+  readonly onOpen?: () => void;
+}
+
+export interface ClientScope {
+  readonly signal?: AbortSignal;
+  readonly impersonate?: string;
+  /** Awaited right before each write that is no dry run, and before each retry of it. Throw to stop the write. */
+  readonly beforeWrite?: () => void | Promise<void>;
+}
+
+/** A raw-JSON client of one cluster. A refusal is a `KubeError`; an unserved kind is an `UnknownKindError`. */
+export interface KubeClient {
+  /** Undefined only when the API server says that this very object is not there. */
+  get(ref: ObjectRef): Promise<KubeObject | undefined>;
+  /** All pages, or an error. */
+  list(kind: KindRef, options?: ListOptions): Promise<KubeObject[]>;
+  create(object: KubeObject, options?: WriteOptions): Promise<KubeObject>;
+  replace(object: KubeObject, options?: WriteOptions): Promise<KubeObject>;
+  patch(ref: ObjectRef, type: PatchType, patch: unknown, options?: WriteOptions): Promise<KubeObject>;
+  /** False if it was gone already. */
+  delete(ref: ObjectRef, options?: DeleteOptions): Promise<boolean>;
+  /** Lists and watches through every failure, and settles only when the scope's signal aborts. */
+  watch(kind: KindRef, options: ListOptions, handlers: WatchHandlers): Promise<void>;
+  /** Undefined only when a fresh, whole discovery answer lacks the kind. A failed discovery is an error. */
+  resourceOf(kind: KindRef): Promise<ApiResource | undefined>;
+  /** The version and API versions as Helm takes them. Cached briefly. */
+  capabilities(): Promise<{ readonly kubeVersion: string; readonly apiVersions: readonly string[] }>;
+  /** Any other call, by path. */
+  request(method: string, path: string, body?: unknown): Promise<unknown>;
+  /** The same connections and caches, with more scope. */
+  scoped(scope: ClientScope): KubeClient;
+  close(): Promise<void>;
+}

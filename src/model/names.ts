@@ -1,0 +1,57 @@
+export const ARGO_GROUP = 'argoproj.io';
+export const ARGO_API_VERSION = 'argoproj.io/v1alpha1';
+export const FIELD_MANAGER = 'argocd-controller';
+export const IN_CLUSTER = { name: 'in-cluster', server: 'https://kubernetes.default.svc' } as const;
+
+export const Annotation = {
+  trackingId: 'argocd.argoproj.io/tracking-id',
+  installationId: 'argocd.argoproj.io/installation-id',
+  refresh: 'argocd.argoproj.io/refresh',
+  skipReconcile: 'argocd.argoproj.io/skip-reconcile',
+  manifestGeneratePaths: 'argocd.argoproj.io/manifest-generate-paths',
+  deletionApproved: 'argocd.argoproj.io/deletion-approved',
+  syncWave: 'argocd.argoproj.io/sync-wave',
+  syncOptions: 'argocd.argoproj.io/sync-options',
+  compareOptions: 'argocd.argoproj.io/compare-options',
+  ignoreHealthCheck: 'argocd.argoproj.io/ignore-healthcheck',
+  hook: 'argocd.argoproj.io/hook',
+  hookDeletePolicy: 'argocd.argoproj.io/hook-delete-policy',
+  helmHook: 'helm.sh/hook',
+  helmHookWeight: 'helm.sh/hook-weight',
+  helmHookDeletePolicy: 'helm.sh/hook-delete-policy',
+  helmResourcePolicy: 'helm.sh/resource-policy',
+  lastApplied: 'kubectl.kubernetes.io/last-applied-configuration',
+  dependsOn: 'tiphys.io/depends-on',
+  syncTimeout: 'tiphys.io/sync-timeout',
+  rollbackOnFailure: 'tiphys.io/rollback-on-failure',
+  /** On a hook: the operation attempt that made it. */
+  attempt: 'tiphys.io/attempt',
+} as const;
+
+/** Annotations under this prefix are the controller's own notes, for which Argo CD's CRDs have no status field. */
+export const NOTE_PREFIX = 'status.tiphys.io/';
+
+export const Label = {
+  secretType: 'argocd.argoproj.io/secret-type',
+  instance: 'app.kubernetes.io/instance',
+} as const;
+
+export const Finalizer = {
+  resources: 'resources-finalizer.argocd.argoproj.io',
+  foreground: 'resources-finalizer.argocd.argoproj.io/foreground',
+  background: 'resources-finalizer.argocd.argoproj.io/background',
+  preDelete: 'pre-delete-finalizer.argocd.argoproj.io',
+  preDeleteCleanup: 'pre-delete-finalizer.argocd.argoproj.io/cleanup',
+  postDelete: 'post-delete-finalizer.argocd.argoproj.io',
+  postDeleteCleanup: 'post-delete-finalizer.argocd.argoproj.io/cleanup',
+  hook: 'argocd.argoproj.io/hook-finalizer',
+} as const;
+
+/** Names of entries in an operation's `info` list. */
+export const OperationInfo = {
+  id: 'tiphys.io/operation',
+  rendering: 'tiphys.io/rendering',
+  /** Asks for a rollback; the value is the ID of a `status.history` entry. */
+  rollback: 'tiphys.io/rollback',
+  reason: 'Reason',
+} as const;

@@ -1,0 +1,77 @@
+import type { z } from 'zod';
+import type { metadataSchema } from './schema.ts';
+
+/** `name` is empty in a manifest that has only a `generateName`. */
+export type ObjectMeta = z.infer<typeof metadataSchema>;
+
+/** Any Kubernetes object, as raw JSON. Integers beyond 2^53 are `bigint`: write them with `toJson`. */
+export interface KubeObject {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly metadata: ObjectMeta;
+  readonly [field: string]: unknown;
+}
+
+export interface GroupKind {
+  readonly group: string;
+  readonly kind: string;
+}
+
+/** What identifies a resource in a cluster. `namespace` is empty for a cluster-scoped one. */
+export interface ResourceKey extends GroupKind {
+  readonly namespace: string;
+  readonly name: string;
+}
+
+export interface NamespacedName {
+  readonly namespace: string;
+  readonly name: string;
+}
+
+export function splitApiVersion(apiVersion: string): { group: string; version: string } {
+  const slash = apiVersion.indexOf('/');
+  return { group: slash < 0 ? '' : apiVersion.slice(0, slash), version: apiVersion.slice(slash + 1) };
+}
+
+export function joinApiVersion(group: string, version: string): string {
+  return group === '' ? version : `${group}/${version}`;
+}
+
+export function keyOf(object: Pick<KubeObject, 'apiVersion' | 'kind' | 'metadata'>): ResourceKey {
+  return {
+    group: splitApiVersion(object.apiVersion).group,
+    kind: object.kind,
+    namespace: object.metadata.namespace ?? '',
+    name: object.metadata.name,
+  };
+}
+
+/** A key as text, for maps: `apps/Deployment/web/api`. */
+export function keyText(key: Partial<ResourceKey>): string {
+  return `${key.group ?? ''}/${key.kind ?? ''}/${key.namespace ?? ''}/${key.name ?? ''}`;
+}
+
+/** A key for people: `Deployment web/api`. */
+export function describeKey(key: Partial<ResourceKey>): string {
+  return `${key.kind ?? ''} ${key.namespace ? `${key.namespace}/` : ''}${key.name ?? ''}`;
+}
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** The value at a path of field names, or undefined where the path ends early. */
+export function fieldAt(value: unknown, ...path: readonly string[]): unknown {
+  let current = value;
+  for (const field of path)
+    current = isRecord(current) && Object.hasOwn(current, field) ? current[field] : undefined;
+  return current;
+}
+
+/** The items of a comma-separated annotation. */
+export function annotationList(object: { readonly metadata: ObjectMeta }, name: string): string[] {
+  return (object.metadata.annotations?.[name] ?? '')
+    .split(',')
+    .map((item) => item.trim())
+    .filter((item) => item !== '');
+}

@@ -1,0 +1,14 @@
+export type ProgramName =
+  | 'git'
+  | 'helm'
+  | 'kustomize'
+  | 'jsonnet'
+  | 'gpg'
+  | 'kubectl'
+  | 'etcd'
+  | 'kube-apiserver'
+  | 'kube-controller-manager'
+  | 'temporal';
+
+/** Gives a program's path, or fails with a message that says how to install it. */
+export type FindProgram = (name: ProgramName) => Promise<string>;

@@ -1,0 +1,51 @@
+import type { IgnoreRule } from './application.ts';
+
+export type TrackingMethod = 'annotation' | 'annotation+label' | 'label';
+
+export interface Tracking {
+  readonly method: TrackingMethod;
+  readonly labelKey: string;
+  readonly installationId: string;
+}
+
+/** An entry of `resource.exclusions` or `resource.inclusions`. An empty list matches all. */
+export interface KindFilter {
+  readonly apiGroups: readonly string[];
+  readonly kinds: readonly string[];
+  readonly clusters: readonly string[];
+}
+
+/** A Lua health script. `group` and `kind` may be globs. */
+export interface HealthScript {
+  readonly group: string;
+  readonly kind: string;
+  readonly lua: string;
+  readonly useOpenLibs: boolean;
+}
+
+/** What `argocd-cm` says, with Argo CD's defaults filled in. */
+export interface Settings {
+  readonly tracking: Tracking;
+  readonly inClusterEnabled: boolean;
+  readonly impersonationEnabled: boolean;
+  readonly enabledTools: { readonly helm: boolean; readonly kustomize: boolean; readonly jsonnet: boolean };
+  readonly helmValueFileSchemes: readonly string[];
+  readonly kustomizeBuildOptions: string;
+  /** From `kustomize.path.<version>` and `kustomize.buildOptions.<version>`. */
+  readonly kustomizeVersions: Readonly<
+    Record<string, { readonly path: string; readonly buildOptions: string }>
+  >;
+  readonly exclusions: readonly KindFilter[];
+  readonly inclusions: readonly KindFilter[];
+  /** Rules for every app. `group` and `kind` may be globs. */
+  readonly ignoreDifferences: readonly IgnoreRule[];
+  readonly ignoreAggregatedRoles: boolean;
+  readonly ignoreResourceStatusField: 'all' | 'crd' | 'none';
+  readonly healthScripts: readonly HealthScript[];
+  /** From `globalProjects`: projects whose rules other projects inherit, by label selector. */
+  readonly globalProjects: readonly { readonly projectName: string; readonly labelSelector: unknown }[];
+  /** From `timeout.reconciliation`; 0 turns polling off. */
+  readonly pollIntervalMs: number | undefined;
+  /** Keys that change a controller's behaviour and that are not honoured, each with the reason. */
+  readonly unsupported: readonly { readonly key: string; readonly reason: string }[];
+}

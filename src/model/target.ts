@@ -1,0 +1,93 @@
+import type { Application, ApplicationSpec, ApplicationStatus } from './application.ts';
+import { digestOf } from './digest.ts';
+import { hideUrlCredentials } from './errors.ts';
+import { canonicalJson } from './json.ts';
+import { isRecord } from './object.ts';
+import type { Source } from './source.ts';
+
+const WITHHELD = 'withheld by Tiphys, digest ';
+
+interface HasSources {
+  readonly source?: Source;
+  readonly sources?: readonly Source[];
+}
+
+type ComparedTo = NonNullable<NonNullable<ApplicationStatus['sync']>['comparedTo']>;
+
+/** `sources` wins over `source`. Argo CD writes an unused `source` as `{repoURL: ''}`. */
+export function sourcesOf(holder: HasSources | undefined): readonly Source[] {
+  if (holder?.sources?.length) return holder.sources;
+  return holder?.source?.repoURL ? [holder.source] : [];
+}
+
+export function revisionsOf(
+  holder: { revision?: string; revisions?: readonly string[] } | undefined,
+): readonly string[] {
+  if (holder?.revisions?.length) return holder.revisions;
+  return holder?.revision ? [holder.revision] : [];
+}
+
+export function hasMultipleSources(spec: HasSources): boolean {
+  return (spec.sources?.length ?? 0) > 0;
+}
+
+/** Argo CD drops empty fields when it copies a source, so they must not count as a difference. */
+function withoutEmpty(value: unknown, field = ''): unknown {
+  if (field === 'valuesObject') return value;
+  if (Array.isArray(value)) return value.length === 0 ? undefined : value.map((item) => withoutEmpty(item));
+  if (!isRecord(value)) return value === '' || value === false || value === null ? undefined : value;
+  const fields = Object.entries(value)
+    .map(([key, item]) => [key, withoutEmpty(item, key)] as const)
+    .filter(([, item]) => item !== undefined);
+  return fields.length === 0 ? undefined : Object.fromEntries(fields);
+}
+
+/** The digest of a source whose Helm values `publicSource` has withheld. */
+export function withheldDigest(source: Source): string | undefined {
+  const values = source.helm?.values;
+  return values?.startsWith(WITHHELD) ? values.slice(WITHHELD.length) : undefined;
+}
+
+/**
+ * A source as a status may show it: no credentials in the URL, and a digest in place of Helm values.
+ * The digest is not a YAML map, so a tool that renders this copy fails instead of deploying defaults.
+ */
+export function publicSource(source: Source): Source {
+  const shown = { ...source, repoURL: hideUrlCredentials(source.repoURL) };
+  if (source.helm === undefined || withheldDigest(source) !== undefined) return shown;
+  const { values, valuesObject, parameters, ...rest } = source.helm;
+  if (!values && valuesObject === undefined && !parameters?.length) return shown;
+  return { ...shown, helm: { ...rest, values: `${WITHHELD}${digestOf(withoutEmpty(shown))}` } };
+}
+
+/** Equal for the same sources, whether they come from a spec or from a status that either controller wrote. */
+export function sourcesDigest(sources: readonly Source[]): string {
+  return digestOf(sources.map((source) => withoutEmpty(publicSource(source))));
+}
+
+export function comparedToOf(spec: ApplicationSpec): ComparedTo {
+  const sources = sourcesOf(spec).map(publicSource);
+  return {
+    destination: spec.destination,
+    ...(hasMultipleSources(spec) ? { sources } : { source: sources[0] }),
+    ...(spec.ignoreDifferences?.length ? { ignoreDifferences: spec.ignoreDifferences } : {}),
+  };
+}
+
+/** Whether the app's sync and health status were worked out from the spec that it has now. */
+export function statusMatchesSpec(app: Application): boolean {
+  const compared = app.status?.sync?.comparedTo;
+  if (compared === undefined) return false;
+  const rest = (side: ComparedTo | ApplicationSpec): string =>
+    canonicalJson(withoutEmpty([side.destination, side.ignoreDifferences]));
+  return (
+    sourcesDigest(sourcesOf(compared)) === sourcesDigest(sourcesOf(app.spec)) &&
+    rest(compared) === rest(app.spec)
+  );
+}
+
+/** Whether a sync has been asked for or is under way. */
+export function hasOperation(app: Application): boolean {
+  const phase = app.status?.operationState?.phase;
+  return app.operation !== undefined || phase === 'Running' || phase === 'Terminating';
+}

@@ -1,0 +1,87 @@
+import type { KubeObject } from '../model/object.ts';
+import type { FindProgram } from '../model/programs.ts';
+import type { Settings } from '../model/settings.ts';
+import type { Source, SourceType } from '../model/source.ts';
+
+/** What opens repositories: Argo CD's objects, as they are in the cluster or in a file. */
+export interface RepositoryAccess {
+  /** Secrets of type `repository` and `repo-creds`. */
+  readonly secrets: readonly KubeObject[];
+  /** The AppProject that asks. A Secret scoped to another project is never used. */
+  readonly project: string;
+  /** The data of `argocd-ssh-known-hosts-cm`, `argocd-tls-certs-cm` and `argocd-gpg-keys-cm`. */
+  readonly knownHosts?: Readonly<Record<string, string>>;
+  readonly certificates?: Readonly<Record<string, string>>;
+  readonly gpgKeys?: Readonly<Record<string, string>>;
+}
+
+export interface RenderRequest {
+  readonly app: {
+    readonly name: string;
+    /** From `instanceName`. */
+    readonly instance: string;
+    readonly project: string;
+    readonly destinationNamespace: string;
+  };
+  readonly sources: readonly Source[];
+  /** From `resolveRevision`, one for each source. */
+  readonly revisions: readonly string[];
+  readonly settings: Settings;
+  readonly access: RepositoryAccess;
+  readonly kubeVersion?: string;
+  readonly apiVersions?: readonly string[];
+  /** Whether the project allows a further repository: a chart dependency's, say. All are allowed if absent. */
+  readonly permitsRepository?: (url: string) => boolean;
+  readonly signal?: AbortSignal;
+}
+
+export interface Rendering {
+  /** With tracking marks, and with namespaces as the source gives them. */
+  readonly manifests: readonly KubeObject[];
+  /** One for each source; empty for a source that is only a `ref`. */
+  readonly sourceTypes: readonly (SourceType | '')[];
+  /** As Application conditions: `RepeatedResourceWarning`, say. */
+  readonly warnings: readonly { readonly type: string; readonly message: string }[];
+}
+
+export interface RepositoryRequest {
+  readonly repoURL: string;
+  readonly access: RepositoryAccess;
+  readonly signal?: AbortSignal;
+}
+
+export interface RendererOptions {
+  readonly cacheDir: string;
+  readonly findProgram: FindProgram;
+  /** A folder of `ConfigManagementPlugin` files. */
+  readonly pluginDir?: string;
+  /** A working tree to read in place of a repository, uncommitted edits included. */
+  readonly localCheckout?: (repoURL: string) => string | undefined;
+  readonly offline?: boolean;
+  /** Keeps Helm values and manifest text out of error messages. The controller sets it. */
+  readonly discreet?: boolean;
+}
+
+/** Every failure is an error whose message names the cause and holds no credential. */
+export interface Renderer {
+  /** A commit, chart version or OCI digest. The answer is never older than the call; calls share requests. */
+  resolveRevision(source: Source, access: RepositoryAccess, signal?: AbortSignal): Promise<string>;
+  render(request: RenderRequest): Promise<Rendering>;
+  /** Lends a read-only folder with a commit's files. */
+  withCheckout<T>(
+    request: RepositoryRequest & { readonly commit: string },
+    use: (dir: string) => Promise<T>,
+  ): Promise<T>;
+  /** Paths that differ between two commits, from the repository's root. */
+  changedFiles(
+    request: RepositoryRequest & { readonly from: string; readonly to: string },
+  ): Promise<readonly string[]>;
+  /** Fails unless the commit, or the annotated tag that `targetRevision` names, is signed by one of the keys. */
+  verifySignature(
+    request: RepositoryRequest & {
+      readonly commit: string;
+      readonly targetRevision: string;
+      readonly keyIds: readonly string[];
+    },
+  ): Promise<void>;
+}
