@@ -1,7 +1,7 @@
 import { Command } from 'commander';
 import { messageOf } from '../model/errors.ts';
 
-type Register = (program: Command) => void;
+type Register = (program: Command, argv: readonly string[]) => void | Promise<void>;
 
 // Loaded on demand, so that `tiphys render` pays for neither Temporal nor a kubeconfig.
 const commands: Readonly<Record<string, () => Promise<{ register: Register }>>> = {
@@ -12,6 +12,7 @@ const commands: Readonly<Record<string, () => Promise<{ register: Register }>>> 
   // Offline.
 
   // Operating.
+  app: () => import('./app.ts'),
 
   // Rollouts.
 };
@@ -22,7 +23,7 @@ export async function main(argv: readonly string[]): Promise<void> {
     .showSuggestionAfterError();
   const name = argv[0] ?? '';
   const loaders = Object.hasOwn(commands, name) ? [commands[name]] : Object.values(commands);
-  for (const load of loaders) (await load?.())?.register(program);
+  for (const load of loaders) await (await load?.())?.register(program, argv);
   try {
     await program.parseAsync(argv, { from: 'user' });
   } catch (error) {

@@ -1,0 +1,18 @@
+import type { Command } from 'commander';
+
+type Subcommand = () => Promise<{ register: (app: Command) => void }>;
+
+// Loaded on demand, so that `app manifests` pays for no Kubernetes client.
+const subcommands: Readonly<Record<string, Subcommand>> = {
+  // Offline.
+
+  // Against a cluster.
+};
+
+export async function register(program: Command, argv: readonly string[]): Promise<void> {
+  const app = program.command('app').description('Inspect, sync and render Applications');
+  if (argv[0] !== 'app' && argv[0] !== 'help' && argv[0] !== 'completion') return;
+  const name = argv[0] === 'app' ? (argv[1] ?? '') : '';
+  const loaders = Object.hasOwn(subcommands, name) ? [subcommands[name]] : Object.values(subcommands);
+  for (const load of loaders) (await load?.())?.register(app);
+}
