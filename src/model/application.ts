@@ -41,7 +41,7 @@ export const applicationSpecSchema = open({
 
 const healthSchema = open({ status: text, message: text, lastTransitionTime: text });
 
-const resourceStatusSchema = open({
+export const resourceStatusSchema = open({
   group: text,
   version: text,
   kind: text,
