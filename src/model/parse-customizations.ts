@@ -1,0 +1,89 @@
+import { z } from 'zod';
+import type { GroupKind } from './object.ts';
+import { flag, open, text, texts } from './schema.ts';
+import { badSetting, choiceSetting, yamlSetting } from './setting-values.ts';
+import type { Settings } from './settings.ts';
+
+const KEY = 'resource.customizations';
+const TYPES = [
+  'health',
+  'useOpenLibs',
+  'ignoreDifferences',
+  'ignoreResourceUpdates',
+  'knownTypeFields',
+  'actions',
+];
+const TRUE = ['true', 'True', 'TRUE', 't', 'T', '1'];
+const FALSE = ['false', 'False', 'FALSE', 'f', 'F', '0'];
+const KNOWN_TYPES_REASON = 'fields of custom resources are compared as the API server stores them';
+
+// Strict, because a misspelt field here would let self-healing overwrite what the user meant to keep.
+const ignoredSchema = z.strictObject({
+  jsonPointers: texts,
+  jqPathExpressions: texts,
+  managedFieldsManagers: texts,
+});
+const singleKeySchema = z.record(
+  z.string(),
+  open({
+    'health.lua': text,
+    'health.lua.useOpenLibs': flag,
+    ignoreDifferences: text,
+    knownTypeFields: z.unknown().optional(),
+  }),
+);
+
+interface Customization {
+  lua?: string;
+  useOpenLibs?: boolean;
+  ignored?: z.infer<typeof ignoredSchema>;
+}
+
+/** The single key `resource.customizations`, and the split keys that override it. */
+export function parseCustomizations(
+  data: Readonly<Record<string, string>>,
+): Pick<Settings, 'ignoreDifferences' | 'healthScripts' | 'unsupported'> {
+  const byTarget = new Map<string, Customization>();
+  const unsupported: { key: string; reason: string }[] = [];
+
+  for (const [target, entry] of Object.entries(yamlSetting(KEY, data[KEY], singleKeySchema) ?? {})) {
+    byTarget.set(target, {
+      lua: entry['health.lua'],
+      useOpenLibs: entry['health.lua.useOpenLibs'],
+      ignored: yamlSetting(`${KEY}: ${target}: ignoreDifferences`, entry.ignoreDifferences, ignoredSchema),
+    });
+    if (entry.knownTypeFields !== undefined)
+      unsupported.push({ key: `${KEY}: ${target}: knownTypeFields`, reason: KNOWN_TYPES_REASON });
+  }
+
+  for (const key of Object.keys(data).toSorted()) {
+    const [, type, groupKind] = /^resource\.customizations\.([^.]*)\.(.*)$/s.exec(key) ?? [];
+    if (type === undefined || groupKind === undefined) continue;
+    if (!TYPES.includes(type)) throw badSetting(key, `the type must be one of ${TYPES.join(', ')}`);
+    if (!/^(?:[^_]*_)?[^_]+$/.test(groupKind)) throw badSetting(key, 'must end in <group>_<kind> or <kind>');
+    const target = groupKind === 'all' ? '*/*' : groupKind.replace('_', '/');
+    const entry = byTarget.get(target) ?? {};
+    byTarget.set(target, entry);
+    if (type === 'health') entry.lua = data[key];
+    if (type === 'useOpenLibs')
+      entry.useOpenLibs = TRUE.includes(choiceSetting(key, data[key], [...TRUE, ...FALSE]) ?? '');
+    if (type === 'ignoreDifferences') entry.ignored = yamlSetting(key, data[key], ignoredSchema);
+    if (type === 'knownTypeFields') unsupported.push({ key, reason: KNOWN_TYPES_REASON });
+  }
+
+  const entries = [...byTarget];
+  return {
+    ignoreDifferences: entries.flatMap(([target, { ignored }]) =>
+      ignored === undefined ? [] : [{ ...groupKindOf(target), ...ignored }],
+    ),
+    healthScripts: entries.flatMap(([target, { lua, useOpenLibs = false }]) =>
+      lua ? [{ ...groupKindOf(target), lua, useOpenLibs }] : [],
+    ),
+    unsupported,
+  };
+}
+
+function groupKindOf(target: string): GroupKind {
+  const slash = target.indexOf('/');
+  return { group: target.slice(0, Math.max(slash, 0)), kind: target.slice(slash + 1) };
+}

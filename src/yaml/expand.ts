@@ -1,0 +1,66 @@
+import { isRecord } from '../model/object.ts';
+import { MERGE_MARK, NESTING_LIMIT } from './schema.ts';
+
+export type FieldPath = readonly PropertyKey[];
+
+/** What a whole file may still grow to, in characters. A value costs at least one. */
+export interface Budget {
+  left: number;
+}
+
+const MAPPING_AS_KEY = '[object Object]';
+
+/** Copies a parsed value into a JSON tree: aliases expanded, merges done, limits checked. */
+export function expand(
+  root: unknown,
+  budget: Budget,
+  fail: (reason: string, path: FieldPath) => never,
+): unknown {
+  const path: PropertyKey[] = [];
+
+  function spend(cost: number): void {
+    budget.left -= cost;
+    if (budget.left < 0) fail('aliases make the file too large', []);
+  }
+
+  function child(key: PropertyKey, value: unknown): unknown {
+    path.push(key);
+    const result = copy(value);
+    path.pop();
+    return result;
+  }
+
+  function copy(value: unknown): unknown {
+    // Text is shared and not copied, so it is cheaper than a node.
+    spend(typeof value === 'string' ? 1 + (value.length >> 4) : 1);
+    if (typeof value === 'string') return value.startsWith(MERGE_MARK) ? '<<' : value;
+    if (typeof value === 'number' && !Number.isFinite(value))
+      fail('.inf and .nan are not valid in Kubernetes (quote the value)', path);
+    if (typeof value !== 'object' || value === null) return value;
+    if (path.length >= NESTING_LIMIT) fail(`nested more than ${NESTING_LIMIT} levels deep`, []);
+    if (Array.isArray(value)) return value.map((item, index) => child(index, item));
+    const result: Record<string, unknown> = {};
+    for (const [key, item] of Object.entries(value)) {
+      spend(key.length >> 4);
+      if (key === MAPPING_AS_KEY)
+        fail('a mapping is used as a key (quote a value that starts with {{)', path);
+      if (key.startsWith(MERGE_MARK)) merge(result, child(key, item));
+      else put(result, key, child(key, item));
+    }
+    return result;
+  }
+
+  function merge(target: Record<string, unknown>, sources: unknown): void {
+    for (const source of Array.isArray(sources) ? sources.toReversed() : [sources]) {
+      if (!isRecord(source)) fail('<< takes a mapping or a list of mappings', path);
+      for (const [key, item] of Object.entries(source)) put(target, key, item);
+    }
+  }
+
+  return copy(root);
+}
+
+function put(target: Record<string, unknown>, key: string, value: unknown): void {
+  if (key !== '__proto__') target[key] = value;
+  else Object.defineProperty(target, key, { value, enumerable: true, writable: true, configurable: true });
+}

@@ -1,0 +1,95 @@
+import { type LoadOptions, loadAll, YAMLException } from 'js-yaml';
+import { InputError } from '../model/errors.ts';
+import { fromJson } from '../model/json.ts';
+import { expand } from './expand.ts';
+import { lineOfPath } from './locate.ts';
+import { loadOptions, NESTING_LIMIT } from './schema.ts';
+import { type Chunk, splitJson, splitYaml } from './split.ts';
+
+export { lineOfPath };
+
+export interface YamlDocument {
+  readonly value: unknown;
+  /** Where its content starts, from 1. */
+  readonly line: number;
+}
+
+export const SIZE_LIMIT = 100 * 2 ** 20;
+/** How many values aliases may add to a file. Sixteen characters of text count as one. */
+export const ALIAS_LIMIT = 1_000_000;
+
+/** UTF-8 or UTF-16, with or without a byte order mark. */
+export function decodeText(bytes: Uint8Array): string {
+  const [first, second] = bytes;
+  const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+  const little = (first === 0xff && second === 0xfe) || (first !== 0 && second === 0);
+  const big = (first === 0xfe && second === 0xff) || (first === 0 && second !== 0);
+  let text: string;
+  if (little) text = buffer.toString('utf16le');
+  else if (big && buffer.length % 2 === 0) text = Buffer.from(buffer).swap16().toString('utf16le');
+  else text = buffer.toString('utf8');
+  return text.replace(/^\uFEFF/, '');
+}
+
+/** Every document of a YAML or JSON text that is not empty or null. Errors quote nothing of the text. */
+export function readDocuments(text: string, fileName: string): YamlDocument[] {
+  if (text.length > SIZE_LIMIT) throw new InputError(`${fileName}: larger than ${SIZE_LIMIT / 2 ** 20} MiB`);
+  const clean = text.replace(/^\uFEFF/, '');
+  const budget = { left: clean.length + ALIAS_LIMIT };
+  const documents = readJsonStream(clean) ?? readYamlStream(clean, fileName);
+  return documents
+    .filter(({ value }) => value !== null && value !== undefined)
+    .map(({ value, line }) => ({
+      line,
+      value: expand(value, budget, (reason, path) => {
+        throw new InputError(`${fileName}:${lineOfPath(clean, line, path)}: ${reason}`);
+      }),
+    }));
+}
+
+/** The one document of a text; undefined if it has none. */
+export function readYaml(text: string, fileName: string): unknown {
+  const [first, second] = readDocuments(text, fileName);
+  if (second !== undefined) throw new InputError(`${fileName}:${second.line}: expected only one document`);
+  return first?.value;
+}
+
+function readJsonStream(text: string): YamlDocument[] | undefined {
+  if (!text.trimStart().startsWith('{')) return undefined;
+  try {
+    return splitJson(text, NESTING_LIMIT)?.map(({ text: json, line }) => ({ value: fromJson(json), line }));
+  } catch {
+    // It may be YAML in flow style. If not, the YAML parser names the line.
+    return undefined;
+  }
+}
+
+function readYamlStream(text: string, fileName: string): YamlDocument[] {
+  const options = loadOptions();
+  return splitYaml(text).flatMap((chunk) =>
+    parse(chunk, fileName, options).map((value) => ({ value, line: chunk.line })),
+  );
+}
+
+function parse(chunk: Chunk, fileName: string, options: LoadOptions): unknown[] {
+  try {
+    return loadAll(chunk.text, null, options);
+  } catch (error) {
+    if (!(error instanceof YAMLException)) throw error;
+    const { line, position, buffer } = error.mark;
+    // The parser counts no lines when it finds a NUL, and counts one too many at the end of the text.
+    const before = error.reason.startsWith('null byte')
+      ? buffer.slice(0, position).split('\n').length - 1
+      : line;
+    const last = chunk.text.trimEnd().split('\n').length - 1;
+    throw new InputError(`${fileName}:${chunk.line + Math.min(before, last)}: ${reasonOf(error)}`);
+  }
+}
+
+function reasonOf({ reason }: YAMLException): string {
+  if (reason.startsWith('nesting exceeded')) return `nested more than ${NESTING_LIMIT} levels deep`;
+  if (reason.startsWith('unidentified alias')) return 'unknown alias (quote a value that starts with *)';
+  // The parser quotes the source only in its reasons about tags.
+  if (/\btag\b/i.test(reason)) return 'invalid tag (quote a value that starts with !)';
+  return reason;
+}

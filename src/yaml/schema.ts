@@ -1,0 +1,54 @@
+import { FAILSAFE_SCHEMA, type LoadOptions, type Schema, Type } from 'js-yaml';
+import { plainScalar } from './scalars.ts';
+
+export const NESTING_LIMIT = 200;
+/** Stands for a plain `<<`. Go lets a merge override the keys before it, js-yaml does not, so we merge. */
+export const MERGE_MARK = '\0<<';
+
+const CORE = 'tag:yaml.org,2002:';
+
+function tagged(name: string, accepts: (value: unknown) => boolean): Type {
+  return new Type(`${CORE}${name}`, {
+    kind: 'scalar',
+    resolve: (text: string | null) => accepts(text === null ? null : plainScalar(text)),
+    construct: (text: string | null) => (text === null ? null : plainScalar(text)),
+  });
+}
+
+function isNumber(value: unknown): boolean {
+  return typeof value === 'number' || typeof value === 'bigint';
+}
+
+function goSchema(): Schema {
+  let merges = 0;
+  return FAILSAFE_SCHEMA.extend({
+    implicit: [
+      new Type('!plain', {
+        kind: 'scalar',
+        construct: (text: string) => (text === '<<' ? `${MERGE_MARK}${merges++}` : plainScalar(text)),
+      }),
+    ],
+    explicit: [
+      tagged('null', (value) => value === null),
+      tagged('bool', (value) => typeof value === 'boolean'),
+      tagged('int', (value) => typeof value === 'bigint' || Number.isInteger(value)),
+      tagged('float', isNumber),
+      new Type(`${CORE}merge`, { kind: 'scalar', construct: () => `${MERGE_MARK}${merges++}` }),
+      new Type(`${CORE}binary`, {
+        kind: 'scalar',
+        resolve: (text: string | null) => /^[\w+/=\s]*$/.test(text ?? ''),
+        construct: (text: string | null) => Buffer.from(text ?? '', 'base64').toString(),
+      }),
+      // Any other tag is ignored.
+      ...(['scalar', 'sequence', 'mapping'] as const).map(
+        (kind) => new Type('', { kind, multi: true, construct: (value: unknown) => value ?? '' }),
+      ),
+    ],
+  });
+}
+
+/** Options for one file. `json` lets the last of two equal keys win, as in Kubernetes. */
+export function loadOptions(): LoadOptions & { readonly maxDepth: number } {
+  // The parser counts a level or two of its own around a scalar.
+  return { schema: goSchema(), json: true, maxDepth: NESTING_LIMIT + 3 };
+}
