@@ -168,10 +168,8 @@ export const SetAnnotation = {
   paused: 'tiphys.io/paused',
   /** The gates that are open, each for one target: `3=<target>`. */
   approved: 'tiphys.io/approved',
-  /** The target whose rollout was given up. */
+  /** The release whose rollout was given up. */
   aborted: 'tiphys.io/aborted',
-  /** The controller's note of what is being rolled out: a digest of every app's spec and commits. */
-  target: 'status.tiphys.io/rollout-target',
 } as const;
 
 export type ApplicationSet = z.infer<typeof applicationSetSchema>;
