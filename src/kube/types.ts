@@ -68,6 +68,8 @@ export interface ClientScope {
 
 /** A raw-JSON client of one cluster. A refusal is a `KubeError`; an unserved kind is an `UnknownKindError`. */
 export interface KubeClient {
+  /** For cache keys. `connection` is shared by all scopes of one client; `user` is the impersonated one, or empty. */
+  readonly identity: { readonly connection: string; readonly user: string };
   /** Undefined only when the API server says that this very object is not there. */
   get(ref: ObjectRef): Promise<KubeObject | undefined>;
   /** All pages, or an error. */

@@ -1,0 +1,107 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fromJson, toJson } from '../model/json.ts';
+import type { Endpoint } from './endpoint.ts';
+import { isTransient, KubeError, UnreachableError } from './errors.ts';
+import { redact, secretValuesOf } from './redact.ts';
+import { errorOfStatus } from './refusal.ts';
+import { type Answer, createTransport, type Exchange } from './transport.ts';
+import type { ClientScope } from './types.ts';
+
+const MOST_TRIES = 3;
+const MOST_THROTTLED_TRIES = 6;
+const LONGEST_RETRY_AFTER_MS = 5000;
+const FIRST_BACKOFF_MS = 100;
+
+export interface Call extends Pick<Exchange, 'method' | 'path' | 'accept' | 'contentType' | 'stream'> {
+  readonly body?: unknown;
+  /** Sending it twice does no harm, so it may be tried again when its fate is unknown. */
+  readonly repeatable: boolean;
+  readonly writes: boolean;
+  readonly silenceMs?: number;
+  readonly onWarning?: (warning: string) => void;
+}
+
+/** Turns a call into tries, and an answer into JSON or an error. */
+export interface Caller {
+  call(call: Call, scope: ClientScope): Promise<unknown>;
+  close(): Promise<void>;
+}
+
+export function read(path: string, accept?: string): Call {
+  return { method: 'GET', path, accept, repeatable: true, writes: false };
+}
+
+function parse(answer: Answer): unknown {
+  try {
+    return fromJson(answer.body);
+  } catch {
+    return undefined;
+  }
+}
+
+function secretsOf(call: Call): string[] {
+  return /\/secrets(?:[/?]|$)/.test(call.path) ? secretValuesOf(call.body) : [];
+}
+
+function reportWarnings(call: Call, answer: Answer): void {
+  const header = answer.headers['warning'];
+  if (header === undefined || call.onWarning === undefined) return;
+  for (const [, text = ''] of String(header).matchAll(/299 \S+ "((?:[^"\\]|\\.)*)"/g))
+    call.onWarning(redact(text.replace(/\\(.)/g, '$1'), secretsOf(call)));
+}
+
+/** How long to wait before another try; undefined for none. */
+function retryDelay(call: Call, error: unknown, tries: number): number | undefined {
+  if (!isTransient(error) || call.stream !== undefined) return undefined;
+  const backoff = FIRST_BACKOFF_MS * 2 ** (tries - 1) * (0.5 + Math.random());
+  if (error instanceof KubeError && error.status === 429) {
+    const asked = Math.min(error.retryAfterMs ?? 0, LONGEST_RETRY_AFTER_MS);
+    return tries < MOST_THROTTLED_TRIES ? asked + backoff : undefined;
+  }
+  const code = error instanceof UnreachableError ? error.code : '';
+  if (tries >= MOST_TRIES || code.includes('TIMEOUT') || code === 'CREDENTIALS') return undefined;
+  return call.repeatable || code === 'ECONNREFUSED' ? backoff : undefined;
+}
+
+export function createCaller(endpoint: Endpoint, timeoutMs: number): Caller {
+  const transport = createTransport(endpoint);
+
+  async function tryOnce(call: Call, scope: ClientScope, mayRenew: boolean): Promise<unknown> {
+    const credential = await endpoint.credentials.current();
+    const body = call.body === undefined ? undefined : toJson(call.body);
+    if (call.writes) await scope.beforeWrite?.();
+    const { signal, impersonate } = scope;
+    const silenceMs = call.silenceMs ?? timeoutMs;
+    const answer = await transport.exchange({ ...call, body, signal, impersonate, silenceMs }, credential);
+    if (answer.status === 401 && mayRenew && endpoint.credentials.drop(credential))
+      return tryOnce(call, scope, false);
+    reportWarnings(call, answer);
+    if (answer.status >= 300) {
+      const retryAfter = answer.headers['retry-after']?.toString();
+      throw errorOfStatus(answer.status, parse(answer), { retryAfter, secrets: secretsOf(call) });
+    }
+    if (call.stream !== undefined) return undefined;
+    const value = parse(answer);
+    if (value !== undefined) return value;
+    if (call.accept === '*/*') return answer.body;
+    throw new UnreachableError(
+      `the answer of ${transport.server} is not JSON: is it an API server?`,
+      'NOT_JSON',
+    );
+  }
+
+  return {
+    async call(call, scope) {
+      for (let tries = 1; ; tries++) {
+        try {
+          return await tryOnce(call, scope, true);
+        } catch (error) {
+          const delay = retryDelay(call, error, tries);
+          if (delay === undefined) throw error;
+          await sleep(delay, undefined, { signal: scope.signal }).catch(() => scope.signal?.throwIfAborted());
+        }
+      }
+    },
+    close: () => transport.close(),
+  };
+}

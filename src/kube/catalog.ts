@@ -1,0 +1,117 @@
+import { z } from 'zod';
+import { isNotFound, KubeError } from './errors.ts';
+import { groupVersionPath } from './paths.ts';
+import type { ApiResource } from './types.ts';
+
+const AGGREGATED = ['v2', 'v2beta1']
+  .map((version) => `application/json;g=apidiscovery.k8s.io;v=${version};as=APIGroupDiscoveryList`)
+  .concat('application/json')
+  .join(',');
+
+export interface ServedVersion {
+  readonly version: string;
+  /** Undefined where the server's summary does not say, or calls what it says stale. */
+  resources: readonly ApiResource[] | undefined;
+}
+
+/** The versions of each API group, the preferred one first. */
+export type Catalog = ReadonlyMap<string, readonly ServedVersion[]>;
+
+export type Fetch = (path: string, accept?: string) => Promise<unknown>;
+
+const verbs = z.array(z.string()).nullish();
+
+const aggregatedResource = z.object({
+  resource: z.string(),
+  responseKind: z.object({ kind: z.string() }).nullish(),
+  scope: z.string(),
+  verbs,
+});
+
+const rootSchema = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('APIVersions'), versions: z.array(z.string()) }),
+  z.object({
+    kind: z.literal('APIGroupList'),
+    groups: z.array(z.object({ name: z.string(), versions: z.array(z.object({ version: z.string() })) })),
+  }),
+  z.object({
+    kind: z.literal('APIGroupDiscoveryList'),
+    items: z.array(
+      z.object({
+        metadata: z.object({ name: z.string().default('') }).prefault({}),
+        versions: z
+          .array(
+            z.object({
+              version: z.string(),
+              freshness: z.string().optional(),
+              resources: z.array(aggregatedResource).nullish(),
+            }),
+          )
+          .default([]),
+      }),
+    ),
+  }),
+]);
+
+const resourceListSchema = z.object({
+  groupVersion: z.string(),
+  resources: z
+    .array(z.object({ name: z.string(), kind: z.string(), namespaced: z.boolean(), verbs }))
+    .nullish(),
+});
+
+function unavailable(message: string): KubeError {
+  return new KubeError({ status: 503, reason: 'ServiceUnavailable', message });
+}
+
+function understood<Value>(schema: z.ZodType<Value>, answer: unknown, path: string): Value {
+  const parsed = schema.safeParse(answer);
+  if (parsed.success) return parsed.data;
+  throw unavailable(`the answer to ${path} is not a Kubernetes discovery document`);
+}
+
+function groupsOf(root: z.infer<typeof rootSchema>): [string, ServedVersion[]][] {
+  const unread = (version: string): ServedVersion => ({ version, resources: undefined });
+  if (root.kind === 'APIVersions') return [['', root.versions.map(unread)]];
+  if (root.kind === 'APIGroupList')
+    return root.groups.map(({ name, versions }) => [name, versions.map(({ version }) => unread(version))]);
+  return root.items.map(({ metadata: { name: group }, versions }) => [
+    group,
+    versions.map(({ version, freshness, resources }) => {
+      if (freshness === 'Stale') return unread(version);
+      const kinds = (resources ?? []).map((entry) => ({
+        group,
+        version,
+        kind: entry.responseKind?.kind ?? '',
+        plural: entry.resource,
+        namespaced: entry.scope === 'Namespaced',
+        verbs: entry.verbs ?? [],
+      }));
+      return { version, resources: kinds.filter(({ kind }) => kind !== '') };
+    }),
+  ]);
+}
+
+export async function fetchCatalog(fetch: Fetch): Promise<Catalog> {
+  const roots = await Promise.all(
+    ['/api', '/apis'].map(async (path) => understood(rootSchema, await fetch(path, AGGREGATED), path)),
+  );
+  return new Map(roots.flatMap(groupsOf));
+}
+
+/** The kinds of one group version, from the server that serves it. Undefined if it says that there is none. */
+export async function fetchResources(
+  fetch: Fetch,
+  group: string,
+  version: string,
+): Promise<ApiResource[] | undefined> {
+  const path = groupVersionPath(group, version);
+  try {
+    return (understood(resourceListSchema, await fetch(path), path).resources ?? [])
+      .filter(({ name }) => !name.includes('/'))
+      .map(({ name, ...entry }) => ({ ...entry, group, version, plural: name, verbs: entry.verbs ?? [] }));
+  } catch (error) {
+    if (isNotFound(error)) return undefined;
+    throw error instanceof KubeError ? unavailable(`discovery of ${path} failed: ${error.message}`) : error;
+  }
+}

@@ -1,0 +1,198 @@
+import { randomUUID } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
+import { FIELD_MANAGER } from '../model/names.ts';
+import { keyOf, type KubeObject, splitApiVersion } from '../model/object.ts';
+import { type Call, type Caller, createCaller, read } from './caller.ts';
+import { createDiscovery, type Discovery } from './discovery.ts';
+import type { Endpoint } from './endpoint.ts';
+import { KubeError, UnknownKindError } from './errors.ts';
+import { listPage } from './list.ts';
+import { collectionPath, objectPath, withQuery } from './paths.ts';
+import { combineScopes, untilAborted } from './scope.ts';
+import type {
+  ApiResource,
+  ClientScope,
+  KindRef,
+  KubeClient,
+  ObjectRef,
+  PatchType,
+  WriteOptions,
+} from './types.ts';
+import { watch } from './watch.ts';
+
+export interface ClientTimes {
+  readonly requestTimeoutMs: number;
+  readonly watchSilenceMs: number;
+}
+
+const TIMES: ClientTimes = { requestTimeoutMs: 20_000, watchSilenceMs: 55_000 };
+
+const PATCH_CONTENT: Readonly<Record<PatchType, string>> = {
+  merge: 'application/merge-patch+json',
+  strategic: 'application/strategic-merge-patch+json',
+  json: 'application/json-patch+json',
+  apply: 'application/apply-patch+yaml',
+};
+
+interface Cluster {
+  readonly id: string;
+  readonly caller: Caller;
+  readonly discovery: Discovery;
+  readonly closing: AbortController;
+  readonly times: ClientTimes;
+}
+
+export function refOf(object: Pick<KubeObject, 'apiVersion' | 'kind' | 'metadata'>): ObjectRef {
+  return { ...keyOf(object), version: splitApiVersion(object.apiVersion).version };
+}
+
+function writeCall(method: string, path: string, body: unknown, options: WriteOptions): Call {
+  const query = {
+    fieldManager: options.fieldManager ?? FIELD_MANAGER,
+    fieldValidation: options.fieldValidation,
+    dryRun: options.dryRun ? 'All' : undefined,
+    force: options.force ? 'true' : undefined,
+  };
+  const { onWarning, dryRun } = options;
+  return { method, path: withQuery(path, query), body, onWarning, writes: !dryRun, repeatable: true };
+}
+
+/** A 404 from a proxy, or for a path that is no longer served, says nothing about the object. */
+function saysAbsent(error: unknown, ref: ObjectRef): boolean {
+  if (!(error instanceof KubeError) || error.status !== 404) return false;
+  const { kind, name } = error.subject ?? {};
+  return name === ref.name || (kind === 'namespaces' && name === ref.namespace);
+}
+
+function scopedClient(cluster: Cluster, scope: ClientScope): KubeClient {
+  const { caller, discovery } = cluster;
+  const call = (request: Call): Promise<unknown> => caller.call(request, scope);
+  const discover = (kind: KindRef): Promise<ApiResource | undefined> =>
+    untilAborted(discovery.fresh(kind), scope.signal);
+
+  async function served(kind: KindRef): Promise<ApiResource> {
+    const resource = await discover(kind);
+    if (resource === undefined) throw new UnknownKindError(kind);
+    return resource;
+  }
+
+  async function withResource<Result>(
+    kind: KindRef,
+    step: (resource: ApiResource) => Promise<Result>,
+  ): Promise<Result> {
+    const resource = discovery.known(kind) ?? (await served(kind));
+    try {
+      return await step(resource);
+    } catch (error) {
+      if (!(error instanceof KubeError) || error.status !== 404 || error.subject !== undefined) throw error;
+      return step(await served(kind));
+    }
+  }
+
+  async function send(ref: ObjectRef, callOf: (resource: ApiResource) => Call): Promise<KubeObject> {
+    return (await withResource(ref, (resource) => call(callOf(resource)))) as KubeObject;
+  }
+
+  async function unlessAbsent(
+    ref: ObjectRef,
+    callOf: (path: string) => Call,
+  ): Promise<KubeObject | undefined> {
+    try {
+      return await send(ref, (resource) => callOf(objectPath(resource, ref.namespace, ref.name)));
+    } catch (error) {
+      if (saysAbsent(error, ref)) return undefined;
+      throw error;
+    }
+  }
+
+  return {
+    get: (ref) => unlessAbsent(ref, read),
+    list: (kind, options = {}) =>
+      withResource(kind, async (resource) => {
+        const items: KubeObject[] = [];
+        let next = '';
+        do {
+          const page = await listPage(call, resource, options, next);
+          for (const item of page.items) items.push(item);
+          next = page.next;
+        } while (next !== '');
+        return items;
+      }),
+    create: (object, options = {}) =>
+      send(refOf(object), (resource) => ({
+        ...writeCall('POST', collectionPath(resource, object.metadata.namespace), object, options),
+        repeatable: Boolean(object.metadata.name || options.dryRun),
+      })),
+    replace(object, options = {}) {
+      const ref = refOf(object);
+      return send(ref, (resource) =>
+        writeCall('PUT', objectPath(resource, ref.namespace, ref.name, options.subresource), object, options),
+      );
+    },
+    patch: (ref, type, patch, options = {}) =>
+      send(ref, (resource) => ({
+        ...writeCall(
+          'PATCH',
+          objectPath(resource, ref.namespace, ref.name, options.subresource),
+          patch,
+          options,
+        ),
+        contentType: PATCH_CONTENT[type],
+        repeatable: type !== 'json' || options.dryRun === true,
+      })),
+    async delete(ref, { uid, resourceVersion, propagation, dryRun } = {}) {
+      const body = {
+        apiVersion: 'v1',
+        kind: 'DeleteOptions',
+        preconditions: { uid, resourceVersion },
+        propagationPolicy: propagation,
+        dryRun: dryRun ? ['All'] : undefined,
+      };
+      const repeatable = Boolean(uid ?? resourceVersion ?? dryRun);
+      const answer = await unlessAbsent(ref, (path) => ({
+        method: 'DELETE',
+        path,
+        body,
+        repeatable,
+        writes: !dryRun,
+      }));
+      return answer !== undefined;
+    },
+    watch(kind, options, handlers) {
+      const { signal = cluster.closing.signal } = combineScopes(scope, { signal: cluster.closing.signal });
+      return watch(
+        {
+          call: (request) => caller.call(request, { ...scope, signal }),
+          withResource: (step) => withResource(kind, step),
+          signal,
+          silenceMs: cluster.times.watchSilenceMs,
+        },
+        options,
+        handlers,
+      );
+    },
+    resourceOf: async (kind) => discovery.known(kind) ?? discover(kind),
+    capabilities: () => untilAborted(discovery.capabilities(), scope.signal),
+    request(method, path, body) {
+      const reads = method === 'GET';
+      const contentType = method === 'PATCH' ? PATCH_CONTENT.merge : undefined;
+      return call({ method, path, body, contentType, accept: '*/*', repeatable: reads, writes: !reads });
+    },
+    scoped: (more) => scopedClient(cluster, combineScopes(scope, more)),
+    identity: { connection: cluster.id, user: scope.impersonate ?? '' },
+    close() {
+      cluster.closing.abort();
+      return caller.close();
+    },
+  };
+}
+
+export function createClient(endpoint: Endpoint, times: Partial<ClientTimes> = {}): KubeClient {
+  const allTimes = { ...TIMES, ...times };
+  const caller = createCaller(endpoint, allTimes.requestTimeoutMs);
+  // Discovery is shared, so no caller's signal or user applies to it.
+  const discovery = createDiscovery((path, accept) => caller.call(read(path, accept), {}));
+  const closing = new AbortController();
+  setMaxListeners(0, closing.signal);
+  return scopedClient({ id: randomUUID(), caller, discovery, closing, times: allTimes }, {});
+}

@@ -1,0 +1,103 @@
+import { z } from 'zod';
+import { InputError } from '../model/errors.ts';
+import { IN_CLUSTER } from '../model/names.ts';
+import type { KubeObject } from '../model/object.ts';
+import { describeIssues, flag, text, textMap, texts } from '../model/schema.ts';
+import { clusterInfoOf, secretText } from './cluster-secret.ts';
+import { type CredentialSource, decodeBase64, type Endpoint, fixedCredentials } from './endpoint.ts';
+import { execCredentials } from './exec-credentials.ts';
+import { withoutNulls } from './kubeconfig.ts';
+
+/** Go reads JSON field names in any case, so `roleArn` and `proxyURL` are at work in real Secrets. */
+function anyCase<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.infer<z.ZodObject<Shape>>> {
+  const spelling = new Map(Object.keys(shape).map((key) => [key.toLowerCase(), key]));
+  return z.preprocess((value) => {
+    if (typeof value !== 'object' || value === null) return value;
+    const fields = Object.entries(value);
+    return Object.fromEntries(fields.map(([key, item]) => [spelling.get(key.toLowerCase()) ?? key, item]));
+  }, z.object(shape));
+}
+
+const configSchema = anyCase({
+  username: text,
+  password: text,
+  bearerToken: text,
+  proxyUrl: text,
+  disableCompression: flag,
+  tlsClientConfig: anyCase({
+    insecure: flag,
+    serverName: text,
+    caData: text,
+    certData: text,
+    keyData: text,
+  }).optional(),
+  awsAuthConfig: anyCase({ clusterName: z.string(), roleARN: text, profile: text }).optional(),
+  execProviderConfig: anyCase({
+    command: z.string(),
+    args: texts,
+    env: textMap,
+    apiVersion: text,
+    installHint: text,
+  }).optional(),
+});
+
+type ClusterConfig = z.infer<typeof configSchema>;
+
+function configOf(secret: KubeObject): ClusterConfig {
+  const where = `cluster Secret ${secret.metadata.name}: config`;
+  let value: unknown;
+  try {
+    value = JSON.parse(secretText(secret, 'config')?.trim() || '{}');
+  } catch {
+    // The parser's own message quotes the text.
+    throw new InputError(`${where} is not valid JSON`);
+  }
+  const parsed = configSchema.safeParse(withoutNulls(value ?? {}));
+  if (!parsed.success) throw new InputError(`${where}: ${describeIssues(parsed.error)}`);
+  return parsed.data;
+}
+
+function credentialsOf(config: ClusterConfig): CredentialSource {
+  const { awsAuthConfig: aws, execProviderConfig: exec } = config;
+  if (aws !== undefined) {
+    return execCredentials({
+      command: 'aws',
+      args: [
+        'eks',
+        'get-token',
+        '--output=json',
+        `--cluster-name=${aws.clusterName}`,
+        ...(aws.roleARN ? [`--role-arn=${aws.roleARN}`] : []),
+        ...(aws.profile ? [`--profile=${aws.profile}`] : []),
+      ],
+      env: {},
+      installHint: "A cluster with awsAuthConfig needs the AWS CLI on the worker's PATH.",
+    });
+  }
+  if (exec !== undefined) return execCredentials({ ...exec, args: exec.args ?? [], env: exec.env ?? {} });
+  return fixedCredentials({ ...config, token: config.bearerToken });
+}
+
+/** How to reach the cluster of one of Argo CD's cluster Secrets. `home` is what `in-cluster`'s URL stands for. */
+export function endpointOfClusterSecret(secret: KubeObject, home: () => Endpoint): Endpoint {
+  const { server } = clusterInfoOf(secret);
+  const config = configOf(secret);
+  if (server === IN_CLUSTER.server) {
+    if (!config.bearerToken && !config.username) return home();
+    // Our own certificate would outrank the Secret's narrower credentials.
+    const credentials = fixedCredentials({ ...config, token: config.bearerToken });
+    return { ...home(), cert: undefined, key: undefined, impersonate: undefined, credentials };
+  }
+  const tls = config.tlsClientConfig;
+  return {
+    server,
+    ca: decodeBase64(tls?.caData),
+    cert: decodeBase64(tls?.certData),
+    key: decodeBase64(tls?.keyData),
+    insecure: tls?.insecure,
+    serverName: tls?.serverName,
+    proxyUrl: config.proxyUrl,
+    disableCompression: config.disableCompression,
+    credentials: credentialsOf(config),
+  };
+}

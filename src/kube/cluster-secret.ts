@@ -1,0 +1,31 @@
+import type { ClusterInfo } from '../model/cluster.ts';
+import { Annotation } from '../model/names.ts';
+import { fieldAt, type KubeObject } from '../model/object.ts';
+
+/** One value of a Secret, from `stringData` or `data`. Undefined if the key is not there. */
+export function secretText(secret: KubeObject, key: string): string | undefined {
+  const plain = fieldAt(secret, 'stringData', key);
+  if (typeof plain === 'string') return plain;
+  const encoded = fieldAt(secret, 'data', key);
+  return typeof encoded === 'string' ? Buffer.from(encoded, 'base64').toString() : undefined;
+}
+
+/** What one of Argo CD's cluster Secrets says, apart from its credentials, which are not read. */
+export function clusterInfoOf(secret: KubeObject): ClusterInfo {
+  // A value from `--from-file` or a YAML block ends in a newline.
+  const value = (key: string): string => (secretText(secret, key) ?? '').trim();
+  const { name, uid = '', resourceVersion = '', annotations } = secret.metadata;
+  return {
+    name: value('name'),
+    server: value('server').replace(/(?<!\/)\/+$/, ''),
+    namespaces: value('namespaces')
+      .split(',')
+      .map((namespace) => namespace.trim())
+      .filter((namespace) => namespace !== ''),
+    clusterResources: value('clusterResources') === 'true',
+    project: value('project'),
+    ...(/^\d{1,9}$/.test(value('shard')) ? { shard: Number(value('shard')) } : {}),
+    skipReconcile: /^(?:1|t|true)$/i.test(annotations?.[Annotation.skipReconcile] ?? ''),
+    secret: { name, uid, resourceVersion },
+  };
+}

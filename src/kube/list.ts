@@ -1,0 +1,48 @@
+import { fieldAt, joinApiVersion, type KubeObject } from '../model/object.ts';
+import { type Call, read } from './caller.ts';
+import { UnreachableError } from './errors.ts';
+import { collectionPath, withQuery } from './paths.ts';
+import type { ApiResource, ListOptions } from './types.ts';
+
+const PAGE_SIZE = '500';
+
+export interface Page {
+  readonly items: KubeObject[];
+  readonly resourceVersion: string;
+  /** Empty on the last page. */
+  readonly next: string;
+}
+
+export function metadataAccept(as: 'PartialObjectMetadata' | 'PartialObjectMetadataList'): string {
+  return `application/json;as=${as};g=meta.k8s.io;v=v1,application/json`;
+}
+
+/** Items of a list lack their type, and those of a metadata-only answer have the wrong one. */
+export function withType(item: KubeObject, resource: ApiResource, options: ListOptions): KubeObject {
+  const type = { apiVersion: joinApiVersion(resource.group, resource.version), kind: resource.kind };
+  return options.metadataOnly ? { ...type, metadata: item.metadata } : Object.assign(item, type);
+}
+
+export async function listPage(
+  call: (call: Call) => Promise<unknown>,
+  resource: ApiResource,
+  options: ListOptions,
+  token: string,
+): Promise<Page> {
+  const { namespace, labelSelector, fieldSelector, metadataOnly } = options;
+  const query = { limit: PAGE_SIZE, continue: token, labelSelector, fieldSelector };
+  const path = withQuery(collectionPath(resource, namespace), query);
+  const answer = await call(
+    read(path, metadataOnly ? metadataAccept('PartialObjectMetadataList') : undefined),
+  );
+  const items = fieldAt(answer, 'items');
+  // An answer that is no list must not pass for an empty one.
+  if (items !== null && !Array.isArray(items))
+    throw new UnreachableError(`the answer to a list of ${resource.plural} is not a list`, 'NOT_A_LIST');
+  const { metadata } = answer as { metadata?: { resourceVersion?: string; continue?: string } };
+  return {
+    items: ((items ?? []) as KubeObject[]).map((item) => withType(item, resource, options)),
+    resourceVersion: metadata?.resourceVersion ?? '',
+    next: metadata?.continue ?? '',
+  };
+}

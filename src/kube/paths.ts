@@ -1,0 +1,38 @@
+import { InputError } from '../model/errors.ts';
+import type { ApiResource } from './types.ts';
+
+function segment(text: string, what: string): string {
+  // Escaping leaves these as they are, and each would name another path: an empty name, the whole collection.
+  if (text === '' || text === '.' || text === '..') throw new InputError(`"${text}" is not a valid ${what}`);
+  return encodeURIComponent(text);
+}
+
+export function groupVersionPath(group: string, version: string): string {
+  const root = group === '' ? '/api' : `/apis/${segment(group, 'API group')}`;
+  return `${root}/${segment(version, 'API version')}`;
+}
+
+/** Without a namespace, the collection of all namespaces. */
+export function collectionPath(resource: ApiResource, namespace: string | undefined): string {
+  const within = resource.namespaced && namespace ? `/namespaces/${segment(namespace, 'namespace')}` : '';
+  return `${groupVersionPath(resource.group, resource.version)}${within}/${resource.plural}`;
+}
+
+export function objectPath(
+  resource: ApiResource,
+  namespace: string,
+  name: string,
+  subresource?: string,
+): string {
+  if (resource.namespaced && namespace === '')
+    throw new InputError(`${resource.kind} ${name} is of a namespaced kind and has no namespace`);
+  const path = `${collectionPath(resource, namespace)}/${segment(name, `name of a ${resource.kind}`)}`;
+  return subresource ? `${path}/${segment(subresource, 'subresource')}` : path;
+}
+
+export function withQuery(path: string, query: Readonly<Record<string, string | undefined>>): string {
+  let result = path;
+  for (const [key, value] of Object.entries(query))
+    if (value) result += `${result === path ? '?' : '&'}${key}=${encodeURIComponent(value)}`;
+  return result;
+}

@@ -1,0 +1,36 @@
+import { STATUS_CODES } from 'node:http';
+import { fieldAt } from '../model/object.ts';
+import { KubeError } from './errors.ts';
+import { redact } from './redact.ts';
+
+const MOST_CAUSES = 20;
+
+function textAt(value: unknown, ...path: readonly string[]): string {
+  const found = fieldAt(value, ...path);
+  return typeof found === 'string' ? found : '';
+}
+
+/** The error for a `Status` object. Any other body, such as a proxy's error page, is left out. */
+export function errorOfStatus(
+  code: number,
+  status: unknown,
+  context: { readonly retryAfter?: string; readonly secrets?: readonly string[] } = {},
+): KubeError {
+  const causes = fieldAt(status, 'details', 'causes');
+  const name = textAt(status, 'details', 'name');
+  const seconds = Number(context.retryAfter ?? fieldAt(status, 'details', 'retryAfterSeconds'));
+  return new KubeError({
+    status: code,
+    reason: textAt(status, 'reason'),
+    message:
+      redact(textAt(status, 'message'), context.secrets) ||
+      `the API server answered ${code} ${STATUS_CODES[code] ?? ''}`.trim(),
+    causes: (Array.isArray(causes) ? causes.slice(0, MOST_CAUSES) : []).map((cause: unknown) => ({
+      reason: textAt(cause, 'reason'),
+      field: textAt(cause, 'field'),
+      message: redact(textAt(cause, 'message'), context.secrets),
+    })),
+    subject: name === '' ? undefined : { kind: textAt(status, 'details', 'kind'), name },
+    retryAfterMs: seconds >= 0 ? seconds * 1000 : undefined,
+  });
+}

@@ -1,0 +1,32 @@
+import { setMaxListeners } from 'node:events';
+import type { ClientScope } from './types.ts';
+
+/** Both signals and both write guards hold. The inner user replaces the outer one. */
+export function combineScopes(outer: ClientScope, inner: ClientScope): ClientScope {
+  const signal =
+    outer.signal && inner.signal
+      ? AbortSignal.any([outer.signal, inner.signal])
+      : (inner.signal ?? outer.signal);
+  // Each request in flight listens to it.
+  if (signal !== undefined) setMaxListeners(0, signal);
+  const both = async (): Promise<void> => {
+    await outer.beforeWrite?.();
+    await inner.beforeWrite?.();
+  };
+  return {
+    signal,
+    impersonate: inner.impersonate ?? outer.impersonate,
+    beforeWrite: outer.beforeWrite && inner.beforeWrite ? both : (inner.beforeWrite ?? outer.beforeWrite),
+  };
+}
+
+/** Stops waiting for work that others share, and leaves it running. */
+export function untilAborted<Value>(work: Promise<Value>, signal: AbortSignal | undefined): Promise<Value> {
+  if (signal === undefined) return work;
+  return new Promise((resolve, reject) => {
+    const onAbort = (): void => reject(signal.reason as Error);
+    if (signal.aborted) onAbort();
+    signal.addEventListener('abort', onAbort);
+    void work.then(resolve, reject).finally(() => signal.removeEventListener('abort', onAbort));
+  });
+}

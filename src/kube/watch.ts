@@ -1,0 +1,134 @@
+import { StringDecoder } from 'node:string_decoder';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fromJson } from '../model/json.ts';
+import { fieldAt, type KubeObject } from '../model/object.ts';
+import type { Call } from './caller.ts';
+import { KubeError } from './errors.ts';
+import { listPage, metadataAccept, withType } from './list.ts';
+import { collectionPath, withQuery } from './paths.ts';
+import { errorOfStatus } from './refusal.ts';
+import type { ApiResource, ListOptions, WatchHandlers } from './types.ts';
+
+const FIRST_BACKOFF_MS = 100;
+const LONGEST_BACKOFF_MS = 10_000;
+/** A stream that the server closes sooner than this is not opened again at once. */
+const SHORTEST_STREAM_MS = 500;
+
+export interface WatchSource {
+  readonly call: (call: Call) => Promise<unknown>;
+  /** Runs a step with the watched kind as the server serves it now. */
+  readonly withResource: <Result>(step: (resource: ApiResource) => Promise<Result>) => Promise<Result>;
+  readonly signal: AbortSignal;
+  /** The server is asked to end each stream before this time, so a stream that stays silent for it is dead. */
+  readonly silenceMs: number;
+}
+
+/** The server no longer has, or after a restore does not yet have, the version to go on from. */
+function lostOurPlace(error: unknown): boolean {
+  if (!(error instanceof KubeError)) return false;
+  return error.status === 410 || error.causes.some(({ reason }) => reason === 'ResourceVersionTooLarge');
+}
+
+function lineSplitter(onLine: (line: string) => void): (chunk: Buffer) => void {
+  const decoder = new StringDecoder();
+  let rest = '';
+  return (chunk) => {
+    const lines = decoder.write(chunk).split('\n');
+    lines[0] = rest + (lines[0] ?? '');
+    rest = lines.pop() ?? '';
+    for (const line of lines) if (line !== '') onLine(line);
+  };
+}
+
+function parseEvent(line: string): { type: string; object: KubeObject } {
+  try {
+    return fromJson(line) as { type: string; object: KubeObject };
+  } catch {
+    throw new Error('a watch event is not JSON');
+  }
+}
+
+export async function watch(
+  source: WatchSource,
+  options: ListOptions,
+  handlers: WatchHandlers,
+): Promise<void> {
+  const { signal } = source;
+  let position: string | undefined;
+  let failures = 0;
+
+  async function list(resource: ApiResource): Promise<void> {
+    let page = await listPage(source.call, resource, options, '');
+    handlers.onListStart?.();
+    for (;;) {
+      for (const item of page.items) handlers.onObject(item, 'listed');
+      if (page.next === '') break;
+      page = await listPage(source.call, resource, options, page.next);
+    }
+    handlers.onListEnd?.();
+    position = page.resourceVersion;
+  }
+
+  function handle(resource: ApiResource, line: string): void {
+    const { type, object } = parseEvent(line);
+    if (type === 'ERROR') throw errorOfStatus(Number(fieldAt(object, 'code') ?? 500), object);
+    if (type === 'DELETED') handlers.onDelete(withType(object, resource, options));
+    else if (type !== 'BOOKMARK') handlers.onObject(withType(object, resource, options), 'changed');
+    position = object.metadata.resourceVersion ?? position;
+    failures = 0;
+  }
+
+  async function follow(resource: ApiResource): Promise<void> {
+    const path = withQuery(collectionPath(resource, options.namespace), {
+      watch: 'true',
+      allowWatchBookmarks: 'true',
+      resourceVersion: position,
+      timeoutSeconds: String(Math.ceil((source.silenceMs / 1000) * (0.6 + Math.random() * 0.25))),
+      labelSelector: options.labelSelector,
+      fieldSelector: options.fieldSelector,
+    });
+    // The transport takes any error of a callback for a network failure, so the real one is kept here.
+    let thrown: unknown;
+    const onData = lineSplitter((line) => {
+      try {
+        handle(resource, line);
+      } catch (error) {
+        thrown = error;
+        throw error;
+      }
+    });
+    const accept = options.metadataOnly ? metadataAccept('PartialObjectMetadata') : undefined;
+    const stream = { onOpen: (): void => handlers.onOpen?.(), onData };
+    await source
+      .call({
+        method: 'GET',
+        path,
+        accept,
+        stream,
+        repeatable: true,
+        writes: false,
+        silenceMs: source.silenceMs,
+      })
+      .catch((error: unknown) => Promise.reject(thrown ?? error));
+  }
+
+  while (!signal.aborted) {
+    const startedAt = Date.now();
+    let askedPause = 0;
+    try {
+      if (position === undefined) await source.withResource(list);
+      await source.withResource(follow);
+      failures = Date.now() - startedAt < SHORTEST_STREAM_MS ? failures + 1 : 0;
+    } catch (error) {
+      if (signal.aborted) return;
+      failures++;
+      if (error instanceof KubeError) askedPause = error.retryAfterMs ?? 0;
+      if (lostOurPlace(error)) position = undefined;
+      else handlers.onError?.(error instanceof Error ? error : new Error(String(error)));
+    }
+    if (failures === 0) continue;
+    const backoff = FIRST_BACKOFF_MS * 2 ** (failures - 1);
+    const pause = Math.min(Math.max(askedPause, backoff), LONGEST_BACKOFF_MS) * (1 + Math.random() / 4);
+    await sleep(pause, undefined, { signal }).catch(() => undefined);
+  }
+}
