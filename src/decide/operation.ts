@@ -1,0 +1,65 @@
+import type { Application } from '../model/application.ts';
+import { parseDuration } from '../model/duration.ts';
+import { Annotation, OperationInfo } from '../model/names.ts';
+import type { Operation, OperationState, RetryStrategy } from '../model/operation.ts';
+
+/** Entries of a running operation's `info` that let any worker take it up from the cluster alone. */
+export const Bookmark = {
+  /** The digest of the `operation` field that asked for it. */
+  request: 'tiphys.io/request',
+  /** The digest of the destination and its namespace metadata. */
+  target: 'tiphys.io/target',
+  progress: 'tiphys.io/progress',
+  failureProgress: 'tiphys.io/failure-progress',
+  retryAt: 'tiphys.io/retry-at',
+} as const;
+
+export function infoOf(operation: Operation | undefined, name: string): string | undefined {
+  return operation?.info?.find((entry) => entry.name === name)?.value;
+}
+
+/** Sets entries of `info`; undefined takes one out. */
+export function withInfo(
+  operation: Operation,
+  entries: Readonly<Record<string, string | undefined>>,
+): Operation {
+  const kept = (operation.info ?? []).filter((entry) => !(entry.name in entries));
+  const added = Object.entries(entries).flatMap(([name, value]) =>
+    value === undefined ? [] : [{ name, value }],
+  );
+  return { ...operation, info: [...kept, ...added] };
+}
+
+export function isRunning(state: OperationState | undefined): boolean {
+  return state?.phase === 'Running' || state?.phase === 'Terminating';
+}
+
+/** An operation that Argo CD started has no ID, so its start time stands in. */
+export function operationId(state: OperationState): string {
+  return infoOf(state.operation, OperationInfo.id) ?? String(Date.parse(state.startedAt) / 1000);
+}
+
+export function isSelfHeal(operation: Operation): boolean {
+  return (operation.sync?.autoHealAttemptsCount ?? 0) > 0;
+}
+
+/** A sync of some resources runs no hooks and leaves no history. */
+export function isPartial(operation: Operation): boolean {
+  return isSelfHeal(operation) || (operation.sync?.resources?.length ?? 0) > 0;
+}
+
+/** The pause before the next try, when `retries` have been made; undefined when none is left. */
+export function retryDelayMs(strategy: RetryStrategy | undefined, retries: number): number | undefined {
+  const limit = strategy?.limit ?? 0;
+  if (limit >= 0 && retries >= limit) return undefined;
+  const first = parseDuration(strategy?.backoff?.duration ?? '') ?? 5000;
+  const longest = parseDuration(strategy?.backoff?.maxDuration ?? '') || 180_000;
+  const factor = Math.max(strategy?.backoff?.factor ?? 2, 1);
+  return first === 0 ? 0 : Math.min(first * factor ** retries, longest);
+}
+
+/** When `tiphys.io/sync-timeout` ends the operation. */
+export function deadlineMs(app: Application, state: OperationState): number | undefined {
+  const timeout = parseDuration(app.metadata.annotations?.[Annotation.syncTimeout] ?? '');
+  return timeout ? Date.parse(state.startedAt) + timeout : undefined;
+}

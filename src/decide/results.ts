@@ -1,0 +1,36 @@
+import { keyText } from '../model/object.ts';
+import type { ResourceResult } from '../model/operation.ts';
+
+/** A status keeps this many results, so that the Application stays under etcd's 1.5 MiB. */
+export const MOST_RESULTS = 1000;
+
+export function resultId(
+  result: Pick<ResourceResult, 'group' | 'kind' | 'namespace' | 'name' | 'syncPhase'>,
+): string {
+  return `${keyText(result)}/${result.syncPhase}`;
+}
+
+export function hasFailed(result: ResourceResult): boolean {
+  return result.status === 'SyncFailed' || result.hookPhase === 'Failed' || result.hookPhase === 'Error';
+}
+
+export function isPending(result: ResourceResult): boolean {
+  return result.hookPhase === 'Running';
+}
+
+function importance(result: ResourceResult): number {
+  if (result.hookType !== undefined) return 3;
+  if (hasFailed(result)) return 2;
+  return isPending(result) ? 1 : 0;
+}
+
+/** Adds and replaces results. Past the limit, plain successes go first; a hook's result never goes. */
+export function mergeResults(
+  previous: readonly ResourceResult[],
+  changes: readonly ResourceResult[],
+): ResourceResult[] {
+  const merged = [...new Map([...previous, ...changes].map((result) => [resultId(result), result])).values()];
+  if (merged.length <= MOST_RESULTS) return merged;
+  const kept = new Set(merged.toSorted((a, b) => importance(b) - importance(a)).slice(0, MOST_RESULTS));
+  return merged.filter((result) => kept.has(result) || result.hookType !== undefined);
+}
