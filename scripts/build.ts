@@ -1,0 +1,69 @@
+// Writes dist/: the programs, as flat chunks that load on demand, and the workflow bundle.
+import { createHash } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { build, type BuildOptions } from 'esbuild';
+
+const root = fileURLToPath(new URL('..', import.meta.url));
+const dist = join(root, 'dist');
+const WORKFLOW_BUNDLE = 'workflows.js';
+
+// These have native code, WebAssembly or files of their own to find, or are too large to be worth copying.
+const EXTERNAL = ['@temporalio/*', '@kubernetes/client-node', 'jq-wasm', 'pino', 'prom-client', 'undici', 'wasmoon'];
+
+const common = {
+  absWorkingDir: root,
+  bundle: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20',
+  write: false,
+  logLevel: 'error',
+} satisfies BuildOptions;
+
+/** A program that is running from dist/ never sees half a file. */
+async function replaceFile(name: string, text: string): Promise<void> {
+  const draft = join(dist, `.${name}.${process.pid}`);
+  await writeFile(draft, text, { mode: text.startsWith('#!') ? 0o755 : 0o644 });
+  await rename(draft, join(dist, name));
+}
+
+async function buildPrograms(): Promise<void> {
+  const { outputFiles } = await build({
+    ...common,
+    entryPoints: ['src/cli/tiphys.ts', 'src/cli/argocd-tiphys.ts'].filter((file) => existsSync(join(root, file))),
+    outdir: dist,
+    splitting: true,
+    external: EXTERNAL,
+    // Bundled CommonJS packages call require() for Node's own modules.
+    banner: {
+      js: "import { createRequire as makeRequire } from 'node:module'; const require = makeRequire(import.meta.url);",
+    },
+  });
+  for (const file of outputFiles) await replaceFile(basename(file.path), file.text);
+  const wanted = new Set([WORKFLOW_BUNDLE, ...outputFiles.map((file) => basename(file.path))]);
+  const stale = (await readdir(dist)).filter((name) => !wanted.has(name) && !name.startsWith('.'));
+  for (const name of stale) await rm(join(dist, name), { force: true, recursive: true });
+}
+
+/** Temporal's bundler takes seconds, so a quick bundle of the same code tells whether it has to run. */
+async function buildWorkflows(): Promise<void> {
+  const workflowsPath = join(root, 'src/workflows/index.ts');
+  if (!existsSync(workflowsPath)) return;
+  const quick = await build({ ...common, entryPoints: [workflowsPath], packages: 'external' });
+  const digest = createHash('sha256')
+    .update(quick.outputFiles[0]?.text ?? '')
+    .update(await readFile(join(root, 'package.json')))
+    .digest('hex');
+  const stamp = `/* inputs ${digest} */ `;
+  const previous = await readFile(join(dist, WORKFLOW_BUNDLE), 'utf8').catch(() => '');
+  if (previous.startsWith(stamp)) return;
+  const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');
+  const { code } = await bundleWorkflowCode({ workflowsPath, logger: new DefaultLogger('WARN') });
+  await replaceFile(WORKFLOW_BUNDLE, stamp + code);
+}
+
+await mkdir(dist, { recursive: true });
+await Promise.all([buildPrograms(), buildWorkflows()]);

@@ -1,0 +1,47 @@
+import { accessSync, constants, existsSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { delimiter, isAbsolute, join, resolve } from 'node:path';
+import type { Program } from './catalog.ts';
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+/** Written last, so that an install that was cut short is never used. */
+export const COMPLETE_MARK = '.complete';
+
+/** `TIPHYS_CACHE_DIR`, or `tiphys` in the user's cache folder. Everything in it can be fetched again. */
+export function cacheDirectory(env: Environment = process.env): string {
+  return resolve(env['TIPHYS_CACHE_DIR'] || join(env['XDG_CACHE_HOME'] || join(homedir(), '.cache'), 'tiphys'));
+}
+
+/** `kube-apiserver` is set by `TIPHYS_KUBE_APISERVER`. */
+export function settingOf(program: Program): string {
+  return `TIPHYS_${program.name.toUpperCase().replaceAll('-', '_')}`;
+}
+
+export function isExecutable(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
+
+/** Relative entries of PATH are passed over: the working folder may be somebody's checkout. */
+export function onPath(name: string, env: Environment): string | undefined {
+  return (env['PATH'] ?? '')
+    .split(delimiter)
+    .filter((folder) => isAbsolute(folder))
+    .map((folder) => join(folder, name))
+    .find(isExecutable);
+}
+
+export function installFolder(program: Program, cacheDir: string): string {
+  return join(cacheDir, 'programs', `${program.name}-${program.pinned?.version}`);
+}
+
+export function inCache(program: Program, cacheDir: string): string | undefined {
+  const folder = installFolder(program, cacheDir);
+  const path = join(folder, 'bin', program.name);
+  return existsSync(join(folder, COMPLETE_MARK)) && isExecutable(path) ? path : undefined;
+}

@@ -1,0 +1,48 @@
+import { CATALOG, githubRelease, type Program } from '../../src/sandbox/catalog.ts';
+import { locateProgram } from '../../src/sandbox/programs.ts';
+
+const debian = (name: string, debianPackage: string): Program => ({
+  name,
+  advice: `run \`apt-get install ${debianPackage}\``,
+});
+
+/** The product's programs, and those that only tests use. */
+export const PROGRAMS = {
+  ...CATALOG,
+  chromium: debian('chromium', 'chromium'),
+  'docker-registry': debian('docker-registry', 'docker-registry'),
+  sshd: debian('sshd', 'openssh-server'),
+  argocd: {
+    name: 'argocd',
+    advice: 'get it from https://github.com/argoproj/argo-cd/releases',
+    pinned: {
+      version: '3.4.3',
+      condaPackage: 'argocd-cli',
+      download: ({ os, arch }) => githubRelease('argoproj/argo-cd', 'v3.4.3', `argocd-${os}-${arch}`, 'cli_checksums.txt'),
+    },
+  },
+  'docker-compose': {
+    name: 'docker-compose',
+    advice: 'get it from https://github.com/docker/compose/releases',
+    pinned: {
+      version: '5.5.1',
+      condaPackage: 'docker-compose',
+      download: ({ os, arch }) => {
+        const file = `docker-compose-${os}-${arch === 'amd64' ? 'x86_64' : 'aarch64'}`;
+        return githubRelease('docker/compose', 'v5.5.1', file, `${file}.sha256`);
+      },
+    },
+  },
+  'redis-server': {
+    ...debian('redis-server', 'redis-server'),
+    pinned: { version: '8.8.0', condaPackage: 'redis-server' },
+  },
+} satisfies Record<string, Program>;
+
+export type TestProgram = keyof typeof PROGRAMS;
+
+/** A `FindProgram` that also knows the tests' own tools. */
+export function findProgram(name: TestProgram) {
+  const env = { ...process.env, PATH: `${process.env['PATH']}:/usr/sbin` };
+  return locateProgram(PROGRAMS[name], { env, onProgress: (message) => console.error(message) });
+}
