@@ -11,7 +11,15 @@ const dist = join(root, 'dist');
 const WORKFLOW_BUNDLE = 'workflows.js';
 
 // These have native code, WebAssembly or files of their own to find, or are too large to be worth copying.
-const EXTERNAL = ['@temporalio/*', '@kubernetes/client-node', 'jq-wasm', 'pino', 'prom-client', 'undici', 'wasmoon'];
+const EXTERNAL = [
+  '@temporalio/*',
+  '@kubernetes/client-node',
+  'jq-wasm',
+  'pino',
+  'prom-client',
+  'undici',
+  'wasmoon',
+];
 
 const common = {
   absWorkingDir: root,
@@ -33,7 +41,9 @@ async function replaceFile(name: string, text: string): Promise<void> {
 async function buildPrograms(): Promise<void> {
   const { outputFiles } = await build({
     ...common,
-    entryPoints: ['src/cli/tiphys.ts', 'src/cli/argocd-tiphys.ts'].filter((file) => existsSync(join(root, file))),
+    entryPoints: ['src/cli/tiphys.ts', 'src/cli/argocd-tiphys.ts'].filter((file) =>
+      existsSync(join(root, file)),
+    ),
     outdir: dist,
     splitting: true,
     external: EXTERNAL,

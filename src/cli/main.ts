@@ -8,6 +8,7 @@ const commands: Readonly<Record<string, () => Promise<{ register: Register }>>> 
   // The controller.
 
   // Set-up.
+  install: () => import('./install.ts'),
 
   // Offline.
 

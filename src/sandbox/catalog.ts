@@ -80,7 +80,10 @@ export const CATALOG: Readonly<Record<ProgramName, Program>> = {
       download: ({ os, arch }) => {
         const file = `kustomize_v${KUSTOMIZE}_${os}_${arch}.tar.gz`;
         const tag = `kustomize/v${KUSTOMIZE}`;
-        return { ...githubRelease('kubernetes-sigs/kustomize', tag, file, 'checksums.txt'), member: 'kustomize' };
+        return {
+          ...githubRelease('kubernetes-sigs/kustomize', tag, file, 'checksums.txt'),
+          member: 'kustomize',
+        };
       },
     },
   },
@@ -105,7 +108,10 @@ export const CATALOG: Readonly<Record<ProgramName, Program>> = {
       condaPackage: 'temporalio-cli',
       download: ({ os, arch }) => {
         const file = `temporal_cli_${TEMPORAL}_${os}_${arch}.tar.gz`;
-        return { ...githubRelease('temporalio/cli', `v${TEMPORAL}`, file, 'checksums.txt'), member: 'temporal' };
+        return {
+          ...githubRelease('temporalio/cli', `v${TEMPORAL}`, file, 'checksums.txt'),
+          member: 'temporal',
+        };
       },
     },
   },

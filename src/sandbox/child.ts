@@ -39,8 +39,18 @@ function guardGroup(pid: number): () => void {
 }
 
 /** Starts a server in a process group of its own, which never outlives this process. */
-export function startChild(name: string, path: string, args: readonly string[], options: ChildOptions = {}): Child {
-  const child = spawn(path, args, { env: options.env, cwd: options.cwd, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
+export function startChild(
+  name: string,
+  path: string,
+  args: readonly string[],
+  options: ChildOptions = {},
+): Child {
+  const child = spawn(path, args, {
+    env: options.env,
+    cwd: options.cwd,
+    detached: true,
+    stdio: ['ignore', 'pipe', 'pipe'],
+  });
   if (child.pid !== undefined) child.once('exit', guardGroup(child.pid));
   const lines: string[] = [];
   const record = (line: string): void => {
@@ -62,7 +72,8 @@ export function startChild(name: string, path: string, args: readonly string[], 
     async until(check) {
       const deadline = Date.now() + START_TIMEOUT_MS;
       while (!(await check())) {
-        if (ending !== undefined) throw new Error(`${name} ended (${ending}) before it was ready:\n${tail()}`);
+        if (ending !== undefined)
+          throw new Error(`${name} ended (${ending}) before it was ready:\n${tail()}`);
         if (Date.now() > deadline) throw new Error(`${name} was not ready in time:\n${tail()}`);
         await sleep(50);
       }

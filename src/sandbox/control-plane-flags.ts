@@ -47,7 +47,9 @@ export function certificateFile(dir: string): string {
 export async function writeServerFiles(dir: string, tokens: Readonly<Record<string, string>>): Promise<void> {
   const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
   const users = Object.entries(tokens).map(([user, token]) => `${token},${user},${user},system:masters\n`);
-  await writeFile(join(dir, 'accounts.key'), privateKey.export({ type: 'sec1', format: 'pem' }), { mode: 0o600 });
+  await writeFile(join(dir, 'accounts.key'), privateKey.export({ type: 'sec1', format: 'pem' }), {
+    mode: 0o600,
+  });
   await writeFile(join(dir, 'tokens.csv'), users.join(''), { mode: 0o600 });
   await writeFile(join(dir, 'audit-policy.json'), JSON.stringify(AUDIT_POLICY));
 }

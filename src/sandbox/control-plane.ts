@@ -51,8 +51,10 @@ async function isReady(server: string, dir: string, token: string): Promise<bool
   if (ca === undefined) return false;
   return new Promise((resolve) => {
     const headers = { authorization: `Bearer ${token}` };
-    const request = get(`${server}/readyz`, { ca, headers, signal: AbortSignal.timeout(10_000) }, (response) =>
-      resolve(response.resume().statusCode === 200),
+    const request = get(
+      `${server}/readyz`,
+      { ca, headers, signal: AbortSignal.timeout(10_000) },
+      (response) => resolve(response.resume().statusCode === 200),
     );
     request.on('error', () => resolve(false));
   });
@@ -74,7 +76,12 @@ function kubeconfigText(server: string, caData: string, token: string): string {
 /** A throwaway cluster on loopback: real etcd, API server and controllers, and a stand-in kubelet. */
 export async function startControlPlane(options: ControlPlaneOptions): Promise<ControlPlane> {
   const { dir } = options;
-  const layout = { dir, etcdPort: await freePort(), etcdPeerPort: await freePort(), apiPort: await freePort() };
+  const layout = {
+    dir,
+    etcdPort: await freePort(),
+    etcdPeerPort: await freePort(),
+    apiPort: await freePort(),
+  };
   const server = `https://${LOOPBACK}:${layout.apiPort}`;
   const token = randomBytes(24).toString('hex');
   const systemToken = randomBytes(24).toString('hex');
@@ -92,8 +99,8 @@ export async function startControlPlane(options: ControlPlaneOptions): Promise<C
     cleanups.push(() => child.stop('SIGKILL'));
     return child;
   };
-  const connect = async (kubeconfig: string): Promise<KubeClient> => {
-    const client = await clientFromKubeconfig(kubeconfig);
+  const connect = (kubeconfig: string): KubeClient => {
+    const client = clientFromKubeconfig(kubeconfig);
     cleanups.push(() => client.close());
     return client;
   };
@@ -107,7 +114,12 @@ export async function startControlPlane(options: ControlPlaneOptions): Promise<C
   try {
     const etcd = await run('etcd', etcdFlags(layout));
     const health = `http://${LOOPBACK}:${layout.etcdPort}/health`;
-    await etcd.until(() => fetch(health).then((response) => response.ok, () => false));
+    await etcd.until(() =>
+      fetch(health).then(
+        (response) => response.ok,
+        () => false,
+      ),
+    );
     let apiServer = await launchApiServer();
     const caData = await readFile(certificateFile(dir), 'base64');
     const writeKubeconfig = async (name: string, userToken: string): Promise<string> => {
@@ -116,12 +128,12 @@ export async function startControlPlane(options: ControlPlaneOptions): Promise<C
       return path;
     };
     const kubeconfig = await writeKubeconfig('kubeconfig', token);
-    const client = await connect(kubeconfig);
+    const client = connect(kubeconfig);
     await options.prepare?.(client);
     if (options.controllers !== false) {
       const systemConfig = await writeKubeconfig('system-kubeconfig', systemToken);
       const manager = await run('kube-controller-manager', controllerManagerFlags(dir, systemConfig));
-      const system = await connect(systemConfig);
+      const system = connect(systemConfig);
       const halt = new AbortController();
       const kubelet = runKubelet(system, halt.signal);
       cleanups.push(() => (halt.abort(), kubelet));
@@ -130,7 +142,17 @@ export async function startControlPlane(options: ControlPlaneOptions): Promise<C
     }
     const stopApiServer = async (): Promise<void> => void (await apiServer.stop('SIGKILL'));
     const startApiServer = async (): Promise<void> => void (apiServer = await launchApiServer());
-    return { server, kubeconfig, token, client, caData, writeKubeconfig, stopApiServer, startApiServer, stop };
+    return {
+      server,
+      kubeconfig,
+      token,
+      client,
+      caData,
+      writeKubeconfig,
+      stopApiServer,
+      startApiServer,
+      stop,
+    };
   } catch (error) {
     await stop();
     throw error;

@@ -16,7 +16,9 @@ function checksumFor(file: string, sums: string): string | undefined {
     .trim()
     .split('\n')
     .map((line) => line.trim().split(/\s+\*?/));
-  const line = lines.find(([, name]) => (name === undefined ? lines.length === 1 : name.split('/').at(-1) === file));
+  const line = lines.find(([, name]) =>
+    name === undefined ? lines.length === 1 : name.split('/').at(-1) === file,
+  );
   return /^[0-9a-f]{64}$/i.exec(line?.[0] ?? '')?.[0].toLowerCase();
 }
 

@@ -6,7 +6,14 @@ import { lock } from 'proper-lockfile';
 import { messageOf } from '../model/errors.ts';
 import type { Program } from './catalog.ts';
 import { downloadProgram } from './download.ts';
-import { COMPLETE_MARK, type Environment, inCache, installFolder, isExecutable, onPath } from './locations.ts';
+import {
+  COMPLETE_MARK,
+  type Environment,
+  inCache,
+  installFolder,
+  isExecutable,
+  onPath,
+} from './locations.ts';
 
 type PinnedProgram = Required<Program>;
 
@@ -50,7 +57,12 @@ function downloadWays(program: PinnedProgram, env: Environment): Way[] {
   const download = program.pinned.download?.(platform);
   if (download === undefined) return [];
   const fill = (folder: string): Promise<void> =>
-    downloadProgram(download, join(folder, 'bin', program.name), env, AbortSignal.timeout(INSTALL_TIMEOUT_MS));
+    downloadProgram(
+      download,
+      join(folder, 'bin', program.name),
+      env,
+      AbortSignal.timeout(INSTALL_TIMEOUT_MS),
+    );
   return [{ label: new URL(download.url).host, fill }];
 }
 

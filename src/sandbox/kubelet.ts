@@ -12,7 +12,8 @@ const KINDS = [
 const ATTEMPTS = 5;
 
 async function tend(client: KubeClient, object: KubeObject): Promise<void> {
-  const { uid, resourceVersion, deletionTimestamp, deletionGracePeriodSeconds, namespace, name } = object.metadata;
+  const { uid, resourceVersion, deletionTimestamp, deletionGracePeriodSeconds, namespace, name } =
+    object.metadata;
   if (deletionTimestamp === undefined) {
     const status = pretendedStatus(object);
     if (status === undefined) return;
@@ -40,5 +41,7 @@ async function tendWithRetries(client: KubeClient, seen: KubeObject, signal: Abo
 export async function runKubelet(unscoped: KubeClient, signal: AbortSignal): Promise<void> {
   const client = unscoped.scoped({ signal });
   const onObject = (object: KubeObject): void => void tendWithRetries(client, object, signal);
-  await Promise.allSettled(KINDS.map((kind) => client.watch(kind, {}, { onObject, onDelete: () => undefined })));
+  await Promise.allSettled(
+    KINDS.map((kind) => client.watch(kind, {}, { onObject, onDelete: () => undefined })),
+  );
 }

@@ -10,7 +10,9 @@ export const COMPLETE_MARK = '.complete';
 
 /** `TIPHYS_CACHE_DIR`, or `tiphys` in the user's cache folder. Everything in it can be fetched again. */
 export function cacheDirectory(env: Environment = process.env): string {
-  return resolve(env['TIPHYS_CACHE_DIR'] || join(env['XDG_CACHE_HOME'] || join(homedir(), '.cache'), 'tiphys'));
+  return resolve(
+    env['TIPHYS_CACHE_DIR'] || join(env['XDG_CACHE_HOME'] || join(homedir(), '.cache'), 'tiphys'),
+  );
 }
 
 /** `kube-apiserver` is set by `TIPHYS_KUBE_APISERVER`. */

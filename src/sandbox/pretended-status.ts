@@ -46,7 +46,13 @@ function podStatus(pod: KubeObject): Status | undefined {
   const now = timestamp(Date.now());
   const ready = state === 'running';
   const containers = fieldAt(pod, 'spec', 'containers');
-  const phases = { running: 'Running', held: 'Pending', crashing: 'Running', succeeded: 'Succeeded', failed: 'Failed' };
+  const phases = {
+    running: 'Running',
+    held: 'Pending',
+    crashing: 'Running',
+    succeeded: 'Succeeded',
+    failed: 'Failed',
+  };
   return {
     phase: phases[state],
     startTime: fieldAt(pod, 'status', 'startTime') ?? now,

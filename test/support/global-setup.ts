@@ -1,20 +1,29 @@
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { realpathSync, rmSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
-import { findProgram, PROGRAMS, type TestProgram } from './programs.ts';
+import { CATALOG } from '../../src/sandbox/catalog.ts';
+import { findProgram, type TestProgram } from './programs.ts';
+import { offerSharedServers, temporaryFolder } from './servers.ts';
 
-/** Builds dist/, puts every program on PATH, and gives the tests a temporary folder that goes with them. */
+/** Builds dist/, puts the pinned programs on PATH, and gives the tests a temporary folder that goes with them. */
 export default async function setUp() {
   execFileSync(process.execPath, ['--import', 'tsx', 'scripts/build.ts'], { stdio: 'inherit' });
   const folders = new Set(process.env['PATH']?.split(delimiter));
-  for (const name of Object.keys(PROGRAMS) as TestProgram[]) folders.add(dirname(await findProgram(name)));
+  for (const { name, pinned } of Object.values(CATALOG))
+    if (pinned) folders.add(dirname(await findProgram(name as TestProgram)));
   process.env['PATH'] = [...folders].join(delimiter);
 
-  const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'tiphys-')));
+  const scratch = realpathSync(temporaryFolder('tiphys'));
   process.env['TMPDIR'] = scratch;
   // No test may reach the developer's own cluster.
   process.env['KUBECONFIG'] = join(scratch, 'no-kubeconfig');
   delete process.env['KUBERNETES_SERVICE_HOST'];
-  return () => rmSync(scratch, { recursive: true, force: true, maxRetries: 3 });
+
+  const stopServers = process.env['TIPHYS_TEST_SERVERS']
+    ? undefined
+    : offerSharedServers((process.env['TIPHYS_TEST_SERVERS'] = join(scratch, 'servers')));
+  return async () => {
+    await stopServers?.();
+    rmSync(scratch, { recursive: true, force: true, maxRetries: 3 });
+  };
 }

@@ -18,7 +18,8 @@ export const PROGRAMS = {
     pinned: {
       version: '3.4.3',
       condaPackage: 'argocd-cli',
-      download: ({ os, arch }) => githubRelease('argoproj/argo-cd', 'v3.4.3', `argocd-${os}-${arch}`, 'cli_checksums.txt'),
+      download: ({ os, arch }) =>
+        githubRelease('argoproj/argo-cd', 'v3.4.3', `argocd-${os}-${arch}`, 'cli_checksums.txt'),
     },
   },
   'docker-compose': {

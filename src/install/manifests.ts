@@ -1,0 +1,50 @@
+import { ARGO_API_VERSION } from '../model/names.ts';
+import type { KubeObject } from '../model/object.ts';
+
+export const WORKER_NAME = 'tiphys-worker';
+export const LABELS = { 'app.kubernetes.io/part-of': 'tiphys' } as const;
+const RBAC_GROUP = 'rbac.authorization.k8s.io';
+
+export function namespaceManifest(name: string): KubeObject {
+  return { apiVersion: 'v1', kind: 'Namespace', metadata: { name } };
+}
+
+/** Allows everything, as Argo CD's `default` project does. */
+export function defaultProject(namespace: string): KubeObject {
+  return {
+    apiVersion: ARGO_API_VERSION,
+    kind: 'AppProject',
+    metadata: { name: 'default', namespace },
+    spec: {
+      sourceRepos: ['*'],
+      destinations: [{ server: '*', namespace: '*' }],
+      clusterResourceWhitelist: [{ group: '*', kind: '*' }],
+    },
+  };
+}
+
+/** The worker deploys whatever Git holds, so it may do everything; AppProjects set the limits. */
+export function workerAccess(namespace: string): KubeObject[] {
+  // Installations in several namespaces must not take each other's binding.
+  const name = `${WORKER_NAME}-${namespace}`;
+  const apiVersion = `${RBAC_GROUP}/v1`;
+  return [
+    { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: WORKER_NAME, namespace, labels: LABELS } },
+    {
+      apiVersion,
+      kind: 'ClusterRole',
+      metadata: { name, labels: LABELS },
+      rules: [
+        { apiGroups: ['*'], resources: ['*'], verbs: ['*'] },
+        { nonResourceURLs: ['*'], verbs: ['get'] },
+      ],
+    },
+    {
+      apiVersion,
+      kind: 'ClusterRoleBinding',
+      metadata: { name, labels: LABELS },
+      roleRef: { apiGroup: RBAC_GROUP, kind: 'ClusterRole', name },
+      subjects: [{ kind: 'ServiceAccount', name: WORKER_NAME, namespace }],
+    },
+  ];
+}

@@ -1,0 +1,11 @@
+// The end-to-end harness; world.ts says how to use it.
+export * from './app.ts';
+export * from './cli.ts';
+export * from './cluster.ts';
+export * from './git.ts';
+export * from './objects.ts';
+export * from './programs.ts';
+export * from './servers.ts';
+export * from './until.ts';
+export * from './worker.ts';
+export * from './world.ts';

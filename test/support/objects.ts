@@ -1,0 +1,43 @@
+// Small manifests. `extra` goes into the object's `metadata`.
+import { OUTCOME_ANNOTATION } from '../../src/sandbox/pretended-status.ts';
+
+type Metadata = Record<string, unknown>;
+
+interface PodOptions {
+  /** What the stand-in kubelet does with the pods. */
+  readonly outcome?: 'fail' | 'hold' | 'crash';
+  readonly image?: string;
+}
+
+function podTemplate(name: string, { outcome, image = 'example/app:1' }: PodOptions, spec = {}) {
+  return {
+    metadata: { labels: { app: name }, ...(outcome && { annotations: { [OUTCOME_ANNOTATION]: outcome } }) },
+    spec: { containers: [{ name: 'main', image }], ...spec },
+  };
+}
+
+export function configMap(name: string, data: Record<string, string> = {}, extra: Metadata = {}) {
+  return { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name, ...extra }, data };
+}
+
+export function secret(name: string, stringData: Record<string, string>, extra: Metadata = {}) {
+  return { apiVersion: 'v1', kind: 'Secret', metadata: { name, ...extra }, stringData };
+}
+
+export function deployment(
+  name: string,
+  options: PodOptions & { replicas?: number } = {},
+  extra: Metadata = {},
+) {
+  const spec = {
+    replicas: options.replicas ?? 1,
+    selector: { matchLabels: { app: name } },
+    template: podTemplate(name, options),
+  };
+  return { apiVersion: 'apps/v1', kind: 'Deployment', metadata: { name, ...extra }, spec };
+}
+
+export function job(name: string, options: PodOptions = {}, extra: Metadata = {}) {
+  const spec = { backoffLimit: 0, template: podTemplate(name, options, { restartPolicy: 'Never' }) };
+  return { apiVersion: 'batch/v1', kind: 'Job', metadata: { name, ...extra }, spec };
+}
