@@ -141,7 +141,9 @@ export async function startControlPlane(options: ControlPlaneOptions): Promise<C
       await manager.until(async () => (await system.get(account)) !== undefined);
     }
     const stopApiServer = async (): Promise<void> => void (await apiServer.stop('SIGKILL'));
-    const startApiServer = async (): Promise<void> => void (apiServer = await launchApiServer());
+    const startApiServer = async (): Promise<void> => {
+      apiServer = await launchApiServer();
+    };
     return {
       server,
       kubeconfig,
