@@ -1,0 +1,91 @@
+import { LRUCache } from 'lru-cache';
+import { KubeError } from '../kube/errors.ts';
+import { digestOf } from '../model/digest.ts';
+import { toJson } from '../model/json.ts';
+import type { KubeObject } from '../model/object.ts';
+import { comparable, createChangeReader, type UpdateRequest } from './change.ts';
+import { createComparer } from './compare.ts';
+import { sameValue } from './difference.ts';
+import { withoutPaths } from './keep-live.ts';
+import { normalized } from './normalize.ts';
+import { creation, localPatch, update, type Write } from './plan.ts';
+import { mayRecreate, recreate } from './recreate.ts';
+import { isStale, onCurrent, send, type Sent } from './send.ts';
+import type { Applied, Applier, ApplyRequest, Comparison } from './types.ts';
+
+/** Long enough for a sync to use the dry runs of the comparison that started it. */
+const REHEARSAL_LIFE_MS = 30_000;
+const REHEARSAL_BYTES = 16 * 1024 * 1024;
+const MISSING: Comparison = { synced: false, changedPaths: [], warnings: [] };
+
+function isUpdate(request: ApplyRequest): request is UpdateRequest {
+  return request.live !== undefined;
+}
+
+function isInvalid(error: unknown, request: ApplyRequest): boolean {
+  return error instanceof KubeError && error.status === 422 && !isStale(error, request);
+}
+
+/** One for a process: it keeps merge keys and the answers of dry runs. */
+export function createApplier(): Applier {
+  const reader = createChangeReader();
+  const rehearsals = new LRUCache<string, Sent>({
+    ttl: REHEARSAL_LIFE_MS,
+    maxSize: REHEARSAL_BYTES,
+    sizeCalculation: (sent) => toJson(sent).length,
+  });
+
+  async function rehearse(request: ApplyRequest, write: Write): Promise<Sent> {
+    if (!isUpdate(request)) return send(request, write, true);
+    const { uid, resourceVersion } = request.live.metadata;
+    const key = digestOf([request.client.identity, uid, resourceVersion, request.options.validate, write]);
+    const known = rehearsals.get(key);
+    if (known !== undefined) return known;
+    const sent = await send(request, write, true);
+    rehearsals.set(key, sent);
+    return sent;
+  }
+
+  async function carryOut(request: ApplyRequest, dryRun: boolean): Promise<Applied> {
+    const { options } = request;
+    if (!isUpdate(request))
+      return {
+        action: 'created',
+        ...(await send(request, creation(normalized(request.wanted), options), dryRun)),
+      };
+    const change = await reader.changeOf(request, options.respectIgnored);
+    if (options.replace && mayRecreate(request)) return recreate(request, change.target, dryRun);
+    const write = update(change, localPatch(change), dryRun);
+    if (write === undefined) return { action: 'unchanged', object: request.live, warnings: [] };
+    try {
+      const sent = await (dryRun ? rehearse(request, write) : send(request, write, false));
+      if (options.replace) return { action: 'replaced', ...sent };
+      const same = sameValue(comparable(request, request.live), comparable(request, sent.object));
+      return { action: same ? 'unchanged' : 'configured', ...sent };
+    } catch (error) {
+      if (isInvalid(error, request) && mayRecreate(request)) return recreate(request, change.target, dryRun);
+      throw error;
+    }
+  }
+
+  async function preview(
+    request: ApplyRequest,
+  ): Promise<{ before: KubeObject | undefined; after: KubeObject }> {
+    if (!isUpdate(request)) return { before: undefined, after: comparable(request, request.wanted) };
+    const options = { ...request.options, respectIgnored: true };
+    const { object } = await carryOut({ ...request, options }, true);
+    const shown = async (live: KubeObject): Promise<KubeObject> => {
+      const ignored = await reader.ignoredIn({ ...request, live }, normalized(request.wanted));
+      return withoutPaths(comparable(request, live), ignored.live);
+    };
+    return { before: await shown(request.live), after: await shown(object) };
+  }
+
+  const compare = createComparer(reader, rehearse);
+  return {
+    compare: (first) => onCurrent(first, async (request) => (isUpdate(request) ? compare(request) : MISSING)),
+    dryRun: (first) => onCurrent(first, (request) => carryOut(request, true)),
+    apply: (first) => onCurrent(first, (request) => carryOut(request, false)),
+    preview: (first) => onCurrent(first, preview),
+  };
+}

@@ -1,0 +1,64 @@
+import { fieldAt, type KubeObject } from '../model/object.ts';
+import { createJqPaths } from '../scripting/jq.ts';
+import { createAutoscalerCheck } from './autoscaler.ts';
+import { omit, type Path } from './difference.ts';
+import { ignoredPaths, rulesFor } from './ignored-paths.ts';
+import { type IgnoredPaths, keepLive } from './keep-live.ts';
+import { createMergeShapes } from './merge-shapes.ts';
+import { normalized } from './normalize.ts';
+import type { Change } from './plan.ts';
+import type { ApplyRequest } from './types.ts';
+
+const REPLICAS: Path = ['spec', 'replicas'];
+
+export type UpdateRequest = ApplyRequest & { readonly live: KubeObject };
+
+/** Finds out, from the cluster and the ignore rules, what the pure planning of a write needs. */
+export interface ChangeReader {
+  changeOf(request: UpdateRequest, respectIgnored: boolean): Promise<Change>;
+  /** `other` is a normalized version of the request's object. */
+  ignoredIn(request: UpdateRequest, other: KubeObject): Promise<IgnoredPaths>;
+}
+
+function heedsStatus({ settings, wanted }: ApplyRequest): boolean {
+  const ignored = settings.ignoreResourceStatusField;
+  if (wanted['status'] === undefined || ignored === 'all') return false;
+  return ignored === 'none' || wanted.kind !== 'CustomResourceDefinition';
+}
+
+/** The part of an object that a comparison looks at. */
+export function comparable(request: ApplyRequest, object: KubeObject): KubeObject {
+  return normalized(heedsStatus(request) ? object : omit(object, 'status'));
+}
+
+export function createChangeReader(): ChangeReader {
+  const shapeOf = createMergeShapes();
+  const isAutoscaled = createAutoscalerCheck();
+  const jq = createJqPaths();
+
+  function ignoredIn(request: UpdateRequest, other: KubeObject): Promise<IgnoredPaths> {
+    return ignoredPaths(rulesFor(request), { wanted: other, live: request.live }, jq);
+  }
+
+  return {
+    ignoredIn,
+    async changeOf(request, respectIgnored) {
+      const { client, live, options } = request;
+      const wanted = normalized(request.wanted);
+      let target = wanted;
+      if (respectIgnored) {
+        const paths = await ignoredIn(request, wanted);
+        if (paths.wanted.length + paths.live.length > 0) {
+          const { name, namespace } = wanted.metadata;
+          const kept = keepLive(wanted, normalized(live), paths);
+          target = normalized({ ...kept, metadata: { ...kept.metadata, name, namespace } });
+        }
+      }
+      const scaled = fieldAt(target, 'spec', 'replicas') !== fieldAt(live, 'spec', 'replicas');
+      if (scaled && (await isAutoscaled(client, live)))
+        target = keepLive(target, live, { wanted: [], live: [REPLICAS] });
+      const shape = await shapeOf(client, wanted);
+      return { wanted, target, live, options, shape, heedsStatus: heedsStatus(request) };
+    },
+  };
+}

@@ -1,0 +1,91 @@
+import { isRecord, type KubeObject } from '../model/object.ts';
+import { childOf, itemsOf, type Path } from './difference.ts';
+
+/** The fields by which the items of two versions of a list are most often told apart. */
+const IDENTIFYING = ['name', 'containerPort', 'port', 'mountPath', 'key'];
+
+/** Where an item of the live list is in the wanted one; -1 if it is not there. */
+function counterpart(live: readonly unknown[], index: number, wanted: readonly unknown[]): number {
+  for (const field of IDENTIFYING) {
+    const id = childOf(live[index], field);
+    const has = (item: unknown): boolean => childOf(item, field) === id;
+    if (id === undefined || isRecord(id) || live.filter(has).length > 1) continue;
+    if (wanted.some((item) => childOf(item, field) !== undefined)) return wanted.findIndex(has);
+  }
+  return index < wanted.length ? index : -1;
+}
+
+/** A path of the live object, as it leads through the wanted one. */
+export function pathInWanted(path: Path, live: unknown, wanted: unknown): Path {
+  const [step, ...rest] = path;
+  if (step === undefined) return [];
+  const own = typeof step === 'number' ? counterpart(itemsOf(live), step, itemsOf(wanted)) : step;
+  return [own, ...pathInWanted(rest, childOf(live, step), childOf(wanted, own))];
+}
+
+function ends(paths: readonly Path[]): boolean {
+  return paths.some((path) => path.length === 0);
+}
+
+function below(paths: readonly Path[], step: string | number): Path[] {
+  return paths.filter((path) => path[0] === step).map((path) => path.slice(1));
+}
+
+/** What is ignored in each version. They differ, since a jq filter or an index finds other items in each. */
+export interface IgnoredPaths {
+  readonly wanted: readonly Path[];
+  readonly live: readonly Path[];
+}
+
+function keepInList(wanted: readonly unknown[], live: readonly unknown[], paths: IgnoredPaths): unknown[] {
+  const heeded = (list: readonly unknown[], ignored: readonly Path[]): number[] =>
+    [...list.keys()].filter((index) => !ends(below(ignored, index)));
+  const [wantedAt, liveAt] = [heeded(wanted, paths.wanted), heeded(live, paths.live)];
+  const [wantedItems, liveItems] = [wantedAt.map((at) => wanted[at]), liveAt.map((at) => live[at])];
+  const partners = new Map(liveAt.map((at, index) => [counterpart(liveItems, index, wantedItems), at]));
+  const items = wantedAt.map((at, index) => {
+    const partner = partners.get(index);
+    if (partner === undefined) return wanted[at];
+    return keep(wanted[at], live[partner], {
+      wanted: below(paths.wanted, at),
+      live: below(paths.live, partner),
+    });
+  });
+  for (const [at, item] of live.entries()) if (!liveAt.includes(at)) items.splice(at, 0, item);
+  return items;
+}
+
+function keep(wanted: unknown, live: unknown, paths: IgnoredPaths): unknown {
+  if (paths.wanted.length + paths.live.length === 0) return wanted;
+  if (ends(paths.wanted) || ends(paths.live)) return live;
+  const absent = wanted === undefined || wanted === null;
+  if (Array.isArray(wanted) || (absent && Array.isArray(live))) {
+    const items = keepInList(itemsOf(wanted), itemsOf(live), paths);
+    return absent && items.length === 0 ? wanted : items;
+  }
+  if (!absent && !isRecord(wanted)) return wanted;
+  const keys = new Set([...Object.keys(wanted ?? {}), ...paths.live.map(([step]) => String(step))]);
+  const fields = [...keys]
+    .map((key) => {
+      const inner = { wanted: below(paths.wanted, key), live: below(paths.live, key) };
+      return [key, keep(childOf(wanted, key), childOf(live, key), inner)] as const;
+    })
+    .filter(([, value]) => value !== undefined);
+  if (fields.length > 0) return Object.fromEntries(fields);
+  return absent ? wanted : live === undefined ? undefined : {};
+}
+
+/** `wanted` with its ignored fields as they are live. A new list item is taken whole. */
+export function keepLive(wanted: KubeObject, live: KubeObject, paths: IgnoredPaths): KubeObject {
+  return keep(wanted, live, paths) as KubeObject;
+}
+
+export function withoutPaths<Value>(value: Value, paths: readonly Path[]): Value {
+  if (paths.length === 0) return value;
+  const rest = (step: string | number, child: unknown): unknown[] =>
+    ends(below(paths, step)) ? [] : [withoutPaths(child, below(paths, step))];
+  if (Array.isArray(value)) return value.flatMap((item, index) => rest(index, item)) as Value;
+  if (!isRecord(value)) return value;
+  const fields = Object.entries(value).flatMap(([key, child]) => rest(key, child).map((kept) => [key, kept]));
+  return Object.fromEntries(fields) as Value;
+}

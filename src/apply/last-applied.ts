@@ -1,0 +1,40 @@
+import { canonicalJson, fromJson } from '../model/json.ts';
+import { Annotation } from '../model/names.ts';
+import { fieldAt, isRecord, type KubeObject } from '../model/object.ts';
+import { sameValue } from './difference.ts';
+import { normalized } from './normalize.ts';
+
+/** The API server's limit on all annotations of an object together. */
+const ANNOTATION_BYTES = 256 * 1024;
+
+export function lastAppliedOf(live: KubeObject): KubeObject | undefined {
+  const text = live.metadata.annotations?.[Annotation.lastApplied];
+  if (!text) return undefined;
+  try {
+    const value = fromJson(text);
+    return isRecord(fieldAt(value, 'metadata')) ? normalized(value as KubeObject) : undefined;
+  } catch {
+    // A damaged record removes nothing, and the next apply writes a sound one.
+    return undefined;
+  }
+}
+
+/** Byte for byte as kubectl writes it: a change of the annotation alone gives a Deployment a new generation. */
+function recordOf(wanted: KubeObject): string {
+  const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return `${canonicalJson(wanted).replace(/[<>&\u2028\u2029]/g, escape)}\n`;
+}
+
+/** The annotation's value after an apply of `wanted`. Undefined if it would be too large. */
+export function nextRecord(wanted: KubeObject, live: KubeObject | undefined): string | undefined {
+  if (live !== undefined && sameValue(lastAppliedOf(live), wanted))
+    return live.metadata.annotations?.[Annotation.lastApplied];
+  const record = recordOf(wanted);
+  const all = {
+    ...live?.metadata.annotations,
+    ...wanted.metadata.annotations,
+    [Annotation.lastApplied]: record,
+  };
+  const bytes = Object.entries(all).reduce((sum, [key, value]) => sum + Buffer.byteLength(key + value), 0);
+  return bytes > ANNOTATION_BYTES ? undefined : record;
+}

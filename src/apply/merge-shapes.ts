@@ -1,0 +1,113 @@
+import { LRUCache } from 'lru-cache';
+import { isNotFound } from '../kube/errors.ts';
+import { groupVersionPath } from '../kube/paths.ts';
+import type { KubeClient } from '../kube/types.ts';
+import { fieldAt, isRecord, type KubeObject, splitApiVersion } from '../model/object.ts';
+
+/** How a strategic merge patch treats a field. A field with no shape is merged if a map, replaced if a list. */
+export interface MergeShape {
+  /** Of a list, they are its items' fields. */
+  readonly fields: ReadonlyMap<string, MergeShape>;
+  readonly strategies: readonly string[];
+  readonly mergeKey?: string;
+}
+
+/** Undefined for a kind that takes no strategic merge patch. */
+export type MergeShapes = (client: KubeClient, object: KubeObject) => Promise<MergeShape | undefined>;
+
+type ShapesByKind = ReadonlyMap<string, MergeShape>;
+
+const LIFE_MS = 3_600_000;
+const MOST_GROUP_VERSIONS = 5000;
+
+/** CRDs can have groups under `k8s.io` too, and never one without a dot. */
+export function mayBeBuiltIn(apiVersion: string): boolean {
+  const { group } = splitApiVersion(apiVersion);
+  return !group.includes('.') || group.endsWith('.k8s.io');
+}
+
+function entriesAt(value: unknown, ...path: readonly string[]): [string, unknown][] {
+  const found = fieldAt(value, ...path);
+  return isRecord(found) ? Object.entries(found) : [];
+}
+
+function referenceOf(schema: unknown): string | undefined {
+  if (!isRecord(schema)) return undefined;
+  const { $ref, allOf, items } = schema;
+  if (typeof $ref === 'string') return $ref.slice($ref.lastIndexOf('/') + 1);
+  return referenceOf(Array.isArray(allOf) ? allOf[0] : items);
+}
+
+function kindOf(groupVersionKind: unknown): string {
+  return String(fieldAt(groupVersionKind, 'kind'));
+}
+
+/** Keeps the few fields that lead to a patch strategy, of a document of megabytes. */
+function shapesOf(document: unknown): ShapesByKind {
+  const known = new Map<string, MergeShape['fields']>();
+
+  function fieldsOf(name: string): MergeShape['fields'] {
+    const seen = known.get(name);
+    if (seen !== undefined) return seen;
+    const fields = new Map<string, MergeShape>();
+    known.set(name, fields);
+    for (const [field, schema] of entriesAt(document, 'components', 'schemas', name, 'properties')) {
+      const strategy = fieldAt(schema, 'x-kubernetes-patch-strategy');
+      const mergeKey = fieldAt(schema, 'x-kubernetes-patch-merge-key');
+      const shape = {
+        fields: fieldsOf(referenceOf(schema) ?? ''),
+        strategies: typeof strategy === 'string' ? strategy.split(/[,|]/) : [],
+        mergeKey: typeof mergeKey === 'string' ? mergeKey : undefined,
+      };
+      if (shape.fields.size > 0 || shape.strategies.length > 0) fields.set(field, shape);
+    }
+    return fields;
+  }
+
+  const strategicKinds = new Set(
+    entriesAt(document, 'paths')
+      .map(([, path]) => fieldAt(path, 'patch'))
+      .filter((patch) => fieldAt(patch, 'requestBody', 'content', 'application/strategic-merge-patch+json'))
+      .map((patch) => kindOf(fieldAt(patch, 'x-kubernetes-group-version-kind'))),
+  );
+  return new Map(
+    entriesAt(document, 'components', 'schemas').flatMap(([name, schema]) =>
+      [fieldAt(schema, 'x-kubernetes-group-version-kind')]
+        .flat()
+        .map(kindOf)
+        .filter((kind) => strategicKinds.has(kind))
+        .map((kind) => [kind, { fields: fieldsOf(name), strategies: [] }] as const),
+    ),
+  );
+}
+
+async function load(client: KubeClient, apiVersion: string): Promise<ShapesByKind> {
+  const { group, version } = splitApiVersion(apiVersion);
+  try {
+    return shapesOf(await client.request('GET', `/openapi/v3${groupVersionPath(group, version)}`));
+  } catch (error) {
+    // A new CRD's schema is published a moment after its kind is served.
+    if (isNotFound(error) && group.includes('.')) return new Map();
+    throw error;
+  }
+}
+
+/** Reads each group version's OpenAPI document when it is first needed. */
+export function createMergeShapes(): MergeShapes {
+  const loaded = new LRUCache<string, Promise<ShapesByKind>>({ max: MOST_GROUP_VERSIONS, ttl: LIFE_MS });
+
+  function start(key: string, client: KubeClient, apiVersion: string): Promise<ShapesByKind> {
+    const loading = load(client, apiVersion);
+    loaded.set(key, loading);
+    loading.catch(() => loaded.peek(key) === loading && loaded.delete(key));
+    return loading;
+  }
+
+  return async (client, { apiVersion, kind }) => {
+    if (!mayBeBuiltIn(apiVersion)) return undefined;
+    const key = `${client.identity.connection} ${apiVersion}`;
+    const own = (): Promise<ShapesByKind> => loaded.get(key) ?? start(key, client, apiVersion);
+    // Another caller's load may fail only because that caller was cancelled.
+    return (await (loaded.get(key)?.catch(own) ?? own())).get(kind);
+  };
+}

@@ -1,0 +1,60 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { refOf } from '../kube/client.ts';
+import { isAlreadyExists, KubeError } from '../kube/errors.ts';
+import { describeKey, keyOf, type KubeObject } from '../model/object.ts';
+import { creation } from './plan.ts';
+import { send } from './send.ts';
+import type { Applied, ApplyRequest } from './types.ts';
+
+const LONGEST_DELETION_MS = 60_000;
+const FIRST_PAUSE_MS = 10;
+const LONGEST_PAUSE_MS = 1000;
+
+/** Deleting one of these would take everything in it along. */
+export function mayRecreate({ options, wanted }: ApplyRequest): boolean {
+  const { group, kind } = keyOf(wanted);
+  return (
+    options.force &&
+    !['/Namespace', 'apiextensions.k8s.io/CustomResourceDefinition'].includes(`${group}/${kind}`)
+  );
+}
+
+/** The API server validates before it looks for the name, so a clash with the old object means a valid new one. */
+async function checkCreatable(request: ApplyRequest, target: KubeObject): Promise<void> {
+  try {
+    await send(request, { verb: 'create', body: creation(target, request.options).body }, true);
+  } catch (error) {
+    const heldByOld = error instanceof KubeError && /already allocated|exceeded quota/.test(error.message);
+    if (!isAlreadyExists(error) && !heldByOld) throw error;
+  }
+}
+
+async function untilGone({ client }: ApplyRequest, old: KubeObject): Promise<void> {
+  const deadline = Date.now() + LONGEST_DELETION_MS;
+  for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
+    const found = await client.get(refOf(old));
+    if (found === undefined || found.metadata.uid !== old.metadata.uid) return;
+    if (Date.now() > deadline) {
+      const finalizers = found.metadata.finalizers?.join(', ') ?? 'none';
+      const message = `${describeKey(keyOf(old))} is still being deleted (finalizers: ${finalizers})`;
+      throw new KubeError({ status: 504, reason: 'Timeout', message });
+    }
+    await sleep(pause);
+  }
+}
+
+/** Deletes the live object and creates the wanted one, but only once that is known to be acceptable. */
+export async function recreate(
+  request: ApplyRequest & { readonly live: KubeObject },
+  target: KubeObject,
+  dryRun: boolean,
+): Promise<Applied> {
+  const { client, live, options } = request;
+  await checkCreatable(request, target);
+  if (dryRun) return { action: 'replaced', object: target, warnings: [] };
+  const { uid, resourceVersion } = live.metadata;
+  await client.delete(refOf(live), { uid, resourceVersion, propagation: 'Background' });
+  await untilGone(request, live);
+  const sent = await send({ ...request, live: undefined }, creation(target, options), false);
+  return { action: 'replaced', ...sent };
+}

@@ -1,0 +1,83 @@
+import { refOf } from '../kube/client.ts';
+import { isAlreadyExists, isConflict, isNotFound, KubeError } from '../kube/errors.ts';
+import { redact, secretValuesOf } from '../kube/redact.ts';
+import type { KubeObject } from '../model/object.ts';
+import { isSecret } from './normalize.ts';
+import { withMetadata, type Write } from './plan.ts';
+import type { ApplyRequest } from './types.ts';
+
+const MOST_TRIES = 8;
+/** No object has this version, and a create ignores it: so a server-side apply can insist on creating. */
+const NO_SUCH_VERSION = '1';
+
+export interface Sent {
+  readonly object: KubeObject;
+  readonly warnings: readonly string[];
+}
+
+function preconditionsOn(live: KubeObject): { uid?: string; resourceVersion?: string } {
+  return { uid: live.metadata.uid, resourceVersion: live.metadata.resourceVersion };
+}
+
+async function transmit(request: ApplyRequest, write: Write, dryRun: boolean): Promise<Sent> {
+  const { client, wanted } = request;
+  const { verb, migration } = write;
+  const warnings: string[] = [];
+  const options = {
+    dryRun,
+    fieldValidation: request.options.validate ? 'Warn' : 'Ignore',
+    force: verb === 'apply',
+    onWarning: (warning: string): void => void warnings.push(warning),
+  } as const;
+  if (verb === 'create') return { object: await client.create(write.body as KubeObject, options), warnings };
+  let { live } = request;
+  if (live !== undefined && migration !== undefined) {
+    const metadata = { ...preconditionsOn(live), managedFields: migration };
+    live = await client.patch(refOf(wanted), 'merge', { metadata }, { dryRun });
+  }
+  const body = withMetadata(write.body, live ? preconditionsOn(live) : { resourceVersion: NO_SUCH_VERSION });
+  const object = await (verb === 'replace'
+    ? client.replace(body as KubeObject, options)
+    : client.patch(refOf(wanted), verb, body, options));
+  return { object, warnings };
+}
+
+/** Writes over `request.live` and no other version. A webhook may echo values that the write itself does not hold. */
+export async function send(request: ApplyRequest, write: Write, dryRun: boolean): Promise<Sent> {
+  if (!isSecret(request.wanted)) return transmit(request, write, dryRun);
+  const hide = (text: string): string =>
+    redact(text, [...secretValuesOf(request.wanted), ...secretValuesOf(request.live)]);
+  try {
+    const { object, warnings } = await transmit(request, write, dryRun);
+    return { object, warnings: warnings.map(hide) };
+  } catch (error) {
+    if (!(error instanceof KubeError)) throw error;
+    const { status, reason, subject, retryAfterMs } = error;
+    const causes = error.causes.map((cause) => ({ ...cause, message: hide(cause.message) }));
+    throw new KubeError({ status, reason, subject, retryAfterMs, causes, message: hide(error.message) });
+  }
+}
+
+/** The object is not, or no longer, the one that the request was made for. */
+export function isStale(error: unknown, { live, wanted }: ApplyRequest): boolean {
+  if (!wanted.metadata.name) return false;
+  if (isConflict(error) || isAlreadyExists(error)) return true;
+  const otherUid = error instanceof KubeError && error.causes.some(({ field }) => field === 'metadata.uid');
+  return live !== undefined && (isNotFound(error) || otherUid);
+}
+
+/** Runs a step, and again on a fresh read each time that the object has moved under it. */
+export async function onCurrent<Result>(
+  first: ApplyRequest,
+  step: (request: ApplyRequest) => Promise<Result>,
+): Promise<Result> {
+  let request = first;
+  for (let tries = 1; ; tries++) {
+    try {
+      return await step(request);
+    } catch (error) {
+      if (tries === MOST_TRIES || !isStale(error, request)) throw error;
+      request = { ...request, live: await request.client.get(refOf(request.wanted)) };
+    }
+  }
+}
