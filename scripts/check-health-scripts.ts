@@ -8,8 +8,11 @@ import { readHealthFolder } from '../src/scripting/health-folder.ts';
 import { healthByScript, scriptFor } from '../src/scripting/health.ts';
 import { createLuaRunner } from '../src/scripting/lua.ts';
 
-interface Cases {
-  readonly tests: readonly { readonly inputPath: string; readonly healthStatus?: Partial<Health> }[];
+interface Case {
+  readonly inputPath?: string;
+  /** Go reads field names in any case. */
+  readonly inputpath?: string;
+  readonly healthStatus?: Partial<Health>;
 }
 
 async function readYaml(path: string): Promise<unknown> {
@@ -22,7 +25,7 @@ function describe(health: Partial<Health> | undefined): string {
 
 const [dir] = process.argv.slice(2);
 if (dir === undefined) {
-  console.error('usage: tsx scripts/check-health-scripts.ts DIR');
+  console.error('usage: npm run check:health-scripts -- DIR');
   process.exit(2);
 }
 
@@ -31,9 +34,11 @@ const runLua = createLuaRunner();
 const files = (await readdir(dir, { recursive: true })).filter((file) => file.endsWith('health_test.yaml'));
 let [passed, total] = [0, 0];
 for (const file of files.toSorted()) {
-  for (const { inputPath, healthStatus } of ((await readYaml(join(dir, file))) as Cases).tests) {
-    const path = join(dir, dirname(file), inputPath);
-    const object = (await readYaml(path)) as KubeObject;
+  const { tests } = (await readYaml(join(dir, file))) as { tests: Case[] };
+  for (const { inputPath, inputpath, healthStatus } of tests) {
+    const path = join(dir, dirname(file), inputPath ?? inputpath ?? '');
+    // Some of the cases leave the metadata out.
+    const object = { metadata: {}, ...((await readYaml(path)) as object) } as KubeObject;
     const script = scriptFor(scripts, keyOf(object));
     const got = script ? describe(await healthByScript(runLua, script, object)) : 'no script';
     total++;

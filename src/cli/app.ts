@@ -7,11 +7,21 @@ const subcommands: Readonly<Record<string, Subcommand>> = {
   // Offline.
 
   // Against a cluster.
+  list: () => import('./app/list.ts'),
+  get: () => import('./app/get.ts'),
+  sync: () => import('./app/sync.ts'),
+  wait: () => import('./app/wait.ts'),
+  history: () => import('./app/history.ts'),
+  rollback: () => import('./app/rollback.ts'),
+  terminate: () => import('./app/terminate.ts'),
+  refresh: () => import('./app/refresh.ts'),
+  delete: () => import('./app/delete.ts'),
+  'confirm-deletion': () => import('./app/confirm-deletion.ts'),
 };
 
 export async function register(program: Command, argv: readonly string[]): Promise<void> {
   const app = program.command('app').description('Inspect, sync and render Applications');
-  if (argv[0] !== 'app' && argv[0] !== 'help' && argv[0] !== 'completion') return;
+  if (argv[0] !== 'app' && argv[0] !== 'help') return;
   const name = argv[0] === 'app' ? (argv[1] ?? '') : '';
   const loaders = Object.hasOwn(subcommands, name) ? [subcommands[name]] : Object.values(subcommands);
   for (const load of loaders) (await load?.())?.register(app);

@@ -1,5 +1,8 @@
-import { Command } from 'commander';
+import { Command, CommanderError } from 'commander';
+import manifest from '../../package.json' with { type: 'json' };
 import { messageOf } from '../model/errors.ts';
+import { CommandFailure, ExitCode } from '../operate/failure.ts';
+import { usageError, withGoBooleans } from './usage.ts';
 
 type Register = (program: Command, argv: readonly string[]) => void | Promise<void>;
 
@@ -14,21 +17,49 @@ const commands: Readonly<Record<string, () => Promise<{ register: Register }>>> 
 
   // Operating.
   app: () => import('./app.ts'),
+  completion: () => import('./completion.ts'),
 
   // Rollouts.
 };
 
-export async function main(argv: readonly string[]): Promise<void> {
+async function programFor(argv: readonly string[]): Promise<Command> {
   const program = new Command('tiphys')
     .description('GitOps for Kubernetes as durable workflows')
-    .showSuggestionAfterError();
+    .version(manifest.version)
+    .enablePositionalOptions()
+    .exitOverride()
+    .configureOutput({ outputError: (text, write) => write(`${usageError(text)}\n`) });
   const name = argv[0] ?? '';
+  if (name === '--version') return program;
   const loaders = Object.hasOwn(commands, name) ? [commands[name]] : Object.values(commands);
   for (const load of loaders) await (await load?.())?.register(program, argv);
+  return program;
+}
+
+async function run(argv: readonly string[]): Promise<void> {
+  if (argv[0] === '__complete') {
+    const { complete } = await import('./complete.ts');
+    return complete(await programFor(argv.slice(1, -1)), argv.slice(1));
+  }
+  const program = await programFor(argv);
+  await program.parseAsync(withGoBooleans(program, argv), { from: 'user' });
+}
+
+export async function main(argv: readonly string[]): Promise<void> {
+  // A reader such as `head` may leave early. The command still finishes, with its own exit code.
+  process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+    if (error.code === 'EPIPE') return;
+    process.stderr.write(`error: cannot write the output: ${error.message}\n`);
+    process.exit(ExitCode.usage);
+  });
   try {
-    await program.parseAsync(argv, { from: 'user' });
+    await run(argv);
   } catch (error) {
-    process.stderr.write(`error: ${messageOf(error)}\n`);
-    process.exitCode = 2;
+    // Commander has had its say already, and its own code for bad usage would read as "there is a diff".
+    if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : ExitCode.usage;
+    else {
+      process.stderr.write(`error: ${messageOf(error)}\n`);
+      process.exitCode = error instanceof CommandFailure ? error.exitCode : ExitCode.usage;
+    }
   }
 }

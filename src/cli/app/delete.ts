@@ -1,0 +1,83 @@
+import { type Command, Option } from 'commander';
+import { someOf } from '../../decide/conditions.ts';
+import type { Application } from '../../model/application.ts';
+import { InputError } from '../../model/errors.ts';
+import { Finalizer } from '../../model/names.ts';
+import { type AppFilter, changeApp, chooseApps, refOf, shownName } from '../../operate/apps.ts';
+import { confirm } from '../../operate/confirm.ts';
+import { waitForDeletion } from '../../operate/follow.ts';
+import type { Installation } from '../../operate/installation.ts';
+import { note, print } from '../../operate/text.ts';
+import { appCommand, operate, type OperatingOptions, selectorOption, timeoutOption } from '../operating.ts';
+
+interface Options extends OperatingOptions, AppFilter {
+  readonly cascade?: boolean;
+  readonly propagationPolicy?: 'foreground' | 'background';
+  readonly yes?: boolean;
+  readonly wait?: boolean;
+}
+
+const CASCADING: readonly string[] = [Finalizer.resources, Finalizer.foreground, Finalizer.background];
+
+function finalizersFor({ metadata }: Application, { cascade = true, propagationPolicy }: Options): string[] {
+  const present = metadata.finalizers ?? [];
+  const others = present.filter((finalizer) => !CASCADING.includes(finalizer));
+  if (!cascade) return others;
+  // Kubernetes takes no new finalizer on an object that is being deleted.
+  if (metadata.deletionTimestamp || (!propagationPolicy && others.length < present.length)) return present;
+  return [...others, propagationPolicy === 'background' ? Finalizer.background : Finalizer.resources];
+}
+
+async function deleteApps(
+  installation: Installation,
+  names: readonly string[],
+  options: Options,
+): Promise<void> {
+  const keeps = options.cascade === false;
+  if (keeps && options.propagationPolicy)
+    throw new InputError('--propagation-policy has no effect with --cascade=false');
+  const apps = await chooseApps(installation, names, options);
+  if (!options.yes && process.stdin.isTTY) {
+    const count = apps.flatMap((app) => app.status?.resources ?? []).length;
+    const listed = someOf(
+      apps.map((app) => shownName(installation, app)),
+      20,
+    );
+    await confirm(
+      `Delete ${listed}, and ${keeps ? 'keep' : 'delete'} ${count} deployed ${count === 1 ? 'resource' : 'resources'}?`,
+    );
+  }
+  for (const app of apps) {
+    const name = shownName(installation, app);
+    await changeApp(installation, app, (current) => ({
+      metadata: { finalizers: finalizersFor(current, options) },
+    }));
+    await installation.client.delete(refOf(app), { uid: app.metadata.uid });
+    const owner = app.metadata.ownerReferences?.find(({ kind }) => kind === 'ApplicationSet');
+    if (owner)
+      note(`warning: ApplicationSet ${owner.name} makes ${name} again for as long as it generates it`);
+    if (!options.wait)
+      print([`${name} is being deleted${keeps ? '; its resources stay' : ' with its resources'}`]);
+  }
+  if (options.wait) for (const app of apps) await waitForDeletion(installation, app);
+}
+
+export function register(parent: Command): void {
+  appCommand(parent, 'delete', 'Delete apps and their resources')
+    .argument('[apps...]')
+    .addOption(selectorOption())
+    .option('--cascade', 'delete the resources too (the default)')
+    .option('--no-cascade', 'keep the resources; also written --cascade=false')
+    .addOption(
+      new Option('-p, --propagation-policy <policy>', 'how the resources are deleted').choices([
+        'foreground',
+        'background',
+      ]),
+    )
+    .option('-y, --yes', 'do not ask on a terminal')
+    .option('--wait', 'wait until the apps are gone')
+    .addOption(timeoutOption())
+    .action((names: string[], options: Options) =>
+      operate(options, (installation) => deleteApps(installation, names, options)),
+    );
+}

@@ -1,0 +1,30 @@
+import type { Command } from 'commander';
+import { getApp } from '../../operate/apps.ts';
+import { APP_FORMATS, printApps } from '../../operate/describe.ts';
+import { refreshApp } from '../../operate/follow.ts';
+import { appCommand, operate, type OperatingOptions, outputOption, timeoutOption } from '../operating.ts';
+
+interface Options extends OperatingOptions {
+  readonly output: string;
+  readonly refresh?: boolean;
+  readonly hardRefresh?: boolean;
+  readonly showOperation?: boolean;
+}
+
+export function register(parent: Command): void {
+  appCommand(parent, 'get', "Show an app's status, and its resources as a tree with their health")
+    .argument('<app>')
+    .option('--refresh', 'compare with the source first')
+    .option('--hard-refresh', 'render and compare afresh first')
+    .option('--show-operation', 'show what the last operation did to each resource')
+    .addOption(timeoutOption())
+    .addOption(outputOption(...APP_FORMATS))
+    .action((name: string, options: Options) =>
+      operate(options, async (installation) => {
+        const { refresh, hardRefresh, output, showOperation } = options;
+        const found = await getApp(installation, name);
+        const app = refresh || hardRefresh ? await refreshApp(installation, found, hardRefresh) : found;
+        await printApps(installation, [app], { output, single: true, withResults: showOperation });
+      }),
+    );
+}

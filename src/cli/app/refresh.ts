@@ -1,0 +1,55 @@
+import type { Command } from 'commander';
+import { shortRevisions } from '../../decide/auto-sync.ts';
+import type { Application } from '../../model/application.ts';
+import { revisionsOf } from '../../model/target.ts';
+import { type AppFilter, chooseApps, shownName } from '../../operate/apps.ts';
+import { verdictOf } from '../../operate/describe.ts';
+import { askForRefresh, waitForRefresh } from '../../operate/follow.ts';
+import { isDataFormat, note, print, printData, table } from '../../operate/text.ts';
+import {
+  appCommand,
+  operate,
+  type OperatingOptions,
+  outputOption,
+  selectorOption,
+  timeoutOption,
+} from '../operating.ts';
+import { repeated } from '../values.ts';
+
+interface Options extends OperatingOptions, AppFilter {
+  readonly output: string;
+  readonly hard?: boolean;
+  readonly async?: boolean;
+}
+
+export function register(parent: Command): void {
+  appCommand(parent, 'refresh', 'Look for a new revision and compare now')
+    .argument('[apps...]')
+    .addOption(selectorOption())
+    .option('--project <name>', 'refresh the apps of this project (repeatable)', repeated)
+    .option('--hard', 'render afresh, too')
+    .option('--async', 'do not wait')
+    .addOption(timeoutOption())
+    .addOption(outputOption('wide', 'json', 'yaml'))
+    .action((names: string[], options: Options) =>
+      operate(options, async (installation) => {
+        const asked: Application[] = [];
+        for (const app of await chooseApps(installation, names, options))
+          asked.push(await askForRefresh(installation, app, options.hard));
+        if (options.async)
+          return asked.forEach((app) => note(`${shownName(installation, app)}: refresh requested`));
+        const apps: Application[] = [];
+        for (const app of asked) apps.push(await waitForRefresh(installation, app));
+        if (isDataFormat(options.output))
+          return printData(names.length === 1 ? apps[0] : apps, options.output);
+        const rows = apps.map((app) => [
+          shownName(installation, app),
+          verdictOf(app).sync,
+          verdictOf(app).health,
+          shortRevisions(revisionsOf(app.status?.sync)),
+          app.status?.conditions?.[0]?.message,
+        ]);
+        print(table([['NAME', 'STATUS', 'HEALTH', 'REVISION', 'CONDITION'], ...rows]));
+      }),
+    );
+}

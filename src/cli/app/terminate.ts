@@ -1,0 +1,38 @@
+import type { Command } from 'commander';
+import { isRunning, operationId } from '../../decide/operation.ts';
+import type { Application } from '../../model/application.ts';
+import { InputError } from '../../model/errors.ts';
+import { changeApp, getApp } from '../../operate/apps.ts';
+import { follow } from '../../operate/follow.ts';
+import { operationUnderWay } from '../../operate/readiness.ts';
+import { print } from '../../operate/text.ts';
+import { appCommand, operate, type OperatingOptions, timeoutOption } from '../operating.ts';
+
+function runningId({ status }: Application): string | undefined {
+  const state = status?.operationState;
+  return state && isRunning(state) ? operationId(state) : undefined;
+}
+
+export function register(parent: Command): void {
+  appCommand(parent, 'terminate', 'Stop the sync that is under way')
+    .alias('terminate-op')
+    .argument('<app>')
+    .option('--wait', 'wait until it has stopped')
+    .addOption(timeoutOption())
+    .action((name: string, options: OperatingOptions & { readonly wait?: boolean }) =>
+      operate(options, async (installation) => {
+        const app = await changeApp(installation, await getApp(installation, name), (current) => {
+          if (runningId(current)) return { status: { operationState: { phase: 'Terminating' } } };
+          if (current.operation) return { operation: null };
+          throw new InputError(`no operation is in progress on ${name}`);
+        });
+        const id = runningId(app);
+        if (id === undefined) return print([`${name}: the sync had not started, and is withdrawn`]);
+        if (!options.wait) return print([`${name}: the sync is terminating`]);
+        await follow(installation, app, {
+          awaited: (current) => (runningId(current) === id ? operationUnderWay(current) : undefined),
+        });
+        print([`${name}: the sync has stopped`]);
+      }),
+    );
+}

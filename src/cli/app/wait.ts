@@ -1,0 +1,89 @@
+import { type Command, Option } from 'commander';
+import type { Application } from '../../model/application.ts';
+import { describeKey } from '../../model/object.ts';
+import { type AppFilter, chooseApps, findApp, listApps, shownName } from '../../operate/apps.ts';
+import { APP_FORMATS, printApps } from '../../operate/describe.ts';
+import { follow, waitForDeletion } from '../../operate/follow.ts';
+import type { Installation } from '../../operate/installation.ts';
+import { newlyDegraded, stillAwaited, type WaitFor } from '../../operate/readiness.ts';
+import {
+  appCommand,
+  operate,
+  type OperatingOptions,
+  outputOption,
+  selectorOption,
+  timeoutOption,
+} from '../operating.ts';
+import { repeated } from '../values.ts';
+
+interface Options extends OperatingOptions, AppFilter, WaitFor {
+  readonly output: string;
+  readonly delete?: boolean;
+}
+
+const STATES = ['sync', 'health', 'suspended', 'degraded', 'operation'] as const;
+
+function waitFor(installation: Installation, app: Application, wanted: WaitFor): Promise<Application> {
+  let before: Application | undefined;
+  return follow(installation, app, {
+    awaited: (current) => {
+      const broken = before && newlyDegraded(before, current, wanted);
+      if (broken)
+        throw new Error(
+          `${shownName(installation, app)}: ${describeKey(broken)} turned Degraded: ${broken.message}`,
+        );
+      before = current;
+      return stillAwaited(current, wanted);
+    },
+  });
+}
+
+/** An app that is gone already is no error here. */
+async function stillThere(
+  installation: Installation,
+  names: readonly string[],
+  filter: AppFilter,
+): Promise<Application[]> {
+  if (names.length === 0 && filter.selector?.trim()) return listApps(installation, filter);
+  if (names.length === 0 || filter.selector !== undefined) return chooseApps(installation, names, filter);
+  return (await Promise.all(names.map((name) => findApp(installation, name)))).filter(
+    (app) => app !== undefined,
+  );
+}
+
+async function wait(installation: Installation, names: readonly string[], options: Options): Promise<void> {
+  if (options.delete) {
+    for (const app of await stillThere(installation, names, options))
+      await waitForDeletion(installation, app);
+    return;
+  }
+  const wanted = STATES.some((state) => options[state])
+    ? options
+    : { ...options, sync: true, health: true, operation: true };
+  const ready: Application[] = [];
+  for (const app of await chooseApps(installation, names, options))
+    ready.push(await waitFor(installation, app, wanted));
+  await printApps(installation, ready, { output: options.output, single: names.length === 1 });
+}
+
+export function register(parent: Command): void {
+  appCommand(parent, 'wait', 'Wait until apps are Synced and Healthy, with no sync under way')
+    .argument('[apps...]')
+    .addOption(selectorOption())
+    .option('--sync', 'wait until Synced')
+    .option('--health', 'wait until Healthy; fails when a resource turns Degraded')
+    .option('--suspended', 'wait until Suspended')
+    .option('--degraded', 'wait until Degraded')
+    .option('--operation', 'wait until no sync is under way')
+    .addOption(new Option('--delete', 'wait until the app is gone').conflicts([...STATES, 'resource']))
+    .option(
+      '--resource <group:kind:name>',
+      'only this resource; takes * and a leading ! (repeatable)',
+      repeated,
+    )
+    .addOption(timeoutOption())
+    .addOption(outputOption(...APP_FORMATS))
+    .action((names: string[], options: Options) =>
+      operate(options, (installation) => wait(installation, names, options)),
+    );
+}

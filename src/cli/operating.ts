@@ -1,0 +1,71 @@
+import { type Command, Option } from 'commander';
+import { clientFromKubeconfig } from '../kube/connect.ts';
+import { formatDuration } from '../model/duration.ts';
+import { messageOf } from '../model/errors.ts';
+import { CommandFailure, ExitCode } from '../operate/failure.ts';
+import type { Installation } from '../operate/installation.ts';
+import { printable } from '../operate/text.ts';
+import { setting } from './options.ts';
+import { timeoutMs } from './values.ts';
+
+export interface OperatingOptions {
+  readonly kubeconfig?: string;
+  readonly kubeContext?: string;
+  readonly namespace: string;
+  readonly appNamespace?: string;
+  readonly timeout?: number;
+}
+
+/** A command that talks to the cluster where the controller lives. */
+export function operatingCommand(parent: Command, name: string, description: string): Command {
+  return parent
+    .command(name)
+    .description(description)
+    .addOption(setting('--kubeconfig <file>', 'the kubeconfig (default: $KUBECONFIG, then ~/.kube/config)'))
+    .addOption(setting('--kube-context <name>', 'a context other than the current one'))
+    .addOption(setting('-n, --namespace <name>', "the controller's namespace").default('argocd'));
+}
+
+export function appCommand(app: Command, name: string, description: string): Command {
+  return operatingCommand(app, name, description).option(
+    '-N, --app-namespace <name>',
+    "the Application's namespace, if it is not the controller's (or write NAMESPACE/NAME)",
+  );
+}
+
+export function outputOption(...formats: readonly [string, ...string[]]): Option {
+  return new Option('-o, --output <format>', 'what to print').choices(formats).default(formats[0]);
+}
+
+export function timeoutOption(): Option {
+  return new Option('--timeout <seconds>', 'give up after this long, such as 90 or 5m').argParser(timeoutMs);
+}
+
+export function selectorOption(): Option {
+  return new Option('-l, --selector <labels>', 'choose apps by label, as kubectl does');
+}
+
+/** Runs a command's body against the cluster, within `--timeout`. */
+export async function operate(
+  options: OperatingOptions,
+  body: (installation: Installation) => Promise<void>,
+  errorCode: number = ExitCode.error,
+): Promise<void> {
+  const { kubeconfig, kubeContext, namespace, appNamespace, timeout = 0 } = options;
+  const limit = new AbortController();
+  const expire = (): void => limit.abort(new Error(`timed out after ${formatDuration(timeout)}`));
+  const timer = timeout > 0 ? setTimeout(expire, timeout) : undefined;
+  try {
+    const connection = clientFromKubeconfig(kubeconfig, { context: kubeContext });
+    const client = connection.scoped({ signal: limit.signal });
+    const home = { kubeconfig, context: kubeContext };
+    await body({ client, namespace, appNamespace, home, signal: limit.signal }).finally(() =>
+      connection.close(),
+    );
+  } catch (error) {
+    const exitCode = error instanceof CommandFailure ? error.exitCode : errorCode;
+    throw new CommandFailure(printable(messageOf(error)), exitCode);
+  } finally {
+    clearTimeout(timer);
+  }
+}

@@ -1,0 +1,30 @@
+import type { Command } from 'commander';
+import { didYouMean } from '../model/nearest.ts';
+
+const BAD_CHOICE = /(?:argument|value) '([^']*)'[^]* Allowed choices are (.*)\.$/;
+
+/** The deepest command that the leading words name. */
+export function commandAt(program: Command, words: readonly string[]): Command {
+  const [word = '', ...rest] = words;
+  const child = program.commands.find((each) => each.name() === word || each.aliases().includes(word));
+  return child === undefined ? program : commandAt(child, rest);
+}
+
+/** One of commander's errors on one line, with the nearest valid choice. */
+export function usageError(text: string): string {
+  const line = text.trim().replace('\n(Did you mean', ' (did you mean').replaceAll('\n', ' ');
+  const [, typed, choices = ''] = BAD_CHOICE.exec(line) ?? [];
+  return typed === undefined ? line : `${line.slice(0, -1)}${didYouMean(typed, choices.split(', '))}`;
+}
+
+/** Takes `--cascade=false` and `--prune=true`, as scripts for argocd and kubectl write them. */
+export function withGoBooleans(program: Command, argv: readonly string[]): string[] {
+  const { options } = commandAt(program, argv);
+  const isSwitch = (long: string): boolean =>
+    options.some((option) => option.long === long && !option.required && !option.optional);
+  return argv.flatMap((word) => {
+    const [, name, value] = /^--([\w-]+)=(true|false)$/.exec(word) ?? [];
+    if (name === undefined || !(isSwitch(`--${name}`) || isSwitch(`--no-${name}`))) return [word];
+    return [value === 'true' ? `--${name}` : `--no-${name}`].filter(isSwitch);
+  });
+}

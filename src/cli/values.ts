@@ -1,0 +1,30 @@
+import { InvalidArgumentError } from 'commander';
+import { parseDuration } from '../model/duration.ts';
+
+/** Node's timers overflow past this. */
+const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
+
+export function repeated(value: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, value];
+}
+
+export function wholeNumber(value: string): number {
+  if (!/^\d{1,9}$/.test(value)) throw new InvalidArgumentError('It must be a whole number.');
+  return Number(value);
+}
+
+export function durationText(value: string): string {
+  if (parseDuration(value) !== undefined) return value;
+  throw new InvalidArgumentError('It must be a number of seconds, or a duration such as 90s or 5m.');
+}
+
+export function timeoutMs(value: string): number {
+  return Math.min(Math.ceil(parseDuration(durationText(value)) ?? 0), LONGEST_TIMEOUT_MS);
+}
+
+/** A repeated `KEY=VALUE`. */
+export function pairs(value: string, earlier: Readonly<Record<string, string>> = {}): Record<string, string> {
+  const cut = value.indexOf('=');
+  if (cut < 1) throw new InvalidArgumentError('It must be KEY=VALUE.');
+  return { ...earlier, [value.slice(0, cut)]: value.slice(cut + 1) };
+}

@@ -1,0 +1,120 @@
+import { isConflict, isForbidden } from '../kube/errors.ts';
+import type { KindRef, ObjectRef } from '../kube/types.ts';
+import type { Application } from '../model/application.ts';
+import { InputError } from '../model/errors.ts';
+import { didYouMean } from '../model/nearest.ts';
+import type { KubeObject, ObjectMeta } from '../model/object.ts';
+import { matchesSelector, parseSelector } from '../model/selector.ts';
+import { BY_CLI, type Installation, Kind } from './installation.ts';
+
+const MOST_CONFLICTS = 20;
+
+export interface AppFilter {
+  readonly selector?: string;
+  readonly project?: readonly string[];
+}
+
+export function refOf({ metadata }: Application): ObjectRef {
+  return { ...Kind.application, namespace: metadata.namespace ?? '', name: metadata.name };
+}
+
+/** The name as a person would type it. */
+export function shownName(
+  { namespace }: Installation,
+  { metadata }: { readonly metadata: ObjectMeta },
+): string {
+  return metadata.namespace === namespace ? metadata.name : `${metadata.namespace}/${metadata.name}`;
+}
+
+/** In every namespace, or in the controller's for someone who may not see more. */
+export function listWherePermitted(
+  { client, namespace }: Installation,
+  kind: KindRef,
+): Promise<KubeObject[]> {
+  return client.list(kind).catch((error: unknown) => {
+    if (isForbidden(error)) return client.list(kind, { namespace });
+    throw error;
+  });
+}
+
+/** This installation's apps: those in its namespace, and those elsewhere that it looks after. */
+export async function listApps(installation: Installation, filter: AppFilter = {}): Promise<Application[]> {
+  const { client, namespace, appNamespace } = installation;
+  const selector = parseSelector(filter.selector ?? '');
+  const found = appNamespace
+    ? await client.list(Kind.application, { namespace: appNamespace })
+    : await listWherePermitted(installation, Kind.application);
+  return (found as unknown as Application[])
+    .filter(
+      (app) => appNamespace || [app.metadata.namespace, app.status?.controllerNamespace].includes(namespace),
+    )
+    .filter((app) => matchesSelector(selector, app.metadata.labels))
+    .filter((app) => filter.project?.includes(app.spec.project) ?? true);
+}
+
+/** Undefined if there is none. `text` is `NAME` or `NAMESPACE/NAME`. */
+export async function findApp(installation: Installation, text: string): Promise<Application | undefined> {
+  const [, namespace = installation.appNamespace ?? installation.namespace, name] =
+    /^(?:([\w-]+)\/)?(\w[\w.-]*)$/.exec(text) ?? [];
+  if (name === undefined)
+    throw new InputError(`"${text}" is not an app's name: write NAME or NAMESPACE/NAME`);
+  return (await installation.client.get({ ...Kind.application, namespace, name })) as Application | undefined;
+}
+
+export async function getApp(installation: Installation, text: string): Promise<Application> {
+  const app = await findApp(installation, text);
+  if (app !== undefined) return app;
+  const others = await listWherePermitted(installation, Kind.application).catch(() => []);
+  const names = others.map((other) => shownName(installation, other));
+  const elsewhere = names.find((name) => name.endsWith(`/${text}`));
+  const where = text.includes('/')
+    ? ''
+    : ` in namespace ${installation.appNamespace ?? installation.namespace}`;
+  const hint = didYouMean(text, names) || (elsewhere ? ` (did you mean "${elsewhere}"?)` : '');
+  throw new InputError(`there is no Application "${text}"${where}${hint}`);
+}
+
+/** The apps that a command acts on. An empty selector, as from an unset variable, chooses none and not all. */
+export async function chooseApps(
+  installation: Installation,
+  names: readonly string[],
+  filter: AppFilter,
+): Promise<Application[]> {
+  const filtered = Boolean(filter.selector?.trim()) || filter.project !== undefined;
+  if (filter.selector?.trim() === '') throw new InputError('--selector is empty');
+  if (filtered === names.length > 0) {
+    throw new InputError(`name the apps or choose them with --selector${filtered ? ', not both' : ''}`);
+  }
+  if (!filtered) return Promise.all([...new Set(names)].map((name) => getApp(installation, name)));
+  const apps = await listApps(installation, filter);
+  if (apps.length > 0) return apps;
+  const asked = [
+    filter.selector && `selector ${filter.selector}`,
+    filter.project && `project ${filter.project.join(', ')}`,
+  ];
+  throw new InputError(`no Application matches ${asked.filter(Boolean).join(' and ')}`);
+}
+
+type AppPatch = Readonly<Record<string, unknown>> & { readonly metadata?: object };
+
+/** Merges in what `decide` makes of the app, and decides again if the app has changed meanwhile. */
+export async function changeApp(
+  installation: Installation,
+  app: Application,
+  decide: (current: Application) => AppPatch,
+): Promise<Application> {
+  let current = app;
+  for (let conflicts = 0; ; conflicts++) {
+    const patch = decide(current);
+    const metadata = { ...patch.metadata, resourceVersion: current.metadata.resourceVersion };
+    try {
+      const changed = await installation.client.patch(refOf(app), 'merge', { ...patch, metadata }, BY_CLI);
+      return changed as unknown as Application;
+    } catch (error) {
+      if (!isConflict(error) || conflicts === MOST_CONFLICTS) throw error;
+    }
+    const name = `${app.metadata.namespace}/${app.metadata.name}`;
+    current = await getApp(installation, name);
+    if (current.metadata.uid !== app.metadata.uid) throw new InputError(`${name} was deleted and made again`);
+  }
+}

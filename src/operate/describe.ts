@@ -1,0 +1,110 @@
+import { isAutomated, shortRevisions } from '../decide/auto-sync.ts';
+import { infoOf } from '../decide/operation.ts';
+import type { Application } from '../model/application.ts';
+import { formatDuration } from '../model/duration.ts';
+import { hideUrlCredentials } from '../model/errors.ts';
+import { OperationInfo } from '../model/names.ts';
+import type { Operation, OperationState } from '../model/operation.ts';
+import type { Source } from '../model/source.ts';
+import { revisionsOf, sourcesOf, statusMatchesSpec } from '../model/target.ts';
+import { readTree } from './destination.ts';
+import type { Installation } from './installation.ts';
+import { resourceViews } from './resources.ts';
+import { ago, isDataFormat, print, printData, type Row, table } from './text.ts';
+import { buildTree, treeRows } from './tree.ts';
+
+export const APP_FORMATS = ['tree', 'tree=detailed', 'wide', 'json', 'yaml'] as const;
+
+/** A status that was worked out from an older spec says nothing about this one. */
+export function verdictOf(app: Application): { readonly sync: string; readonly health: string } {
+  const sync = statusMatchesSpec(app) ? app.status?.sync?.status : undefined;
+  return { sync: sync ?? 'Unknown', health: app.status?.health?.status ?? 'Unknown' };
+}
+
+export function policyOf(app: Application): string {
+  if (!isAutomated(app)) return 'Manual';
+  const { prune, selfHeal } = app.spec.syncPolicy?.automated ?? {};
+  return ['Auto', prune && 'Prune', selfHeal && 'SelfHeal'].filter(Boolean).join('-');
+}
+
+export function clusterOf({ spec: { destination } }: Application): string {
+  return destination.name || hideUrlCredentials(destination.server ?? '');
+}
+
+export function initiatorOf({ initiatedBy }: Pick<Operation, 'initiatedBy'>): string {
+  return initiatedBy?.automated ? 'automated sync' : (initiatedBy?.username ?? '');
+}
+
+function sourceText({ repoURL, path, chart, ref, targetRevision }: Source): string {
+  const parts = [
+    hideUrlCredentials(repoURL),
+    chart ?? path,
+    `at ${targetRevision || 'HEAD'}`,
+    ref && `as $${ref}`,
+  ];
+  return parts.filter(Boolean).join(' ');
+}
+
+function operationRows(state: OperationState): Row[] {
+  const { operation, startedAt, finishedAt } = state;
+  const kind = infoOf(operation, OperationInfo.rollback)
+    ? 'rollback'
+    : operation.sync?.dryRun
+      ? 'dry run'
+      : 'sync';
+  const took =
+    finishedAt &&
+    `took ${formatDuration(Date.parse(finishedAt) - Date.parse(startedAt)).replace(/^0ms/, 'under 1s')}`;
+  const revision = shortRevisions(revisionsOf(state.syncResult));
+  const facts = [
+    `${state.phase}: ${kind}${revision && ` to ${revision}`}`,
+    `started ${ago(startedAt)}${initiatorOf(operation) && ` by ${initiatorOf(operation)}`}`,
+    took,
+    state.retryCount && `retries: ${state.retryCount}`,
+  ];
+  return [['Operation:', facts.filter(Boolean).join(', ')], ...(state.message ? [['', state.message]] : [])];
+}
+
+function summaryRows(app: Application): Row[] {
+  const { metadata, spec, status } = app;
+  const { sync, health } = verdictOf(app);
+  const revision = sync === 'Unknown' ? '' : shortRevisions(revisionsOf(status?.sync));
+  return [
+    ['Name:', `${metadata.namespace}/${metadata.name}`],
+    ['Project:', spec.project],
+    ['Cluster:', clusterOf(app)],
+    ['Namespace:', spec.destination.namespace],
+    ...sourcesOf(spec).map((source) => ['Source:', sourceText(source)]),
+    ['Sync Policy:', policyOf(app)],
+    ['Sync Status:', `${sync}${revision && ` (${revision})`}`],
+    ['Health Status:', health],
+    ...(metadata.deletionTimestamp ? [['Deleting:', `asked for ${ago(metadata.deletionTimestamp)}`]] : []),
+    ...(status?.operationState ? operationRows(status.operationState) : []),
+  ];
+}
+
+/** Prints apps in one of `APP_FORMATS`. Data is one object for one named app, and otherwise a list. */
+export async function printApps(
+  installation: Installation,
+  apps: readonly Application[],
+  { output, single, withResults }: { output: string; single: boolean; withResults?: boolean },
+): Promise<void> {
+  if (isDataFormat(output)) return printData(single ? apps[0] : apps, output);
+  for (const [index, app] of apps.entries()) {
+    const views = resourceViews(app, withResults);
+    const tree = output === 'wide' ? buildTree(views, []) : await readTree(installation, app, views);
+    const conditions = (app.status?.conditions ?? []).map((each) => [
+      each.type,
+      ago(each.lastTransitionTime),
+      each.message,
+    ]);
+    const section = (header: Row, rows: readonly Row[]): string[] =>
+      rows.length > 0 ? ['', ...table([header, ...rows])] : [];
+    print([
+      ...(index > 0 ? [''] : []),
+      ...table(summaryRows(app)),
+      ...section(['CONDITION', 'SINCE', 'MESSAGE'], conditions),
+      ...section(['RESOURCE', 'STATUS', 'HEALTH', 'HOOK', 'MESSAGE'], treeRows(tree)),
+    ]);
+  }
+}

@@ -1,0 +1,142 @@
+import { ConditionType } from '../decide/conditions.ts';
+import { isTransient } from '../kube/errors.ts';
+import type { Application } from '../model/application.ts';
+import { messageOf } from '../model/errors.ts';
+import { Annotation } from '../model/names.ts';
+import { changeApp, refOf, shownName } from './apps.ts';
+import { type Installation, Kind } from './installation.ts';
+import { createProgress } from './progress.ts';
+import { print } from './text.ts';
+
+/** The controller takes up a request well within this. */
+const SLOW_ANSWER_MS = 10_000;
+
+export interface Goal {
+  /** What is still missing; undefined once it is reached. It throws when it cannot be reached any more. */
+  readonly awaited: (app: Application) => string | undefined;
+  /** Runs once the watch is in place, so that no state after it is missed. Older states are passed over. */
+  readonly start?: () => Promise<Application>;
+  readonly deletionIsGoal?: boolean;
+  readonly quiet?: boolean;
+}
+
+/** Every state of one app, in order. Undefined means that it is gone. */
+async function* statesOf(
+  installation: Installation,
+  app: Application,
+  onTrouble: (message: string) => void,
+): AsyncGenerator<Application | undefined, void> {
+  const stop = new AbortController();
+  const queue: (Application | Error | undefined)[] = [];
+  let [wake, listed] = [(): void => undefined, false];
+  const push = (item: Application | Error | undefined): void => {
+    queue.push(item);
+    wake();
+  };
+  const { namespace, name } = refOf(app);
+  const watching = installation.client
+    .scoped({ signal: AbortSignal.any([stop.signal, installation.signal]) })
+    .watch(
+      Kind.application,
+      { namespace, fieldSelector: `metadata.name=${name}` },
+      {
+        onListStart: () => (listed = false),
+        onListEnd: () => listed || push(undefined),
+        onObject: (object) => {
+          listed = true;
+          push(object.metadata.uid === app.metadata.uid ? (object as unknown as Application) : undefined);
+        },
+        onDelete: () => push(undefined),
+        onError: (error) => (isTransient(error) ? onTrouble(`${error.message}; trying again`) : push(error)),
+      },
+    )
+    .then(() => push(new Error(messageOf(installation.signal.reason))));
+  try {
+    for (;;) {
+      if (queue.length === 0) await new Promise<void>((resolve) => (wake = resolve));
+      const item = queue.shift();
+      if (item instanceof Error) throw item;
+      yield item;
+    }
+  } finally {
+    stop.abort();
+    await watching;
+  }
+}
+
+function isUnanswered(app: Application): boolean {
+  const started = app.status?.operationState !== undefined && !app.status.operationState.finishedAt;
+  const asked = app.metadata.annotations?.[Annotation.refresh] !== undefined;
+  return asked || app.status === undefined || (app.operation !== undefined && !started);
+}
+
+/** Shows an app's progress until it reaches a goal, and gives its last state. */
+export async function follow(installation: Installation, app: Application, goal: Goal): Promise<Application> {
+  const name = shownName(installation, app);
+  const progress = createProgress(name, process.stderr);
+  let [latest, start, generation] = [app, goal.start, 0];
+  let awaited: string | undefined;
+  const slow = setTimeout(() => {
+    if (isUnanswered(latest)) progress.say('no worker has answered yet: is one running? (tiphys doctor)');
+  }, SLOW_ANSWER_MS);
+  try {
+    for await (const state of statesOf(installation, app, progress.say)) {
+      if (state === undefined) break;
+      if (start !== undefined) generation = (await start()).metadata.generation ?? 0;
+      const stale = start !== undefined || (state.metadata.generation ?? 0) < generation;
+      start = undefined;
+      if (stale) continue;
+      latest = state;
+      awaited = goal.awaited(state);
+      if (!goal.quiet) progress.show(state, awaited);
+      if (awaited === undefined) return state;
+    }
+    if (goal.deletionIsGoal) return latest;
+    throw new Error(`${name} was deleted`);
+  } catch (error) {
+    if (!installation.signal.aborted || awaited === undefined) throw error;
+    throw new Error(`${messageOf(installation.signal.reason)}: ${name} ${awaited}`, { cause: error });
+  } finally {
+    clearTimeout(slow);
+    progress.end();
+  }
+}
+
+/** Asks the controller to compare again, which it acknowledges by taking the annotation off. */
+export function askForRefresh(
+  installation: Installation,
+  app: Application,
+  hard = false,
+): Promise<Application> {
+  return changeApp(installation, app, ({ metadata }) => {
+    const type = hard || metadata.annotations?.[Annotation.refresh] === 'hard' ? 'hard' : 'normal';
+    return { metadata: { annotations: { [Annotation.refresh]: type } } };
+  });
+}
+
+export async function refreshApp(
+  installation: Installation,
+  app: Application,
+  hard = false,
+): Promise<Application> {
+  return waitForRefresh(installation, await askForRefresh(installation, app, hard));
+}
+
+export function waitForRefresh(installation: Installation, app: Application): Promise<Application> {
+  return follow(installation, app, {
+    awaited: ({ metadata }) => metadata.annotations?.[Annotation.refresh] && 'has not been refreshed',
+    quiet: true,
+  });
+}
+
+export async function waitForDeletion(installation: Installation, app: Application): Promise<void> {
+  await follow(installation, app, {
+    deletionIsGoal: true,
+    awaited: ({ metadata, status }) => {
+      if (!metadata.deletionTimestamp) return 'has not been deleted';
+      const obstacle = status?.conditions?.find(({ type }) => type === ConditionType.deletion)?.message;
+      return `is being deleted${obstacle ? `: ${obstacle}` : ''}`;
+    },
+  });
+  print([`${shownName(installation, app)} is deleted`]);
+}

@@ -1,0 +1,41 @@
+import type { KindRef, KubeClient } from '../kube/types.ts';
+import { ARGO_GROUP, Label } from '../model/names.ts';
+import { fieldAt, type KubeObject } from '../model/object.ts';
+
+/** The cluster and namespace where a controller lives, as a person's kubeconfig reaches them. */
+export interface Installation {
+  readonly client: KubeClient;
+  readonly namespace: string;
+  /** Where a bare app name is looked up, if not in `namespace`. */
+  readonly appNamespace?: string | undefined;
+  readonly home: { readonly kubeconfig?: string | undefined; readonly context?: string | undefined };
+  /** Aborts at `--timeout`. */
+  readonly signal: AbortSignal;
+}
+
+export const Kind = {
+  application: { group: ARGO_GROUP, version: 'v1alpha1', kind: 'Application' },
+  applicationSet: { group: ARGO_GROUP, version: 'v1alpha1', kind: 'ApplicationSet' },
+  project: { group: ARGO_GROUP, version: 'v1alpha1', kind: 'AppProject' },
+  configMap: { group: '', version: 'v1', kind: 'ConfigMap' },
+  secret: { group: '', version: 'v1', kind: 'Secret' },
+} as const satisfies Record<string, KindRef>;
+
+/** Changes made here are a person's, so they must not be booked to the controller. */
+export const BY_CLI = { fieldManager: 'tiphys-cli' } as const;
+
+export type SecretType = 'cluster' | 'repository' | 'repo-creds';
+
+export function listSecrets({ client, namespace }: Installation, type: SecretType): Promise<KubeObject[]> {
+  return client.list(Kind.secret, { namespace, labelSelector: `${Label.secretType}=${type}` });
+}
+
+/** Who the API server takes us for. Servers before 1.28 cannot say. */
+export async function whoAmI({ client }: Installation): Promise<string | undefined> {
+  const review = { apiVersion: 'authentication.k8s.io/v1', kind: 'SelfSubjectReview' };
+  const answer = await client
+    .request('POST', '/apis/authentication.k8s.io/v1/selfsubjectreviews', review)
+    .catch(() => undefined);
+  const name = fieldAt(answer, 'status', 'userInfo', 'username');
+  return typeof name === 'string' ? name : undefined;
+}
