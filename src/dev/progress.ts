@@ -1,0 +1,63 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { KubeClient } from '../kube/types.ts';
+import type { Application } from '../model/application.ts';
+import { ARGO_GROUP } from '../model/names.ts';
+import type { KubeObject } from '../model/object.ts';
+
+export interface Progress {
+  /** False if they are not all Synced and Healthy in time. */
+  untilSettled(names: readonly string[], timeoutMs: number): Promise<boolean>;
+}
+
+function isSyncing({ status }: Application): boolean {
+  return status?.operationState?.phase === 'Running';
+}
+
+function isSettled(app: Application): boolean {
+  return app.status?.sync?.status === 'Synced' && app.status.health?.status === 'Healthy' && !isSyncing(app);
+}
+
+function describe(app: Application): string | undefined {
+  const { sync, health, conditions, operationState } = app.status ?? {};
+  if (sync === undefined) return undefined;
+  const hasFailed = operationState?.phase === 'Failed' || operationState?.phase === 'Error';
+  const problem = conditions?.[0]?.message ?? (hasFailed ? operationState.message : undefined);
+  if (isSyncing(app)) return 'syncing';
+  const revision = (sync.revision ?? '').slice(0, 7);
+  const state = `${sync.status.padEnd(10)} ${(health?.status ?? '').padEnd(12)} ${revision}`;
+  return `${state}  ${problem?.split('\n')[0] ?? ''}`.trimEnd();
+}
+
+/** Says a line each time an Application's state changes, until the signal aborts. */
+export function followApplications(
+  client: KubeClient,
+  namespace: string,
+  say: (line: string) => void,
+  signal: AbortSignal,
+): Progress {
+  const seen = new Map<string, { readonly state: string | undefined; readonly settled: boolean }>();
+  const show = (name: string, state: string | undefined): void => {
+    if (state !== undefined && state !== seen.get(name)?.state) say(`  ${name.padEnd(16)} ${state}`);
+  };
+  const onObject = (object: KubeObject): void => {
+    const app = object as Application;
+    const state = describe(app);
+    show(app.metadata.name, state);
+    seen.set(app.metadata.name, { state, settled: isSettled(app) });
+  };
+  const onDelete = ({ metadata }: KubeObject): void => {
+    show(metadata.name, 'deleted');
+    seen.delete(metadata.name);
+  };
+  void client.scoped({ signal }).watch({ group: ARGO_GROUP, kind: 'Application' }, { namespace }, { onObject, onDelete });
+  return {
+    async untilSettled(names, timeoutMs) {
+      const deadline = Date.now() + timeoutMs;
+      while (!names.every((name) => seen.get(name)?.settled)) {
+        if (Date.now() > deadline) return false;
+        await sleep(100, undefined, { signal });
+      }
+      return true;
+    },
+  };
+}

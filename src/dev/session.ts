@@ -1,0 +1,101 @@
+import { join, relative } from 'node:path';
+import { install } from '../install/install.ts';
+import type { ProgramName } from '../model/programs.ts';
+import { createProgramFinder } from '../sandbox/programs.ts';
+import { startTemporal } from '../sandbox/temporal.ts';
+import { throwawayCluster, usersCluster } from './cluster.ts';
+import { claimDataFolder } from './data-folder.ts';
+import { DEMO_APPS, demoResources, ensureDemoRepository, THINGS_TO_TRY } from './demo.ts';
+import { followApplications } from './progress.ts';
+import { quote, writeShellSetUp } from './shell.ts';
+import { startWorker } from './worker.ts';
+
+export interface DevOptions {
+  readonly dataDir: string;
+  readonly namespace: string;
+  /** The user's cluster. Without it, a throwaway one. */
+  readonly kubeconfig?: string;
+  readonly demo?: boolean;
+  /** The built command line's file, and the folder of example apps. */
+  readonly cli: string;
+  readonly examples: string;
+  readonly say: (line: string) => void;
+  /** Takes what must be undone at the end. */
+  readonly defer: (cleanup: () => unknown) => void;
+}
+
+const DEMO_TIMEOUT_MS = 120_000;
+
+function programsNeeded({ kubeconfig, demo }: DevOptions): ProgramName[] {
+  const sandbox = ['etcd', 'kube-apiserver', 'kube-controller-manager'] as const;
+  const tools = ['helm', 'kustomize'] as const;
+  return ['git', 'temporal', 'kubectl', ...(kubeconfig === undefined ? sandbox : []), ...(demo ? tools : [])];
+}
+
+function shown(path: string): string {
+  const near = relative('.', path);
+  return quote(near.startsWith('..') ? path : `./${near}`);
+}
+
+/** Starts Temporal, a cluster and a worker. Gives the text to greet the user with, and a promise of what broke. */
+export async function startDev(options: DevOptions): Promise<{ greeting: string; broken: Promise<string> }> {
+  const { dataDir, namespace, cli, examples, say, defer } = options;
+  defer(await claimDataFolder(dataDir));
+  const findProgram = createProgramFinder({ onProgress: say });
+  for (const name of programsNeeded(options)) await findProgram(name);
+
+  say(options.kubeconfig === undefined ? 'Starting a throwaway cluster' : `Preparing the cluster of ${options.kubeconfig}`);
+  const cluster = await (options.kubeconfig === undefined
+    ? throwawayCluster(dataDir, namespace, findProgram)
+    : usersCluster(options.kubeconfig, namespace));
+  defer(() => cluster.stop());
+
+  say('Starting Temporal');
+  const databaseFile = join(dataDir, `temporal-${cluster.id}.db`);
+  const temporal = await startTemporal({ findProgram, databaseFile, ui: true, usualPorts: true });
+  defer(() => temporal.stop());
+
+  say('Starting a worker');
+  const variables = {
+    KUBECONFIG: cluster.kubeconfig,
+    TIPHYS_KUBECONFIG: cluster.kubeconfig,
+    TIPHYS_NAMESPACE: namespace,
+    TIPHYS_TEMPORAL_ADDRESS: temporal.address,
+    TIPHYS_TEMPORAL_UI: temporal.uiUrl ?? '',
+  };
+  const logFile = join(dataDir, 'worker.log');
+  const worker = startWorker({ cli, variables, logFile });
+  defer(() => worker.stop());
+  await worker.ready();
+  const broken = Promise.race([worker.ended, temporal.exited().then((how) => `Temporal ended (${how})`)]);
+
+  const halt = new AbortController();
+  defer(() => halt.abort());
+  const progress = followApplications(cluster.client, namespace, say, halt.signal);
+  const repository = join(dataDir, 'demo');
+  let headline = 'Tiphys is running.';
+  if (options.demo) {
+    say('Deploying the demo apps');
+    await ensureDemoRepository(await findProgram('git'), examples, repository);
+    await install(cluster.client, await demoResources(examples, repository, namespace));
+    const settled = await Promise.race([progress.untilSettled(DEMO_APPS, DEMO_TIMEOUT_MS), broken]);
+    if (typeof settled === 'string') throw new Error(settled);
+    headline = settled
+      ? `All ${DEMO_APPS.length} demo apps are Synced and Healthy.`
+      : 'Some demo apps are not Synced and Healthy yet: `tiphys app why NAME` says why.';
+  }
+
+  const commands = { tiphys: [process.execPath, cli], kubectl: [await findProgram('kubectl')] };
+  const shellFile = await writeShellSetUp(dataDir, { ...variables, ...(options.demo && { DEMO: repository }) }, commands);
+  const greeting = `
+${headline}
+
+  Temporal UI   ${temporal.uiUrl}
+  Cluster       ${cluster.server}${options.kubeconfig === undefined ? ' (throwaway; its pods only pretend to run)' : ''}
+  Worker log    ${shown(logFile)}
+
+In another terminal, run \`. ${shown(shellFile)}\`, then${options.demo ? `:\n\n${THINGS_TO_TRY}` : ` \`kubectl -n ${namespace} apply -f YOUR-APPLICATION.yaml\`.\n`}
+Ctrl-C stops everything.
+`;
+  return { greeting, broken };
+}

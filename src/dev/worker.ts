@@ -1,0 +1,41 @@
+import { createWriteStream } from 'node:fs';
+import { startChild } from '../sandbox/child.ts';
+
+export interface WorkerOptions {
+  /** The built command line's file. */
+  readonly cli: string;
+  readonly variables: Readonly<Record<string, string>>;
+  readonly logFile: string;
+}
+
+export interface DevWorker {
+  /** Settles with what to tell the user, when it ends. */
+  readonly ended: Promise<string>;
+  ready(): Promise<void>;
+  stop(): Promise<unknown>;
+}
+
+/** Settings that aim a worker at the user's real cluster or Temporal. */
+const AIMS_ELSEWHERE = /^(KUBECONFIG$|TIPHYS_(CONTEXT$|TEMPORAL_|TASK_QUEUE$))/;
+
+/** Starts `tiphys worker`, the same program that runs in production. */
+export function startWorker({ cli, variables, logFile }: WorkerOptions): DevWorker {
+  const inherited = Object.entries(process.env).filter(([name]) => !AIMS_ELSEWHERE.test(name));
+  const log = createWriteStream(logFile, { mode: 0o600 });
+  let isReady = false;
+  const child = startChild('the worker', process.execPath, [cli, 'worker'], {
+    env: { TIPHYS_LISTEN: '127.0.0.1:0', ...Object.fromEntries(inherited), ...variables },
+    onLine(line) {
+      log.write(`${line}\n`);
+      isReady ||= line.includes('"msg":"ready"');
+    },
+  });
+  return {
+    ended: child.exited.then((how) => {
+      log.end();
+      return `the worker ended (${how}):\n${child.tail()}`;
+    }),
+    ready: () => child.until(() => isReady),
+    stop: () => child.stop('SIGTERM', 5000),
+  };
+}
