@@ -25,6 +25,7 @@ const MAY_IMPORT = {
   activities: BELOW_ACTIVITIES,
   workflows: ['model', 'decide'],
   worker: [...BELOW_ACTIVITIES, 'activities', 'workflows', 'sandbox'],
+  operate: [...BELOW_ACTIVITIES, 'offline', 'install', 'sandbox'],
   install: ['model', 'kube'],
   sandbox: ['model', 'kube'],
   dev: ['model', 'yaml', 'kube', 'install', 'sandbox'],

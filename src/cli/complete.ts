@@ -18,7 +18,7 @@ async function appNames(command: Command, typed: readonly string[]): Promise<str
         return [option.attributeName(), at < 0 ? fallback : typed[at + 1]];
       });
   const flags = Object.fromEntries(
-    ['--kubeconfig', '--kube-context', '--namespace', '--app-namespace'].flatMap(given),
+    ['--kubeconfig', '--context', '--namespace', '--app-namespace'].flatMap(given),
   );
   const options: OperatingOptions = { namespace: '', ...flags, timeout: PATIENCE_MS };
   const names: string[] = [];

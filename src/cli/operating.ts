@@ -10,7 +10,7 @@ import { timeoutMs } from './values.ts';
 
 export interface OperatingOptions {
   readonly kubeconfig?: string;
-  readonly kubeContext?: string;
+  readonly context?: string;
   readonly namespace: string;
   readonly appNamespace?: string;
   readonly timeout?: number;
@@ -22,7 +22,7 @@ export function operatingCommand(parent: Command, name: string, description: str
     .command(name)
     .description(description)
     .addOption(setting('--kubeconfig <file>', 'the kubeconfig (default: $KUBECONFIG, then ~/.kube/config)'))
-    .addOption(setting('--kube-context <name>', 'a context other than the current one'))
+    .addOption(setting('--kube-context, --context <name>', 'a context other than the current one'))
     .addOption(setting('-n, --namespace <name>', "the controller's namespace").default('argocd'));
 }
 
@@ -51,14 +51,14 @@ export async function operate(
   body: (installation: Installation) => Promise<void>,
   errorCode: number = ExitCode.error,
 ): Promise<void> {
-  const { kubeconfig, kubeContext, namespace, appNamespace, timeout = 0 } = options;
+  const { kubeconfig, context, namespace, appNamespace, timeout = 0 } = options;
   const limit = new AbortController();
   const expire = (): void => limit.abort(new Error(`timed out after ${formatDuration(timeout)}`));
   const timer = timeout > 0 ? setTimeout(expire, timeout) : undefined;
   try {
-    const connection = clientFromKubeconfig(kubeconfig, { context: kubeContext });
+    const connection = clientFromKubeconfig(kubeconfig, { context });
     const client = connection.scoped({ signal: limit.signal });
-    const home = { kubeconfig, context: kubeContext };
+    const home = { kubeconfig, context };
     await body({ client, namespace, appNamespace, home, signal: limit.signal }).finally(() =>
       connection.close(),
     );
