@@ -8,8 +8,8 @@ import { createComparer } from './compare.ts';
 import { sameValue } from './difference.ts';
 import { withoutPaths } from './keep-live.ts';
 import { normalized } from './normalize.ts';
-import { creation, localPatch, update, type Write } from './plan.ts';
-import { mayRecreate, recreate } from './recreate.ts';
+import { type Change, creation, localPatch, update, type Write } from './plan.ts';
+import { checkCreatable, mayRecreate, recreate } from './recreate.ts';
 import { isStale, onCurrent, send, type Sent } from './send.ts';
 import type { Applied, Applier, ApplyRequest, Comparison } from './types.ts';
 
@@ -22,8 +22,12 @@ function isUpdate(request: ApplyRequest): request is UpdateRequest {
   return request.live !== undefined;
 }
 
-function isInvalid(error: unknown, request: ApplyRequest): boolean {
+function isInvalid(error: unknown, request: ApplyRequest): error is KubeError {
   return error instanceof KubeError && error.status === 422 && !isStale(error, request);
+}
+
+function switchesUnion(patch: Write['body'] | undefined): patch is Write['body'] {
+  return patch !== undefined && toJson(patch).includes('"$retainKeys":');
 }
 
 /** One for a process: it keeps merge keys and the answers of dry runs. */
@@ -46,24 +50,42 @@ export function createApplier(): Applier {
     return sent;
   }
 
+  async function modify(request: UpdateRequest, change: Change, dryRun: boolean): Promise<Sent | undefined> {
+    const patch = localPatch(change);
+    const write = update(change, patch, dryRun);
+    const submit = (one: Write): Promise<Sent> =>
+      dryRun ? rehearse(request, one) : send(request, one, false);
+    try {
+      return write && (await submit(write));
+    } catch (error) {
+      if (write?.verb !== 'apply' || !isInvalid(error, request) || !switchesUnion(patch)) throw error;
+      // A default that nobody owns, such as `rollingUpdate` on the way to `Recreate`, yields only to a patch.
+      const patched = await submit({ verb: 'strategic', body: patch });
+      if (dryRun) return patched;
+      const live = patched.object;
+      return modify({ ...request, live }, { ...change, live }, false);
+    }
+  }
+
   async function carryOut(request: ApplyRequest, dryRun: boolean): Promise<Applied> {
     const { options } = request;
-    if (!isUpdate(request))
-      return {
-        action: 'created',
-        ...(await send(request, creation(normalized(request.wanted), options), dryRun)),
-      };
+    if (!isUpdate(request)) {
+      const write = creation(normalized(request.wanted), options);
+      return { action: 'created', ...(await send(request, write, dryRun)) };
+    }
     const change = await reader.changeOf(request, options.respectIgnored);
     if (options.replace && mayRecreate(request)) return recreate(request, change.target, dryRun);
-    const write = update(change, localPatch(change), dryRun);
-    if (write === undefined) return { action: 'unchanged', object: request.live, warnings: [] };
     try {
-      const sent = await (dryRun ? rehearse(request, write) : send(request, write, false));
+      const sent = await modify(request, change, dryRun);
+      if (sent === undefined) return { action: 'unchanged', object: request.live, warnings: [] };
       if (options.replace) return { action: 'replaced', ...sent };
       const same = sameValue(comparable(request, request.live), comparable(request, sent.object));
       return { action: same ? 'unchanged' : 'configured', ...sent };
     } catch (error) {
-      if (isInvalid(error, request) && mayRecreate(request)) return recreate(request, change.target, dryRun);
+      if (!isInvalid(error, request)) throw error;
+      if (mayRecreate(request)) return recreate(request, change.target, dryRun);
+      // A patch with a wrong type is refused with no field named; a create names it.
+      if (error.causes.some(({ field }) => field === 'patch')) await checkCreatable(request, change.target);
       throw error;
     }
   }

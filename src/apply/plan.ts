@@ -67,8 +67,9 @@ export function localPatch({ target, live, options, shape, heedsStatus }: Change
   const applied = [migrated ? undefined : lastAppliedOf(live), serverAppliedPart(live)];
   const part = (object: Fields): Fields =>
     omit(object, 'apiVersion', 'kind', ...(heedsStatus ? [] : ['status']));
-  const identity = { name: live.metadata.name, namespace: live.metadata.namespace };
-  return threeWayPatch({ applied, wanted: withMetadata(part(target), identity), live: part(live) }, shape);
+  const { name, namespace, annotations = {} } = live.metadata;
+  const wanted = withMetadata(part(target), { name, namespace });
+  return threeWayPatch({ applied, wanted, live: withMetadata(part(live), { annotations }) }, shape);
 }
 
 function ownsAll({ target, live, shape }: Change): boolean {

@@ -20,7 +20,7 @@ export function mayRecreate({ options, wanted }: ApplyRequest): boolean {
 }
 
 /** The API server validates before it looks for the name, so a clash with the old object means a valid new one. */
-async function checkCreatable(request: ApplyRequest, target: KubeObject): Promise<void> {
+export async function checkCreatable(request: ApplyRequest, target: KubeObject): Promise<void> {
   try {
     await send(request, { verb: 'create', body: creation(target, request.options).body }, true);
   } catch (error) {

@@ -155,13 +155,16 @@ function endpointOfFiles(paths: readonly string[], contextName: string | undefin
 }
 
 /** The cluster that this process runs in, as its service account. Undefined outside a pod. */
-export function podEndpoint(env: NodeJS.ProcessEnv = process.env): Endpoint | undefined {
+export function podEndpoint(
+  env: NodeJS.ProcessEnv = process.env,
+  account = SERVICE_ACCOUNT,
+): Endpoint | undefined {
   const host = env['KUBERNETES_SERVICE_HOST'];
-  if (!host || !existsSync(join(SERVICE_ACCOUNT, 'token'))) return undefined;
+  if (!host || !existsSync(join(account, 'token'))) return undefined;
   return {
     server: `https://${host.includes(':') ? `[${host}]` : host}:${env['KUBERNETES_SERVICE_PORT'] ?? '443'}`,
-    ca: readText(join(SERVICE_ACCOUNT, 'ca.crt'), "the cluster's certificate"),
-    credentials: tokenFileCredentials(join(SERVICE_ACCOUNT, 'token')),
+    ca: readText(join(account, 'ca.crt'), "the cluster's certificate"),
+    credentials: tokenFileCredentials(join(account, 'token')),
   };
 }
 

@@ -6,8 +6,10 @@ import pLimit from 'p-limit';
 import { digestOf } from '../model/digest.ts';
 import { InputError } from '../model/errors.ts';
 import { toJson } from '../model/json.ts';
+import { fieldAt } from '../model/object.ts';
 
-type Paths = readonly (readonly (string | number)[])[];
+type Path = readonly (string | number)[];
+type Paths = readonly Path[];
 
 /** The paths that a jq path expression names in a value: none where it meets a missing list or a wrong type. */
 export type JqPaths = (expression: string, value: unknown) => Promise<Paths>;
@@ -91,7 +93,7 @@ export function createJqPaths(timeoutMs = TIMEOUT_MS): JqPaths {
     if (known !== undefined) return known;
     const { stdout, exitCode } = await oneAtATime(() => run(expression, toJson(value)));
     if (exitCode === COMPILE_ERROR) throw problem(expression, 'is not valid jq');
-    const paths = exitCode === 0 ? pathsOf(expression, stdout) : [];
+    const paths = exitCode === 0 ? pathsOf(expression, stdout).map((path) => fromFront(path, value)) : [];
     answers.set(key, paths);
     return paths;
   };
@@ -103,4 +105,12 @@ function pathsOf(expression: string, output: string): Paths {
   const found: unknown = /^\[.*\]$/.test(output.trim()) ? JSON.parse(output) : undefined;
   if (Array.isArray(found) && found.every(isPath)) return found as Paths;
   throw problem(expression, 'must name fields or single list items');
+}
+
+/** jq leaves an index that counts from the end as it is. */
+function fromFront([step, ...rest]: Path, value: unknown): Path {
+  if (step === undefined) return [];
+  if (typeof step === 'string') return [step, ...fromFront(rest, fieldAt(value, step))];
+  const items: readonly unknown[] = Array.isArray(value) ? value : [];
+  return [step < 0 ? items.length + step : step, ...fromFront(rest, items.at(step))];
 }

@@ -41,3 +41,20 @@ export function job(name: string, options: PodOptions = {}, extra: Metadata = {}
   const spec = { backoffLimit: 0, template: podTemplate(name, options, { restartPolicy: 'Never' }) };
   return { apiVersion: 'batch/v1', kind: 'Job', metadata: { name, ...extra }, spec };
 }
+
+/** The CRD of a namespaced `Widget` with any `spec`. */
+export function widgetDefinition(group: string, extra: Metadata = {}) {
+  const properties = { spec: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
+  const schema = { openAPIV3Schema: { type: 'object', properties } };
+  return {
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    metadata: { name: `widgets.${group}`, ...extra },
+    spec: {
+      group,
+      scope: 'Namespaced',
+      names: { kind: 'Widget', plural: 'widgets' },
+      versions: [{ name: 'v1', served: true, storage: true, schema }],
+    },
+  };
+}

@@ -1,0 +1,119 @@
+import { describe, expect, test } from 'vitest';
+import { parseSettings } from '../../src/model/parse-settings.ts';
+import { configMap, refTo, uniqueName } from '../support/index.ts';
+import { useApplier } from './bench.ts';
+import { workload } from './manifests.ts';
+
+const { apply, client, cluster, compare, customKind, namespace } = await useApplier();
+const widget = await customKind();
+const name = () => uniqueName('x');
+const edit = (id: string, patch: object, fieldManager = 'other', subresource?: string) =>
+  client.patch(refTo('apps/Deployment', id, namespace), 'strategic', patch, { fieldManager, subresource });
+const containers = (...list: object[]) => ({ spec: { template: { spec: { containers: list } } } });
+
+describe.each([
+  ['client-side', { serverSide: false }],
+  ['server-side', { serverSide: true }],
+])('%s', (_, mode) => {
+  test.each([
+    { jsonPointers: ['/spec/template/spec/containers/0/image'] },
+    { jqPathExpressions: ['.spec.template.spec.containers[] | select(.name == "main") | .image'] },
+    { managedFieldsManagers: ['other'] },
+  ])('%j hides one field, which a sync keeps only when told to', async (ignored) => {
+    const id = name();
+    const more = { ...mode, ignoreDifferences: [{ group: 'apps', kind: 'Deploy*', ...ignored }] };
+    await apply(workload(id), mode);
+    await edit(id, containers({ name: 'main', image: 'theirs' }));
+    expect(await compare(workload(id), mode)).toMatchObject({ synced: false });
+    expect(await compare(workload(id), more)).toMatchObject({ synced: true });
+    const next = workload(id, { workingDir: '/a' });
+    expect((await compare(next, more)).changedPaths).toEqual(['spec.template.spec.containers[0].workingDir']);
+    const kept = await apply(next, { ...more, respectIgnored: true });
+    expect(kept.object).toMatchObject(containers({ image: 'theirs', workingDir: '/a' }));
+    expect((await apply(next, more)).object).toMatchObject(containers({ image: 'example/app:1' }));
+  });
+
+  test('replicas are no drift while an autoscaler owns them', async () => {
+    const id = name();
+    const manifest = workload(id);
+    await apply(manifest, mode);
+    await edit(id, { spec: { replicas: 3 } }, 'kube-controller-manager', 'scale');
+    expect(await compare(manifest, mode)).toMatchObject({ changedPaths: ['spec.replicas'] });
+    const spec = { maxReplicas: 5, scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: id } };
+    await cluster.apply({
+      apiVersion: 'autoscaling/v2',
+      kind: 'HorizontalPodAutoscaler',
+      metadata: { name: id },
+      spec,
+    });
+    expect(await compare(manifest, mode)).toMatchObject({ synced: true });
+    expect((await apply(workload(id, { image: 'next' }), mode)).object['spec'].replicas).toBe(3);
+    await edit(id, { spec: { replicas: 4 } }, 'kubectl', 'scale');
+    expect(await compare(workload(id, { image: 'next' }), mode)).toMatchObject({ synced: false });
+  });
+});
+
+test("an ignored field follows its item when a custom resource's list is reordered and grows", async () => {
+  const id = name();
+  const jqPathExpressions = [
+    '.spec.hooks[].ca',
+    '.spec.hooks[] | select(.name == "injected")',
+    '.spec.none[].x',
+  ];
+  const more = { ignoreDifferences: [{ group: '*', kind: '*', jqPathExpressions }], respectIgnored: true };
+  const first = widget(id, { hooks: [{ name: 'a', ca: '' }, { name: 'b' }] });
+  await apply(first);
+  const hooks = [{ name: 'injected' }, { name: 'a', ca: 'A' }, { name: 'b', ca: 'B' }];
+  await cluster.patch(`${first.apiVersion.split('/')[0]}/Widget`, id, { spec: { hooks } });
+  expect(await compare(first, more)).toMatchObject({ synced: true });
+  const { object } = await apply(
+    widget(id, { hooks: [{ name: 'c', ca: 'new' }, { name: 'b' }, { name: 'a' }] }),
+    more,
+  );
+  expect(object['spec'].hooks).toEqual([hooks[0], { name: 'c', ca: 'new' }, hooks[2], hooks[1]]);
+});
+
+test('a rule holds only for the group, name and namespace that it names, and may come from argocd-cm', async () => {
+  const id = name();
+  await apply(configMap(id, { 'a.b': '1' }, { annotations: { 'x/y': '1' } }));
+  const next = configMap(id, { 'a.b': '2' }, { annotations: { 'x/y': '2' } });
+  const rule = { kind: 'ConfigMap', jsonPointers: ['/data/a.b', '/metadata/annotations/x~1y'] };
+  const syncedWith = async (more: object) =>
+    (await compare(next, { ignoreDifferences: [{ ...rule, ...more }] })).synced;
+  expect(await syncedWith({ name: id, namespace })).toBe(true);
+  for (const other of [{ group: 'apps' }, { name: 'other' }, { namespace: 'other' }])
+    expect(await syncedWith(other)).toBe(false);
+  await expect(syncedWith({ jsonPointers: ['data'] })).rejects.toThrow('"data" must start with "/"');
+  const settings = parseSettings({
+    'resource.customizations.ignoreDifferences.all': 'jsonPointers: [/data]',
+  });
+  expect((await compare(next, { settings })).changedPaths).toEqual(['metadata.annotations["x/y"]']);
+});
+
+test('the compare options of argocd-cm hide aggregated rules and show the status', async () => {
+  const options = (text: string) => ({ settings: parseSettings({ 'resource.compareoptions': text }) });
+  const id = name();
+  const role = {
+    apiVersion: 'rbac.authorization.k8s.io/v1',
+    kind: 'ClusterRole',
+    metadata: { name: id },
+    aggregationRule: { clusterRoleSelectors: [{ matchLabels: { id } }] },
+  };
+  await apply(role);
+  const withRules = { ...role, rules: [{ apiGroups: [''], resources: ['pods'], verbs: ['get'] }] };
+  expect(await compare(withRules)).toMatchObject({ synced: false });
+  expect(await compare(withRules, options('ignoreAggregatedRoles: true'))).toMatchObject({ synced: true });
+
+  const project = {
+    apiVersion: 'argoproj.io/v1alpha1',
+    kind: 'AppProject',
+    metadata: { name: id },
+    spec: {},
+  };
+  await apply(project);
+  const withStatus = { ...project, status: { jwtTokensByRole: { a: { items: [] } } } };
+  expect(await compare(withStatus)).toMatchObject({ synced: true });
+  expect(await compare(withStatus, options('ignoreResourceStatusField: none'))).toMatchObject({
+    synced: false,
+  });
+});

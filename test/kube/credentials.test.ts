@@ -1,0 +1,206 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
+import { createClient } from '../../src/kube/client.ts';
+import { clientFromClusterSecret, clientFromKubeconfig } from '../../src/kube/connect.ts';
+import { isForbidden } from '../../src/kube/errors.ts';
+import { execCredentials } from '../../src/kube/exec-credentials.ts';
+import { endpointOfKubeconfig, podEndpoint } from '../../src/kube/kubeconfig.ts';
+import type { KubeClient } from '../../src/kube/types.ts';
+import {
+  clusterHelpers,
+  configMap,
+  output,
+  privateCluster,
+  secret,
+  temporaryFolder,
+  until,
+  writeFiles,
+} from '../support/index.ts';
+
+const dir = temporaryFolder('credentials');
+const file = (name: string) => join(dir, name);
+// A self-signed certificate is its own authority.
+await output('openssl', [
+  ...'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 1 -subj /CN=certified'.split(
+    ' ',
+  ),
+  ...['-keyout', file('user.key'), '-out', file('user.crt')],
+]);
+const cluster = await privateCluster({
+  controllers: false,
+  prepare: undefined,
+  apiServerArgs: [`--client-ca-file=${file('user.crt')}`],
+});
+afterAll(() => cluster.stop());
+const { server, token, caData } = cluster;
+const [cert, key] = ['user.crt', 'user.key'].map((name) => readFileSync(file(name), 'utf8')) as [
+  string,
+  string,
+];
+
+async function userOf(client: KubeClient) {
+  onTestFinished(() => client.close());
+  const review = { apiVersion: 'authentication.k8s.io/v1', kind: 'SelfSubjectReview' };
+  const answer: any = await client.request(
+    'POST',
+    '/apis/authentication.k8s.io/v1/selfsubjectreviews',
+    review,
+  );
+  return answer.status.userInfo.username;
+}
+
+const fromSecret = (config: object | string, tls: object = {}) => {
+  const text =
+    typeof config === 'string' ? config : JSON.stringify({ ...config, tlsClientConfig: { caData, ...tls } });
+  return clientFromClusterSecret(secret('far', { server: `${server}/\n`, config: text }));
+};
+
+/** A program that prints the file NAME.json and notes its arguments in NAME.runs. */
+function program(name: string, status: object) {
+  const answer = (next: object) =>
+    writeFileSync(file(`${name}.json`), JSON.stringify({ kind: 'ExecCredential', status: next }));
+  answer(status);
+  writeFileSync(file(name), '#!/bin/sh\necho "$@" $EXTRA >> "$0.runs"\ncat "$0.json"\n', { mode: 0o755 });
+  return {
+    command: file(name),
+    answer,
+    runs: () =>
+      readFileSync(file(`${name}.runs`), 'utf8')
+        .trim()
+        .split('\n'),
+  };
+}
+
+test('a cluster Secret gives a token or a client certificate', async () => {
+  expect(await userOf(fromSecret({ bearerToken: token }))).toBe('admin');
+  expect(await userOf(fromSecret({}, { certData: btoa(cert), keyData: btoa(key) }))).toBe('certified');
+});
+
+test("the server's certificate is checked unless the Secret says insecure", async () => {
+  const config = { bearerToken: token };
+  await expect(userOf(fromSecret(config, { caData: btoa(cert) }))).rejects.toThrow(
+    /cannot reach .*certificate/,
+  );
+  await expect(userOf(fromSecret(config, { serverName: 'other.example.com' }))).rejects.toThrow('altnames');
+  expect(await userOf(fromSecret(config, { caData: null, insecure: true }))).toBe('admin');
+});
+
+test('a broken config names the Secret and quotes nothing', async () => {
+  expect(() => fromSecret('{"bearerToken": hunter22}')).toThrow(
+    /^cluster Secret far: config is not valid JSON$/,
+  );
+  expect(() => fromSecret({ bearerToken: ['hunter22'] })).toThrow(
+    /^cluster Secret far: config: bearerToken(?!.*hunter22)/,
+  );
+  await expect(userOf(fromSecret({}, { certData: btoa('no'), keyData: btoa('no') }))).rejects.toThrow(
+    'cannot reach',
+  );
+});
+
+test('an exec provider runs once for many requests, and again when its answer is refused', async () => {
+  const { command, answer, runs } = program('provider', { token: 'revoked' });
+  const client = fromSecret({ execProviderConfig: { command, args: ['a b'], env: { EXTRA: 'c' } } });
+  await expect(userOf(client)).rejects.toThrow('Unauthorized');
+  answer({ clientCertificateData: cert, clientKeyData: key });
+  expect(await Promise.all([userOf(client), userOf(client), userOf(client)])).toEqual(
+    Array(3).fill('certified'),
+  );
+  expect(runs()).toEqual(['a b c', 'a b c', 'a b c']);
+});
+
+test('an expired credential is renewed', async () => {
+  const { command, runs } = program('expired', { token, expirationTimestamp: '2020-01-01T00:00:00Z' });
+  const client = fromSecret({ execProviderConfig: { command, args: ['run'] } });
+  await userOf(client);
+  await userOf(client);
+  expect(runs()).toHaveLength(2);
+});
+
+test.each([
+  ['no-such-program', [], 'is not installed'],
+  ['sh', ['-c', 'echo hunter22; echo hunter22 >&2; exit 3'], 'failed (3)'],
+  ['echo', ['hunter22'], 'did not print an ExecCredential'],
+  ['sh', ['-c', 'sleep 8; echo hunter22'], 'gave no answer'],
+])('a credential program %s %j that fails says so and quotes nothing', async (command, args, message) => {
+  const timeoutMs = message === 'gave no answer' ? 200 : undefined;
+  const credentials = execCredentials({ command, args, env: {}, timeoutMs });
+  const error = await userOf(createClient({ server, credentials })).catch(String);
+  expect(error).toContain(message);
+  expect(error).not.toContain('hunter22');
+});
+
+test('awsAuthConfig asks the aws program', async () => {
+  const { runs } = program('aws', { token });
+  vi.stubEnv('PATH', dir + delimiter + process.env['PATH']);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  expect(
+    await userOf(fromSecret({ awsAuthConfig: { clusterName: 'prod', roleArn: 'arn:role', profile: 'p' } })),
+  ).toBe('admin');
+  expect(runs()).toEqual(['eks get-token --output=json --cluster-name=prod --role-arn=arn:role --profile=p']);
+});
+
+test("in a pod, the service account's token is used, and read again when it is rotated", async () => {
+  writeFiles(file('account'), { token: 'old', 'ca.crt': atob(caData) });
+  const env = { KUBERNETES_SERVICE_HOST: '127.0.0.1', KUBERNETES_SERVICE_PORT: new URL(server).port };
+  expect(podEndpoint({}, file('account'))).toBeUndefined();
+  const client = createClient(podEndpoint(env, file('account'))!);
+  await expect(userOf(client)).rejects.toThrow('Unauthorized');
+  writeFiles(file('account'), { token: `${token}\n` });
+  expect(await userOf(client)).toBe('admin');
+});
+
+test.each([
+  ['plain', (text: string) => text],
+  ['with a byte order mark and CRLF', (text: string) => `\uFEFF${text.replaceAll('\n', '\r\n')}`],
+  ['in UTF-16', (text: string) => Buffer.from(`\uFEFF${text}`, 'utf16le')],
+])(
+  'a kubeconfig saved %s is merged with the next in KUBECONFIG, with paths relative to it',
+  async (_, saved) => {
+    const text = `current-context: mine
+clusters: null
+contexts: [{name: mine, context: {cluster: tiphys-sandbox, user: me}}]
+users: [{name: me, user: {client-certificate: user.crt, client-key: user.key}}]
+`;
+    writeFileSync(file('config'), saved(text));
+    const KUBECONFIG = [file('missing'), file('config'), cluster.kubeconfig].join(delimiter);
+    expect(await userOf(createClient(endpointOfKubeconfig(undefined, undefined, { KUBECONFIG })))).toBe(
+      'certified',
+    );
+    expect(() => clientFromKubeconfig(file('config'))).toThrow('has no cluster named "tiphys-sandbox"');
+  },
+);
+
+test('a limited user, by token or by impersonation, works in its namespace and nowhere else', async () => {
+  const admin = cluster.client;
+  const namespace = await clusterHelpers(admin, '').createNamespace();
+  const rbac = (kind: string, rest: object) => ({
+    apiVersion: 'rbac.authorization.k8s.io/v1',
+    kind,
+    metadata: { name: 'a' },
+    ...rest,
+  });
+  await clusterHelpers(admin, namespace).apply(
+    { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: 'a' } },
+    rbac('Role', { rules: [{ apiGroups: [''], resources: ['configmaps'], verbs: ['*'] }] }),
+    rbac('RoleBinding', {
+      roleRef: { kind: 'Role', name: 'a' },
+      subjects: [{ kind: 'ServiceAccount', name: 'a', namespace }],
+    }),
+  );
+  const issued: any = await admin.request(
+    'POST',
+    `/api/v1/namespaces/${namespace}/serviceaccounts/a/token`,
+    {},
+  );
+  const limited = fromSecret({ bearerToken: issued.status.token });
+  const impersonate = await userOf(limited);
+  expect(impersonate).toBe(`system:serviceaccount:${namespace}:a`);
+  const kind = { group: '', kind: 'ConfigMap' };
+  for (const [index, client] of [limited, admin.scoped({ impersonate })].entries()) {
+    await until('the role holds', () => client.create(configMap(`c${index}`, {}, { namespace })));
+    expect(await client.list(kind, { namespace })).toHaveLength(index + 1);
+    await expect(client.list(kind)).rejects.toSatisfy(isForbidden);
+    await expect(client.get({ ...kind, namespace: 'default', name: 'none' })).rejects.toSatisfy(isForbidden);
+  }
+});
