@@ -17,6 +17,8 @@ const commands: Readonly<Record<string, () => Promise<{ register: Register }>>> 
 
   // Operating.
   app: () => import('./app.ts'),
+  cluster: () => import('./cluster.ts'),
+  repo: () => import('./repo.ts'),
   completion: () => import('./completion.ts'),
 
   // Rollouts.

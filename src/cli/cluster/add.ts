@@ -1,0 +1,135 @@
+import { type Command, Option } from 'commander';
+import { trimServer } from '../../decide/destination.ts';
+import { createClient } from '../../kube/client.ts';
+import { clusterInfoOf } from '../../kube/cluster-secret.ts';
+import type { Endpoint } from '../../kube/endpoint.ts';
+import { endpointOfKubeconfig } from '../../kube/kubeconfig.ts';
+import { InputError } from '../../model/errors.ts';
+import { createAccount, lastingToken, MANAGER } from '../../operate/cluster-access.ts';
+import { confirm } from '../../operate/confirm.ts';
+import { type Installation, listSecrets } from '../../operate/installation.ts';
+import { alreadyRegistered, requireInstallation, writeRegistration } from '../../operate/registration.ts';
+import { print } from '../../operate/text.ts';
+import { operate, operatingCommand, type OperatingOptions } from '../operating.ts';
+import { pairs, repeated, wholeNumber } from '../values.ts';
+
+type Pairs = Readonly<Record<string, string>>;
+
+interface Options extends OperatingOptions {
+  readonly clusterKubeconfig?: string;
+  readonly name?: string;
+  readonly project?: string;
+  readonly shard?: number;
+  readonly managedNamespace?: readonly string[];
+  readonly clusterResources?: boolean;
+  readonly serviceAccount?: string;
+  readonly systemNamespace: string;
+  readonly awsClusterName?: string;
+  readonly awsRoleArn?: string;
+  readonly awsProfile?: string;
+  readonly execCommand?: string;
+  readonly execCommandArgs?: readonly string[];
+  readonly execCommandEnv?: Pairs;
+  readonly execCommandApiVersion?: string;
+  readonly label?: Pairs;
+  readonly annotation?: Pairs;
+  readonly upsert?: boolean;
+  readonly yes?: boolean;
+}
+
+/** The person's own credentials are used to make an account, and are never stored. */
+async function credentialsFor(endpoint: Endpoint, options: Options): Promise<object> {
+  const { awsClusterName: clusterName, execCommand: command, managedNamespace = [] } = options;
+  if (clusterName)
+    return { awsAuthConfig: { clusterName, roleARN: options.awsRoleArn, profile: options.awsProfile } };
+  if (command) {
+    const { execCommandArgs: args, execCommandEnv: env, execCommandApiVersion: apiVersion } = options;
+    return { execProviderConfig: { command, args, env, apiVersion } };
+  }
+  const account = { name: options.serviceAccount ?? MANAGER, namespace: options.systemNamespace };
+  const client = createClient(endpoint);
+  try {
+    if (options.serviceAccount === undefined) {
+      const scope = options.clusterResources ? [] : managedNamespace;
+      const where = scope.length > 0 ? `in ${scope.join(', ')} of` : 'in the whole of';
+      if (process.stdin.isTTY && !options.yes) {
+        await confirm(
+          `Give ServiceAccount ${account.namespace}/${account.name} all rights ${where} ${endpoint.server}?`,
+        );
+      }
+      await createAccount(client, account, scope);
+    }
+    return { bearerToken: await lastingToken(client, account) };
+  } finally {
+    await client.close();
+  }
+}
+
+async function add(installation: Installation, context: string, options: Options): Promise<void> {
+  const endpoint = endpointOfKubeconfig(options.clusterKubeconfig ?? options.kubeconfig, context);
+  const [name, server] = [options.name ?? context, trimServer(endpoint.server)];
+  await requireInstallation(installation);
+  const secrets = await listSecrets(installation, 'cluster');
+  const existing = secrets.find((secret) => clusterInfoOf(secret).server === server);
+  const namesake = secrets.map(clusterInfoOf).find((other) => other.name === name && other.server !== server);
+  if (namesake)
+    throw new InputError(`the name ${name} is taken by ${namesake.server}: choose another with --name`);
+  // Before any right is granted.
+  if (existing && !options.upsert) throw alreadyRegistered(server, existing);
+
+  const { ca, insecure, serverName, proxyUrl } = endpoint;
+  const tlsClientConfig = {
+    insecure: insecure ?? false,
+    serverName,
+    caData: ca && Buffer.from(ca).toString('base64'),
+  };
+  const config = JSON.stringify({ ...(await credentialsFor(endpoint, options)), tlsClientConfig, proxyUrl });
+  const { project, shard, clusterResources, label: labels, annotation: annotations, upsert } = options;
+  const fields = {
+    name,
+    server,
+    config,
+    project,
+    shard,
+    clusterResources,
+    namespaces: options.managedNamespace?.join(),
+  };
+  const registration = { type: 'cluster', subject: server, fields, labels, annotations } as const;
+  print([
+    `cluster ${name} (${server}) ${await writeRegistration(installation, registration, { existing, upsert })}`,
+  ]);
+}
+
+export function register(parent: Command): void {
+  operatingCommand(parent, 'add', "Register a kubeconfig context's cluster as a destination")
+    .argument('<context>')
+    .option('--cluster-kubeconfig <file>', 'where the context is, if not in --kubeconfig')
+    .option('--name <name>', "the cluster's name (default: the context's)")
+    .option('--project <name>', 'scope the cluster to a project')
+    .option('--shard <number>', 'the shard that looks after it', wholeNumber)
+    .option('--managed-namespace <name>', 'manage only this namespace (repeatable)', repeated)
+    .option('--cluster-resources', 'with --managed-namespace: manage cluster-scoped resources too')
+    .option('--service-account <name>', `use this account instead of making ${MANAGER}`)
+    .option('--system-namespace <name>', "the account's namespace", 'kube-system')
+    .addOption(
+      new Option('--aws-cluster-name <name>', 'get tokens from "aws eks get-token"').conflicts([
+        'execCommand',
+        'serviceAccount',
+      ]),
+    )
+    .option('--aws-role-arn <arn>', 'with --aws-cluster-name: the role to assume')
+    .option('--aws-profile <name>', 'with --aws-cluster-name: the profile to use')
+    .addOption(
+      new Option('--exec-command <program>', 'get tokens from this program').conflicts('serviceAccount'),
+    )
+    .option('--exec-command-args <argument>', 'its argument (repeatable)', repeated)
+    .option('--exec-command-env <key=value>', 'its variable (repeatable)', pairs)
+    .option('--exec-command-api-version <version>', 'its ExecCredential version')
+    .option('--label <key=value>', 'a label for cluster generators (repeatable)', pairs)
+    .option('--annotation <key=value>', 'an annotation (repeatable)', pairs)
+    .option('--upsert', 'replace the registration of the same server')
+    .option('-y, --yes', 'do not ask on a terminal')
+    .action((context: string, options: Options) =>
+      operate(options, (installation) => add(installation, context, options)),
+    );
+}

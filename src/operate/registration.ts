@@ -1,0 +1,62 @@
+import { secretText } from '../kube/cluster-secret.ts';
+import { digestOf } from '../model/digest.ts';
+import { InputError } from '../model/errors.ts';
+import { canonicalJson } from '../model/json.ts';
+import { Label } from '../model/names.ts';
+import { fieldAt, type KubeObject } from '../model/object.ts';
+import { BY_CLI, type Installation, Kind, type SecretType } from './installation.ts';
+
+export interface Registration {
+  readonly type: SecretType;
+  /** What it registers, as people know it. */
+  readonly subject: string;
+  readonly fields: Readonly<Record<string, string | number | boolean | undefined>>;
+  readonly labels?: Readonly<Record<string, string>> | undefined;
+  readonly annotations?: Readonly<Record<string, string>> | undefined;
+}
+
+/** Credentials must not land in a mistyped namespace, where others may be able to read them. */
+export async function requireInstallation({ client, namespace }: Installation): Promise<void> {
+  if ((await client.list(Kind.project, { namespace, metadataOnly: true })).length > 0) return;
+  throw new InputError(
+    `namespace ${namespace} has no AppProject, so no controller lives there: --namespace names the controller's namespace`,
+  );
+}
+
+export function alreadyRegistered(subject: string, secret: KubeObject): InputError {
+  return new InputError(
+    `${subject} is registered already, by Secret ${secret.metadata.name}: use --upsert to replace it`,
+  );
+}
+
+export function trimmedText(secret: KubeObject, key: string): string {
+  return secretText(secret, key)?.trim() ?? '';
+}
+
+/** Writes a cluster or repository Secret in Argo CD's format. */
+export async function writeRegistration(
+  { client, namespace }: Installation,
+  { type, subject, fields, labels, annotations }: Registration,
+  { existing, upsert }: { readonly existing: KubeObject | undefined; readonly upsert: boolean | undefined },
+): Promise<'added' | 'updated' | 'unchanged'> {
+  const data = Object.fromEntries(
+    Object.entries(fields)
+      .filter(([, value]) => value !== undefined && value !== '')
+      .map(([key, value]) => [key, Buffer.from(String(value)).toString('base64')]),
+  );
+  const metadata = {
+    namespace,
+    name: `${type}-${digestOf([subject, fields['project'] ?? '']).slice(0, 12)}`,
+    ...existing?.metadata,
+    labels: { ...existing?.metadata.labels, ...labels, [Label.secretType]: type },
+    annotations: { ...existing?.metadata.annotations, ...annotations },
+  };
+  const secret = { ...existing, apiVersion: 'v1', kind: 'Secret', metadata, data };
+  if (existing === undefined) return client.create(secret, BY_CLI).then(() => 'added');
+  const content = (each: KubeObject): string =>
+    canonicalJson([fieldAt(each, 'data'), each.metadata.labels, each.metadata.annotations ?? {}]);
+  if (content(existing) === content(secret)) return 'unchanged';
+  if (!upsert) throw alreadyRegistered(subject, existing);
+  await client.replace(secret, BY_CLI);
+  return 'updated';
+}
