@@ -22,6 +22,7 @@ const commands: Readonly<Record<string, () => Promise<{ register: Register }>>> 
   completion: () => import('./completion.ts'),
 
   // Rollouts.
+  rollout: () => import('./rollout.ts'),
 };
 
 async function programFor(argv: readonly string[]): Promise<Command> {

@@ -19,7 +19,7 @@ const plan = (facts) =>
     operator: {},
     whole: true,
     refusal: () => undefined,
-    ignoredPaths: () => [],
+    ignored: new Map(),
     ...facts,
   });
 const told = ({ changes, deletions }) => [

@@ -90,7 +90,7 @@ export class World {
       step: this.stepOf(app),
       revisions: [String(revisionOf(app))],
     }));
-    const record = { revisions: [], incompleteStep: this.incompleteStep };
+    const record = { commits: [], incompleteStep: this.incompleteStep };
     const plan = planRollout({ set, record, members, nowMs: this.nowMs });
     const touch = (annotations) => (member) => () => {
       const live = this.app(member.app.metadata.name);

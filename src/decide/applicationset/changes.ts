@@ -1,6 +1,5 @@
 import type { Application } from '../../model/application.ts';
 import type { ApplicationSet } from '../../model/applicationset.ts';
-import { messageOf } from '../../model/errors.ts';
 import { deletesInReverse, stepsOf, stepsSelecting } from '../rollout/steps.ts';
 import { managedDigest, ownedApplication, updatedApplication, type IgnoredPaths } from './managed.ts';
 import {
@@ -22,7 +21,8 @@ export interface ChangeFacts {
   readonly live: readonly Application[];
   /** Why an app cannot be written: its project or cluster is unknown, say. */
   readonly refusal: (app: Application) => string | undefined;
-  readonly ignoredPaths: IgnoredPaths;
+  /** By name. */
+  readonly ignored: ReadonlyMap<string, IgnoredPaths>;
 }
 
 export type Change =
@@ -57,16 +57,12 @@ function changeFor(facts: ChangeFacts, generated: Application, live: Application
   if (refusal !== undefined) return refuse(refusal);
   if (live === undefined) return { kind: 'create', app: wanted };
   if (live.metadata.deletionTimestamp) return { kind: 'keep', app: live };
-  try {
-    const app = permissionsOf(set, operator).update
-      ? updatedApplication(set, operator, { wanted, live }, facts.ignoredPaths)
-      : { ...live, metadata: { ...live.metadata, ownerReferences: ownersWith(set, live) } };
-    return managedDigest(app) === managedDigest(live)
-      ? { kind: 'keep', app: live }
-      : { kind: 'update', app, live };
-  } catch (error) {
-    return refuse(`ignoreApplicationDifferences: ${messageOf(error)}`);
-  }
+  const app = permissionsOf(set, operator).update
+    ? updatedApplication(set, operator, { wanted, live }, facts.ignored.get(live.metadata.name))
+    : { ...live, metadata: { ...live.metadata, ownerReferences: ownersWith(set, live) } };
+  return managedDigest(app) === managedDigest(live)
+    ? { kind: 'keep', app: live }
+    : { kind: 'update', app, live };
 }
 
 /** Of the apps that must go, those whose turn it is. In reverse, apps that no step selects go last. */

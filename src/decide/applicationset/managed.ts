@@ -7,7 +7,7 @@ import { keepIgnored, type FieldPath } from './ignore.ts';
 import { ownersWith, type OperatorPolicy } from './ownership.ts';
 
 /** The part of an app that its set writes. The rest (operation, status, the controller's marks) is never touched. */
-export interface Managed {
+interface Managed {
   readonly metadata: Pick<
     Application['metadata'],
     'labels' | 'annotations' | 'finalizers' | 'ownerReferences'
@@ -15,8 +15,11 @@ export interface Managed {
   readonly spec: ApplicationSpec;
 }
 
-/** Where `ignoreApplicationDifferences` points in an app. */
-export type IgnoredPaths = (app: Application) => readonly FieldPath[];
+/** Where `ignoreApplicationDifferences` points, in the wanted app and in the live one. */
+export interface IgnoredPaths {
+  readonly wanted: readonly FieldPath[];
+  readonly live: readonly FieldPath[];
+}
 
 type TextMap = Readonly<Record<string, string>>;
 
@@ -101,12 +104,12 @@ export function updatedApplication(
   set: ApplicationSet,
   operator: OperatorPolicy,
   apps: { readonly wanted: Application; readonly live: Application },
-  ignoredPaths: IgnoredPaths,
+  ignored: IgnoredPaths | undefined,
 ): Application {
   const { wanted, live } = apps;
   const merged = keepIgnored(
-    { value: wanted, paths: ignoredPaths(wanted) },
-    { value: live, paths: ignoredPaths(live) },
+    { value: wanted, paths: ignored?.wanted ?? [] },
+    { value: live, paths: ignored?.live ?? [] },
   ) as Application;
   const preserved = (field: 'labels' | 'annotations', forAll: readonly string[] = []): TextMap => {
     const keys = new Set([...forAll, ...(set.spec.preservedFields?.[field] ?? [])]);

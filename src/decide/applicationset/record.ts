@@ -1,8 +1,10 @@
 import { z } from 'zod';
 import type { Application } from '../../model/application.ts';
-import { SetAnnotation, type ApplicationSet } from '../../model/applicationset.ts';
+import { SetAnnotation, type ApplicationSet, type NestedGenerator } from '../../model/applicationset.ts';
 import { digestOf } from '../../model/digest.ts';
+import { hideUrlCredentials } from '../../model/errors.ts';
 import { NOTE_PREFIX } from '../../model/names.ts';
+import type { Source } from '../../model/source.ts';
 import { managedDigest } from './managed.ts';
 
 export const RECORD_NOTE = `${NOTE_PREFIX}generated`;
@@ -14,6 +16,8 @@ const recordSchema = z.object({
   apps: z.string(),
   /** What Git generators read. */
   revisions: z.array(z.object({ repoURL: z.string(), targetRevision: z.string(), commit: z.string() })),
+  /** The commits of the last whole generation: an outage is no new release. */
+  commits: z.array(z.string()),
   /** Marks of the apps that the set owns and no longer generates. */
   retired: z.array(z.string()),
   deletesMore: z.boolean().optional(),
@@ -63,4 +67,30 @@ export function whyGenerate(set: ApplicationSet, owned: readonly Application[]):
     return 'an Application was changed or deleted';
   const deleting = owned.some((app) => app.metadata.deletionTimestamp);
   return record.deletesMore && !deleting ? 'a step has been deleted' : undefined;
+}
+
+function gitUrls(generators: readonly NestedGenerator[] = []): string[] {
+  return generators.flatMap(({ git, matrix, merge }) => [
+    ...(git ? [git.repoURL] : []),
+    ...gitUrls(matrix?.generators),
+    ...gitUrls(merge?.generators),
+  ]);
+}
+
+export interface GeneratorRead {
+  readonly source: Source;
+  /** Empty if the template's project is itself templated. */
+  readonly project: string;
+  readonly commit: string;
+}
+
+/** What the set's Git generators last read. The record holds no credentials, so URLs are taken from the spec. */
+export function generatorReads(set: ApplicationSet): GeneratorRead[] {
+  const urls = gitUrls(set.spec.generators);
+  const { project } = set.spec.template.spec;
+  return (recordOf(set)?.revisions ?? []).map(({ repoURL, targetRevision, commit }) => ({
+    source: { repoURL: urls.find((url) => hideUrlCredentials(url) === repoURL) ?? repoURL, targetRevision },
+    project: project.includes('{{') ? '' : project,
+    commit,
+  }));
 }

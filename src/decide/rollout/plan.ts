@@ -11,7 +11,7 @@ import { stateOf, type RolloutIdentity, type RolloutState } from './state.ts';
 
 export interface RolloutFacts {
   readonly set: ApplicationSet;
-  readonly record: Pick<GenerationRecord, 'revisions' | 'incompleteStep'>;
+  readonly record: Pick<GenerationRecord, 'commits' | 'incompleteStep'>;
   /** Sorted by name, and read after the set. */
   readonly members: readonly Member[];
   readonly nowMs: number;
@@ -44,19 +44,29 @@ const SHOWN: Readonly<Record<Standing, string>> = {
 
 const mark = (value: unknown): string => digestOf(value).slice(0, 12);
 
+/** See `RolloutIdentity`. `revisions` are those of the apps that a step selects. */
+export function releaseOf(
+  set: ApplicationSet,
+  record: RolloutFacts['record'],
+  revisions: readonly string[],
+): string {
+  const all = new Set([...revisions, ...record.commits]);
+  return mark([originOf(set), [...all].toSorted()]);
+}
+
 function identityOf({ set, record, members }: RolloutFacts): RolloutIdentity {
   const staged = members.filter(({ step }) => step > 0);
   const target = mark(
     staged.map(({ app, step, revisions }) => [app.metadata.uid, step, app.spec, revisions]),
   );
-  const revisions = [
-    ...staged.flatMap((member) => member.revisions),
-    ...record.revisions.map(({ commit }) => commit),
-  ];
   const before = stateOf(set);
   return {
     target,
-    release: mark([originOf(set), [...new Set(revisions)].toSorted()]),
+    release: releaseOf(
+      set,
+      record,
+      staged.flatMap(({ revisions }) => revisions),
+    ),
     run: before?.target === target ? before.run : mark([before?.run, target]),
   };
 }
