@@ -54,7 +54,11 @@ export function register(program: Command): void {
     // No variable stands for this flag: only a file named here and now is ever touched.
     .option('--kubeconfig <file>', "use this file's current context in place of a throwaway cluster")
     .option('--demo', 'deploy example apps from a local Git repository')
-    .addOption(setting('-n, --namespace <name>', 'the namespace of Applications and settings').default('argocd'))
-    .addOption(setting('--data-dir <folder>', 'for histories, logs and the demo repository').default('.tiphys/dev'))
+    .addOption(
+      setting('-n, --namespace <name>', 'the namespace of Applications and settings').default('argocd'),
+    )
+    .addOption(
+      setting('--data-dir <folder>', 'for histories, logs and the demo repository').default('.tiphys/dev'),
+    )
     .action(run);
 }

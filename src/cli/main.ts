@@ -11,7 +11,9 @@ const commands: Readonly<Record<string, () => Promise<{ register: Register }>>> 
   // The controller.
 
   // Set-up.
+  dev: () => import('./dev.ts'),
   install: () => import('./install.ts'),
+  programs: () => import('./programs.ts'),
 
   // Offline.
 

@@ -21,15 +21,27 @@ export interface DevCluster {
 }
 
 function prepare(client: KubeClient, namespace: string): Promise<void> {
-  return install(client, [...customResourceDefinitions(), namespaceManifest(namespace), defaultProject(namespace)]);
+  return install(client, [
+    ...customResourceDefinitions(),
+    namespaceManifest(namespace),
+    defaultProject(namespace),
+  ]);
 }
 
 /** A new, empty cluster on each start. */
-export async function throwawayCluster(dataDir: string, namespace: string, findProgram: FindProgram): Promise<DevCluster> {
+export async function throwawayCluster(
+  dataDir: string,
+  namespace: string,
+  findProgram: FindProgram,
+): Promise<DevCluster> {
   const dir = join(dataDir, 'cluster');
   const wipe = (): Promise<void> => rm(dir, { recursive: true, force: true });
   await wipe();
-  const plane = await startControlPlane({ dir, findProgram, prepare: (client) => prepare(client, namespace) });
+  const plane = await startControlPlane({
+    dir,
+    findProgram,
+    prepare: (client) => prepare(client, namespace),
+  });
   return { ...plane, id: 'sandbox', stop: () => plane.stop().then(wipe) };
 }
 
@@ -44,5 +56,11 @@ export async function usersCluster(kubeconfig: string, namespace: string): Promi
     await client.close();
     throw error;
   }
-  return { id: digestOf(server).slice(0, 12), server, kubeconfig: resolve(kubeconfig), client, stop: () => client.close() };
+  return {
+    id: digestOf(server).slice(0, 12),
+    server,
+    kubeconfig: resolve(kubeconfig),
+    client,
+    stop: () => client.close(),
+  };
 }

@@ -31,12 +31,19 @@ export async function ensureDemoRepository(git: string, examples: string, reposi
 }
 
 /** The example Applications and ApplicationSet, aimed at the demo repository. */
-export async function demoResources(examples: string, repository: string, namespace: string): Promise<KubeObject[]> {
+export async function demoResources(
+  examples: string,
+  repository: string,
+  namespace: string,
+): Promise<KubeObject[]> {
   const folder = join(examples, 'apps');
   const url = JSON.stringify(pathToFileURL(repository).href);
   const read = async (name: string): Promise<KubeObject> => {
     const text = await readFile(join(folder, name), 'utf8');
-    const object = readYaml(text.replaceAll(EXAMPLE_URL, () => url), name) as KubeObject;
+    const object = readYaml(
+      text.replaceAll(EXAMPLE_URL, () => url),
+      name,
+    ) as KubeObject;
     return { ...object, metadata: { ...object.metadata, namespace } };
   };
   return Promise.all((await readdir(folder)).map(read));

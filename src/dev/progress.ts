@@ -49,7 +49,9 @@ export function followApplications(
     show(metadata.name, 'deleted');
     seen.delete(metadata.name);
   };
-  void client.scoped({ signal }).watch({ group: ARGO_GROUP, kind: 'Application' }, { namespace }, { onObject, onDelete });
+  void client
+    .scoped({ signal })
+    .watch({ group: ARGO_GROUP, kind: 'Application' }, { namespace }, { onObject, onDelete });
   return {
     async untilSettled(names, timeoutMs) {
       const deadline = Date.now() + timeoutMs;

@@ -44,7 +44,11 @@ export async function startDev(options: DevOptions): Promise<{ greeting: string;
   const findProgram = createProgramFinder({ onProgress: say });
   for (const name of programsNeeded(options)) await findProgram(name);
 
-  say(options.kubeconfig === undefined ? 'Starting a throwaway cluster' : `Preparing the cluster of ${options.kubeconfig}`);
+  say(
+    options.kubeconfig === undefined
+      ? 'Starting a throwaway cluster'
+      : `Preparing the cluster of ${options.kubeconfig}`,
+  );
   const cluster = await (options.kubeconfig === undefined
     ? throwawayCluster(dataDir, namespace, findProgram)
     : usersCluster(options.kubeconfig, namespace));
@@ -86,7 +90,11 @@ export async function startDev(options: DevOptions): Promise<{ greeting: string;
   }
 
   const commands = { tiphys: [process.execPath, cli], kubectl: [await findProgram('kubectl')] };
-  const shellFile = await writeShellSetUp(dataDir, { ...variables, ...(options.demo && { DEMO: repository }) }, commands);
+  const shellFile = await writeShellSetUp(
+    dataDir,
+    { ...variables, ...(options.demo && { DEMO: repository }) },
+    commands,
+  );
   const greeting = `
 ${headline}
 

@@ -1,0 +1,28 @@
+ARG NODE_IMAGE=node:20-bookworm-slim
+
+FROM ${NODE_IMAGE} AS build
+WORKDIR /opt/tiphys
+COPY package.json package-lock.json ./
+RUN npm ci --ignore-scripts --no-audit --no-fund
+COPY tsconfig.json ./
+COPY scripts scripts
+COPY src src
+RUN npm run build && npm prune --omit=dev --ignore-scripts
+# The pinned Helm and Kustomize, from their makers, with checksums verified.
+RUN mkdir /programs && node dist/tiphys.js programs helm kustomize > /tmp/paths && cp $(cat /tmp/paths) /programs
+
+FROM ${NODE_IMAGE}
+RUN apt-get update \
+  && apt-get install -y --no-install-recommends ca-certificates git gnupg jsonnet openssh-client tini \
+  && rm -rf /var/lib/apt/lists/*
+COPY --from=build /programs /usr/local/bin
+COPY --from=build /opt/tiphys/package.json /opt/tiphys/package.json
+COPY --from=build /opt/tiphys/node_modules /opt/tiphys/node_modules
+COPY --from=build /opt/tiphys/dist /opt/tiphys/dist
+RUN ln -s /opt/tiphys/dist/tiphys.js /usr/local/bin/tiphys
+# All that a worker writes goes under /tmp, so the rest of the file system can be read-only.
+ENV HOME=/tmp NODE_ENV=production
+USER 1000:1000
+EXPOSE 8080
+ENTRYPOINT ["tini", "--", "tiphys"]
+CMD ["worker", "--listen", "0.0.0.0:8080"]
