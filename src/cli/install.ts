@@ -1,52 +1,72 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { customResourceDefinitions } from '../install/crds.ts';
-import { defaultProject, namespaceManifest, workerAccess } from '../install/manifests.ts';
-import { describeKey, keyOf } from '../model/object.ts';
+import { install } from '../install/install.ts';
+import { checkNamespaceName, defaultProject, namespaceManifest, workerAccess } from '../install/manifests.ts';
+import { assertNoArgoController } from '../install/rivals.ts';
+import { workerDeployment } from '../install/worker-deployment.ts';
+import { InputError } from '../model/errors.ts';
+import { describeKey, keyOf, type KubeObject } from '../model/object.ts';
 import { writeYaml } from '../yaml/write.ts';
+import { operate, operatingCommand, type OperatingOptions } from './operating.ts';
 import { setting } from './options.ts';
+import { wholeNumber } from './values.ts';
 
-interface InstallFlags {
-  readonly kubeconfig?: string;
-  readonly context?: string;
-  readonly namespace: string;
+interface InstallFlags extends OperatingOptions {
   readonly print?: boolean;
+  readonly crdsOnly?: boolean;
+  readonly skipCrds?: boolean;
+  readonly image?: string;
+  readonly replicas: number;
+  readonly temporalAddress?: string;
 }
 
-async function run(flags: InstallFlags): Promise<void> {
+function workers({ namespace, image, replicas, temporalAddress }: InstallFlags): KubeObject[] {
+  if (image === undefined) return [];
+  if (!temporalAddress) throw new InputError('--image needs --temporal-address, as the pods reach it');
+  return workerDeployment({ namespace, image, replicas, temporalAddress });
+}
+
+function manifests(flags: InstallFlags): KubeObject[] {
   const { namespace } = flags;
-  const objects = [
-    ...customResourceDefinitions(),
+  checkNamespaceName(namespace);
+  const definitions = flags.skipCrds ? [] : customResourceDefinitions();
+  if (flags.crdsOnly) return definitions;
+  return [
+    ...definitions,
     namespaceManifest(namespace),
     defaultProject(namespace),
     ...workerAccess(namespace),
+    ...workers(flags),
   ];
+}
+
+async function run(flags: InstallFlags): Promise<void> {
+  const objects = manifests(flags);
   if (flags.print) {
     process.stdout.write(objects.map((object) => writeYaml(object)).join('---\n'));
     return;
   }
-  const [{ clientFromKubeconfig }, { install }] = await Promise.all([
-    import('../kube/connect.ts'),
-    import('../install/install.ts'),
-  ]);
-  const client = clientFromKubeconfig(flags.kubeconfig, { context: flags.context });
-  try {
+  await operate(flags, async ({ client, namespace }) => {
+    if (flags.image !== undefined && flags.replicas > 0) await assertNoArgoController(client, namespace);
     await install(client, objects, ({ object, action }) =>
       process.stdout.write(`${describeKey(keyOf(object))}: ${action}\n`),
     );
-  } finally {
-    await client.close();
-  }
+  });
 }
 
 export function register(program: Command): void {
-  program
-    .command('install')
-    .description('Put the CRDs, the namespace, the default project and RBAC in a cluster')
-    .addOption(setting('--kubeconfig <file>', 'the cluster (default: $KUBECONFIG, then ~/.kube/config)'))
-    .addOption(setting('--context <name>', 'a context of the kubeconfig (default: the current one)'))
-    .addOption(
-      setting('-n, --namespace <name>', 'the namespace of Applications and settings').default('argocd'),
-    )
+  operatingCommand(
+    program,
+    'install',
+    'Put the CRDs, the namespace, the default project and RBAC in a cluster',
+  )
     .option('--print', 'print the manifests, and touch no cluster')
+    .addOption(new Option('--crds-only', 'only the CRDs').conflicts(['skipCrds', 'image']))
+    .option('--skip-crds', 'all but the CRDs')
+    .option('--image <image>', 'also run workers in the cluster, from this image')
+    .option('--replicas <count>', 'how many workers, with --image', wholeNumber, 1)
+    .addOption(
+      setting('--temporal-address <host:port>', "Temporal's address from inside the cluster, with --image"),
+    )
     .action(run);
 }

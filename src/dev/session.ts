@@ -1,5 +1,6 @@
 import { join, relative } from 'node:path';
 import { install } from '../install/install.ts';
+import { checkNamespaceName } from '../install/manifests.ts';
 import type { ProgramName } from '../model/programs.ts';
 import { createProgramFinder } from '../sandbox/programs.ts';
 import { startTemporal } from '../sandbox/temporal.ts';
@@ -40,6 +41,7 @@ function shown(path: string): string {
 /** Starts Temporal, a cluster and a worker. Gives the text to greet the user with, and a promise of what broke. */
 export async function startDev(options: DevOptions): Promise<{ greeting: string; broken: Promise<string> }> {
   const { dataDir, namespace, cli, examples, say, defer } = options;
+  checkNamespaceName(namespace);
   defer(await claimDataFolder(dataDir));
   const findProgram = createProgramFinder({ onProgress: say });
   for (const name of programsNeeded(options)) await findProgram(name);

@@ -16,7 +16,7 @@ export interface DevWorker {
 }
 
 /** Settings that aim a worker at the user's real cluster or Temporal. */
-const AIMS_ELSEWHERE = /^(KUBECONFIG$|TIPHYS_(CONTEXT$|TEMPORAL_|TASK_QUEUE$))/;
+const AIMS_ELSEWHERE = /^(KUBECONFIG$|TIPHYS_(KUBE_CONTEXT$|TEMPORAL_|TASK_QUEUE$))/;
 
 /** Starts `tiphys worker`, the same program that runs in production. */
 export function startWorker({ cli, variables, logFile }: WorkerOptions): DevWorker {

@@ -4,6 +4,7 @@ import { applicationSetSchema } from '../model/applicationset.ts';
 import { ARGO_GROUP } from '../model/names.ts';
 import type { KubeObject } from '../model/object.ts';
 import { projectSchema } from '../model/project.ts';
+import { LABELS } from './manifests.ts';
 import { structuralSchema } from './structural-schema.ts';
 
 function definition(kind: string, shortName: string, schema: z.ZodType, extras: object = {}): KubeObject {
@@ -12,7 +13,7 @@ function definition(kind: string, shortName: string, schema: z.ZodType, extras: 
   return {
     apiVersion: 'apiextensions.k8s.io/v1',
     kind: 'CustomResourceDefinition',
-    metadata: { name: `${plural}.${ARGO_GROUP}`, labels: { 'app.kubernetes.io/part-of': 'tiphys' } },
+    metadata: { name: `${plural}.${ARGO_GROUP}`, labels: LABELS },
     spec: {
       group: ARGO_GROUP,
       scope: 'Namespaced',

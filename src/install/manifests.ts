@@ -1,9 +1,17 @@
+import { InputError } from '../model/errors.ts';
 import { ARGO_API_VERSION } from '../model/names.ts';
 import type { KubeObject } from '../model/object.ts';
 
 export const WORKER_NAME = 'tiphys-worker';
 export const LABELS = { 'app.kubernetes.io/part-of': 'tiphys' } as const;
 const RBAC_GROUP = 'rbac.authorization.k8s.io';
+
+export function checkNamespaceName(name: string): void {
+  if (/^[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?$/.test(name)) return;
+  throw new InputError(
+    `--namespace ${JSON.stringify(name)} must be at most 63 lower-case letters, digits and inner hyphens`,
+  );
+}
 
 export function namespaceManifest(name: string): KubeObject {
   return { apiVersion: 'v1', kind: 'Namespace', metadata: { name } };

@@ -29,7 +29,11 @@ function container({ namespace, image, temporalAddress }: WorkerDeployment): obj
     readinessProbe: { httpGet: { path: '/readyz', port: 'http' }, timeoutSeconds: 5 },
     livenessProbe: { httpGet: { path: '/healthz', port: 'http' }, timeoutSeconds: 10, failureThreshold: 6 },
     resources: { requests: { cpu: '250m', memory: '512Mi' } },
-    securityContext: { allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: ['ALL'] } },
+    securityContext: {
+      allowPrivilegeEscalation: false,
+      readOnlyRootFilesystem: true,
+      capabilities: { drop: ['ALL'] },
+    },
     volumeMounts: [
       { name: 'tmp', mountPath: '/tmp' },
       { name: 'temporal-tls', mountPath: '/etc/tiphys/temporal-tls', readOnly: true },
@@ -57,7 +61,11 @@ export function workerDeployment(options: WorkerDeployment): KubeObject[] {
       apiVersion: 'apps/v1',
       kind: 'Deployment',
       metadata,
-      spec: { replicas: options.replicas, selector: { matchLabels: SELECTOR }, template: { metadata: { labels }, spec: pod } },
+      spec: {
+        replicas: options.replicas,
+        selector: { matchLabels: SELECTOR },
+        template: { metadata: { labels }, spec: pod },
+      },
     },
     {
       apiVersion: 'v1',

@@ -157,7 +157,7 @@ function endpointOfFiles(paths: readonly string[], contextName: string | undefin
 /** The cluster that this process runs in, as its service account. Undefined outside a pod. */
 export function podEndpoint(
   env: NodeJS.ProcessEnv = process.env,
-  account = SERVICE_ACCOUNT,
+  account = env['TIPHYS_SERVICE_ACCOUNT_DIR'] || SERVICE_ACCOUNT,
 ): Endpoint | undefined {
   const host = env['KUBERNETES_SERVICE_HOST'];
   if (!host || !existsSync(join(account, 'token'))) return undefined;

@@ -1,10 +1,9 @@
-import { execFile } from 'node:child_process';
 import { mkdir, rm, symlink, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { promisify } from 'node:util';
 import { lock } from 'proper-lockfile';
 import { messageOf } from '../model/errors.ts';
 import type { Program } from './catalog.ts';
+import { startChild } from './child.ts';
 import { downloadProgram } from './download.ts';
 import {
   COMPLETE_MARK,
@@ -32,13 +31,20 @@ interface Way {
 const CONDA_TOOLS = ['micromamba', 'mamba', 'conda', 'pixi'] as const;
 const INSTALL_TIMEOUT_MS = 20 * 60_000;
 
+async function runTool(path: string, args: readonly string[], env: Environment): Promise<void> {
+  const child = startChild(path, path, args, { env });
+  const timer = setTimeout(() => child.signal('SIGKILL'), INSTALL_TIMEOUT_MS);
+  const ending = await child.exited;
+  clearTimeout(timer);
+  if (ending !== 0) throw new Error(child.tail().trim() || `it ended with ${ending}`);
+}
+
 function condaWays(program: PinnedProgram, env: Environment): Way[] {
   const spec = `${program.pinned.condaPackage}==${program.pinned.version}`;
   return CONDA_TOOLS.flatMap((tool) => {
     const path = onPath(tool, env);
     if (path === undefined) return [];
-    const run = (...args: string[]): Promise<unknown> =>
-      promisify(execFile)(path, args, { env, timeout: INSTALL_TIMEOUT_MS, maxBuffer: 2 ** 26 });
+    const run = (...args: string[]): Promise<void> => runTool(path, args, env);
     const fill = async (folder: string): Promise<void> => {
       if (tool === 'pixi') {
         await run('init', '--channel', 'conda-forge', folder);

@@ -1,0 +1,120 @@
+import { cpSync, existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { TEMPORAL_TUNING } from '../../src/sandbox/temporal.ts';
+import { readYaml } from '../../src/yaml/read.ts';
+import {
+  createRepo,
+  findProgram,
+  output,
+  ROOT,
+  spawnWorker,
+  temporaryFolder,
+  useWorld,
+  writeFiles,
+} from '../support/index.ts';
+
+const world = await useWorld({ worker: false });
+
+/** Installs the package into an empty project, and gives the folder of its commands. */
+async function installed(spec: string) {
+  const cwd = temporaryFolder('user');
+  writeFiles(cwd, { 'package.json': '{}' });
+  await output('npm', ['install', '--prefer-offline', '--no-audit', '--no-fund', spec], { cwd });
+  return join(cwd, 'node_modules', '.bin');
+}
+
+/** The compose file as Compose reads it, for a user who names this world's cluster and namespace. */
+async function composeConfig() {
+  const env = { TIPHYS_KUBECONFIG: world.cluster.kubeconfig, TIPHYS_NAMESPACE: world.namespace };
+  const args = ['-f', join(ROOT, 'docker-compose.yml'), 'config', '--format', 'json'];
+  return JSON.parse(await output(await findProgram('docker-compose'), args, { env }));
+}
+
+const { services, configs } = await composeConfig();
+
+describe('docker-compose.yml', () => {
+  test('publishes ports on loopback only, and lets workers scale', () => {
+    const ports = Object.values<any>(services).flatMap((service) => service.ports ?? []);
+    expect(ports.map((port) => port.host_ip)).toEqual(['127.0.0.1', '127.0.0.1', '127.0.0.1']);
+    expect(services.worker.container_name).toBeUndefined();
+    expect(services.worker.ports[0].published).toBeUndefined();
+  });
+
+  test('checks the health of every service that stays up', () => {
+    const checked = Object.keys(services).filter(
+      (name) => services[name].healthcheck && services[name].restart,
+    );
+    expect(checked).toEqual(['postgres', 'temporal', 'temporal-ui', 'worker']);
+  });
+
+  test('tunes Temporal as tiphys dev does', () => {
+    const wanted = Object.entries(TEMPORAL_TUNING).map(([key, value]) => [key, [{ value }]]);
+    expect(readYaml(configs['temporal-tuning'].content, 'tuning')).toEqual(Object.fromEntries(wanted));
+  });
+
+  test('its script makes the Temporal namespace, and can run again', async () => {
+    const { entrypoint, command } = services['temporal-namespace'];
+    const script = command[0]
+      .replaceAll('$$', '$')
+      .replaceAll('--namespace default', `--namespace ${world.namespace}`);
+    const env = { TEMPORAL_ADDRESS: world.temporalServer.address };
+    for (let round = 0; round < 2; round++)
+      expect(await output(entrypoint[0], [entrypoint[1], script], { env })).toContain(world.namespace);
+  });
+});
+
+test("the packed package deploys an app with the compose file's commands and environment", async () => {
+  const folder = temporaryFolder('pack');
+  await output('npm', ['pack', '--ignore-scripts', '--pack-destination', folder], { cwd: ROOT });
+  const bin = await installed(join(folder, readdirSync(folder)[0]!));
+  const { worker: service, install } = services;
+  // What the container's mounts and network would provide. The file's own values must name exactly these.
+  const outside: Record<string, string> = {
+    [service.volumes[0].target]: service.volumes[0].source,
+    [`temporal:${services.temporal.ports[0].target}`]: world.temporalServer.address,
+    [`0.0.0.0:${service.ports[0].target}`]: '127.0.0.1:0',
+    [`${service.volumes[1].target}/cache`]: temporaryFolder('cache'),
+  };
+  const variables = Object.entries<string>(service.environment).map(([name, value]) => [
+    name,
+    outside[value] ?? value,
+  ]);
+  expect(Object.values(service.environment)).toEqual(expect.arrayContaining(Object.keys(outside)));
+  const env = { ...Object.fromEntries(variables), TIPHYS_TASK_QUEUE: world.namespace };
+
+  expect(await output(join(bin, 'tiphys'), install.command, { env })).toContain('tiphys-worker: created');
+  const worker = spawnWorker({ command: [join(bin, 'tiphys'), ...service.command], env });
+  world.workers.push(worker);
+  await worker.ready();
+  const [, , flag, check] = service.healthcheck.test;
+  await output(process.execPath, [flag, check.replace('http://127.0.0.1:8080', await worker.url())]);
+
+  const repo = await createRepo();
+  cpSync(join(bin, '../tiphys/examples/helm'), repo.dir, { recursive: true });
+  const revision = await repo.commit({});
+  const app = await world.createApp({ repo });
+  await app.untilHealthy(revision);
+  expect(await worker.stop('SIGTERM', 60_000)).toBe(0);
+});
+
+test('the package builds itself when it is installed from a Git URL', async () => {
+  const repo = await createRepo();
+  const names = await output('git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard'], {
+    cwd: ROOT,
+  });
+  for (const name of names.split('\0'))
+    if (name !== '' && existsSync(join(ROOT, name))) cpSync(join(ROOT, name), join(repo.dir, name));
+  await repo.commit({});
+  const bin = await installed(`git+${repo.url}`);
+  const examples = join(bin, '../tiphys/examples');
+  const args = [
+    'render',
+    join(examples, 'apps/website.yaml'),
+    '--repo',
+    `https://example.com/demo.git=${examples}`,
+  ];
+  expect(await output(join(bin, 'tiphys'), args, { cwd: temporaryFolder() })).toContain('kind: Deployment');
+  expect(await output(join(bin, 'argocd-tiphys'), ['--help'])).toContain('Usage:');
+  expect(existsSync(join(bin, '../tiphys/dist/workflows.js'))).toBe(true);
+});
