@@ -15,9 +15,11 @@ export default async function setUp() {
 
   const scratch = realpathSync(temporaryFolder('tiphys'));
   process.env['TMPDIR'] = scratch;
-  // No test may reach the developer's own cluster.
+  // No test may reach the developer's own cluster or Temporal.
   process.env['KUBECONFIG'] = join(scratch, 'no-kubeconfig');
-  delete process.env['KUBERNETES_SERVICE_HOST'];
+  for (const name of Object.keys(process.env))
+    if (/^(KUBERNETES_SERVICE_|TIPHYS_(KUBECONFIG|KUBE_CONTEXT|NAMESPACE|TEMPORAL_|TASK_QUEUE))/.test(name))
+      delete process.env[name];
 
   const stopServers = process.env['TIPHYS_TEST_SERVERS']
     ? undefined
