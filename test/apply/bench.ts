@@ -75,7 +75,7 @@ export async function useApplier() {
         },
       ),
     /** Installs a CRD that takes any `spec`, and gives a maker of its objects. */
-    async customKind() {
+    customKind: async () => {
       const group = `${uniqueName('test')}.example.com`;
       await helpers.apply(widgetDefinition(group));
       await until('the kind is served', () => client.list({ group, kind: 'Widget' }));

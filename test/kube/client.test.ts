@@ -1,4 +1,4 @@
-import { afterAll, expect, test } from 'vitest';
+import { afterAll, expect, test, vi } from 'vitest';
 import { clientFromKubeconfig } from '../../src/kube/connect.ts';
 import { isConflict, isTransient, UnknownKindError } from '../../src/kube/errors.ts';
 import { clusterHelpers, configMap, refTo, sharedCluster, uniqueName } from '../support/index.ts';
@@ -55,9 +55,9 @@ test('a throttled write is tried again, each time behind the write guard', async
   let refusals = 2;
   relay.intercept = (request, response) =>
     request.method === 'POST' && refusals-- > 0 && refuse(response, 429, { 'retry-after': '0' });
-  let guarded = 0;
-  await relay.client.scoped({ beforeWrite: () => void guarded++ }).create(fresh());
-  expect(guarded).toBe(3);
+  const beforeWrite = vi.fn();
+  await relay.client.scoped({ beforeWrite }).create(fresh());
+  expect(beforeWrite).toHaveBeenCalledTimes(3);
 
   const stopped = admin.scoped({ beforeWrite: () => Promise.reject(new Error('too late')) });
   const object = fresh();

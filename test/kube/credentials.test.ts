@@ -25,7 +25,10 @@ await output('openssl', [
   ...'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 1 -subj /CN=certified'.split(
     ' ',
   ),
-  ...['-keyout', file('user.key'), '-out', file('user.crt')],
+  '-keyout',
+  file('user.key'),
+  '-out',
+  file('user.crt'),
 ]);
 const cluster = await privateCluster({
   controllers: false,
