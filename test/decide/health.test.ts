@@ -37,6 +37,10 @@ const oldAutoscaler = (text) =>
 const apiService = make('apiregistration.k8s.io/v1', 'APIService');
 const definition = make('apiextensions.k8s.io/v1', 'CustomResourceDefinition');
 const workflow = make('argoproj.io/v1alpha1', 'Workflow');
+const cronJob = make('batch/v1', 'CronJob');
+const budget = make('policy/v1', 'PodDisruptionBudget');
+const set = make('argoproj.io/v1alpha1', 'ApplicationSet');
+const missedRun = { lastScheduleTime: '2026-01-02T00:00:00Z', lastSuccessfulTime: '2026-01-01T00:00:09Z' };
 const widget = make('example.com/v1', 'Widget');
 
 const two = { replicas: 2 };
@@ -155,6 +159,29 @@ describe('built-in health', () => {
     ['a running Workflow', workflow({}, { phase: 'Running' }), 'Progressing'],
     ['a succeeded Workflow', workflow({}, { phase: 'Succeeded' }), 'Healthy'],
     ['a failed Workflow', workflow({}, { phase: 'Error' }), 'Degraded'],
+    ['a new CronJob', cronJob({}, {}), 'Healthy'],
+    ['a CronJob whose last run failed', cronJob({}, missedRun), 'Degraded'],
+    ['a CronJob in mid-run', cronJob({}, { ...missedRun, active: [{}] }), 'Healthy'],
+    ['a suspended CronJob', cronJob({ suspend: true }, missedRun), 'Healthy'],
+    ['a new budget', budget({}, {}), 'Progressing'],
+    [
+      'a budget with no pod to spare',
+      budget({}, having(is('DisruptionAllowed', 'False', { reason: 'InsufficientPods' }))),
+      'Healthy',
+    ],
+    [
+      'a budget that cannot be worked out',
+      budget({}, having(is('DisruptionAllowed', 'False', { reason: 'SyncFailed' }))),
+      'Degraded',
+    ],
+    ['a new ApplicationSet', set({}, {}), 'Progressing'],
+    ['a generated ApplicationSet', set({}, having(is('ResourcesUpToDate'))), 'Healthy'],
+    [
+      'an ApplicationSet in mid-rollout',
+      set({}, having(is('ResourcesUpToDate'), is('RolloutProgressing'))),
+      'Progressing',
+    ],
+    ['an ApplicationSet with an error', set({}, having(is('ErrorOccurred'))), 'Degraded'],
     ['a ConfigMap', make('v1', 'ConfigMap')({}, {}), undefined],
     ['anything that is being deleted', make('v1', 'ConfigMap')({}, {}, leaving), 'Progressing'],
     [

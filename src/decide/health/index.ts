@@ -2,11 +2,14 @@ import type { Health, HealthStatus } from '../../model/application.ts';
 import { Finalizer } from '../../model/names.ts';
 import { type GroupKind, keyOf, type KubeObject } from '../../model/object.ts';
 import { apiServiceHealth } from './api-service.ts';
+import { applicationSetHealth } from './application-set.ts';
 import { argoWorkflowHealth } from './argo-workflow.ts';
 import { autoscalerHealth } from './autoscaler.ts';
+import { cronJobHealth } from './cron-job.ts';
 import { daemonSetHealth } from './daemon-set.ts';
 import { definitionHealth } from './definition.ts';
 import { deploymentHealth } from './deployment.ts';
+import { disruptionBudgetHealth } from './disruption-budget.ts';
 import { jobHealth } from './job.ts';
 import { ingressHealth, serviceHealth } from './load-balancer.ts';
 import { podHealth } from './pod.ts';
@@ -36,11 +39,14 @@ const RULES: Readonly<Record<string, (object: KubeObject) => Health>> = {
   'apps/Deployment': deploymentHealth,
   'apps/ReplicaSet': replicaSetHealth,
   'apps/StatefulSet': statefulSetHealth,
+  'argoproj.io/ApplicationSet': applicationSetHealth,
   'argoproj.io/Workflow': argoWorkflowHealth,
   'autoscaling/HorizontalPodAutoscaler': autoscalerHealth,
+  'batch/CronJob': cronJobHealth,
   'batch/Job': jobHealth,
   'extensions/Ingress': ingressHealth,
   'networking.k8s.io/Ingress': ingressHealth,
+  'policy/PodDisruptionBudget': disruptionBudgetHealth,
 };
 
 export function hasBuiltInHealth({ group, kind }: GroupKind): boolean {
