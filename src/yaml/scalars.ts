@@ -23,7 +23,8 @@ export function plainScalar(text: string): Scalar {
   const word = WORDS.get(text);
   if (word !== undefined) return word;
   if (!/^[-+\d]/.test(text) && !FRACTION.test(text)) return text;
-  const digits = text.replaceAll('_', '');
+  // Go takes a sign after `0b` too.
+  const digits = text.replaceAll('_', '').replace(/^0b([-+])/, (_, sign: string) => `${sign}0b`);
   return integer(digits) ?? float(digits) ?? text;
 }
 

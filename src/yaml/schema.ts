@@ -1,4 +1,4 @@
-import { FAILSAFE_SCHEMA, type LoadOptions, type Schema, Type } from 'js-yaml';
+import { FAILSAFE_SCHEMA, type LoadOptions, type Schema, type State, Type, YAMLException } from 'js-yaml';
 import { plainScalar } from './scalars.ts';
 
 export const NESTING_LIMIT = 200;
@@ -10,8 +10,8 @@ const CORE = 'tag:yaml.org,2002:';
 function tagged(name: string, accepts: (value: unknown) => boolean): Type {
   return new Type(`${CORE}${name}`, {
     kind: 'scalar',
-    resolve: (text: string | null) => accepts(text === null ? null : plainScalar(text)),
-    construct: (text: string | null) => (text === null ? null : plainScalar(text)),
+    resolve: (text: string | null) => accepts(text ? plainScalar(text) : null),
+    construct: (text: string | null) => (text ? plainScalar(text) : null),
   });
 }
 
@@ -47,8 +47,16 @@ function goSchema(): Schema {
   });
 }
 
+/** js-yaml would make text of a key that is null or a list. Kubernetes refuses it. */
+function checkKey(event: 'open' | 'close', { result, input, position, line }: State): void {
+  if (event === 'open' || (result !== null && !Array.isArray(result))) return;
+  if (!/^[ \t]*:\s/.test(input.slice(position, position + 16))) return;
+  const mark = { buffer: input, position, line, column: 0, name: '', snippet: '' };
+  throw new YAMLException('a key is null or a list (quote it)', mark);
+}
+
 /** Options for one file. `json` lets the last of two equal keys win, as in Kubernetes. */
 export function loadOptions(): LoadOptions & { readonly maxDepth: number } {
   // The parser counts a level or two of its own around a scalar.
-  return { schema: goSchema(), json: true, maxDepth: NESTING_LIMIT + 3 };
+  return { schema: goSchema(), json: true, listener: checkKey, maxDepth: NESTING_LIMIT + 3 };
 }

@@ -1,0 +1,133 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { InputError } from '../../src/model/errors.ts';
+import { decodeText, lineOfPath, readDocuments, readYaml } from '../../src/yaml/read.ts';
+import { writeYaml } from '../../src/yaml/write.ts';
+
+const TEXT = 'name: café ☕\n';
+const utf16be = (text: string) => Buffer.from(text, 'utf16le').swap16();
+
+test.each([
+  ['UTF-8', Buffer.from(TEXT)],
+  ['UTF-8 with a mark', Buffer.from(`\uFEFF${TEXT}`)],
+  ['UTF-16LE with a mark', Buffer.from(`\uFEFF${TEXT}`, 'utf16le')],
+  ['UTF-16LE', Buffer.from(TEXT, 'utf16le')],
+  ['UTF-16BE with a mark', utf16be(`\uFEFF${TEXT}`)],
+  ['UTF-16BE', utf16be(TEXT)],
+])('%s is decoded', (_, bytes) => {
+  expect(decodeText(bytes)).toBe(TEXT);
+});
+
+test('empty documents are passed over, and each other one knows its line', () => {
+  const text = '%YAML 1.1\n---\n# nothing\n---\n\na: 1\n--- # next\nb: 2\n---\nnull\n---\r\n\uFEFFc: 3\r\n';
+  expect(readDocuments(text, 'f.yaml')).toEqual([
+    { value: { a: 1 }, line: 6 },
+    { value: { b: 2 }, line: 8 },
+    { value: { c: 3 }, line: 12 },
+  ]);
+});
+
+test('a stream of JSON objects is read, with tabs and large integers', () => {
+  expect(readDocuments('{\n\t"a": "}\\/"\n}\n{"b": 9007199254740993}', 'f.json')).toEqual([
+    { value: { a: '}/' }, line: 1 },
+    { value: { b: 9007199254740993n }, line: 4 },
+  ]);
+});
+
+const bomb = [...'bcdefghij'].reduce(
+  (text, name, at) => `${text}${name}: &${name} [${`*${'abcdefghi'[at]},`.repeat(9)}]\n`,
+  'a: &a [x]\n',
+);
+
+test.each([
+  ['a: 1\n---\nb: 1\n  c: 2\n', 'f.yaml:4: bad indentation'],
+  ['a: 1\nb: *hunter2\n', 'f.yaml:2: unknown alias'],
+  ['a: 1\nb:\n  c: {{ hunter2 }}\n', 'f.yaml:3: a mapping is used as a key'],
+  ['a: 1\nb: !!int hunter2\n', 'f.yaml:2: invalid tag'],
+  ['a:\n  - 1\n  - .nan\n', 'f.yaml:3: .inf and .nan are not valid'],
+  ['a: 1\nb: \0hunter2', 'f.yaml:2: null byte'],
+  ['{\n"a": 1\n"b": "hunter2"}', 'f.yaml:3: '],
+  [bomb, 'f.yaml:1: aliases make the file too large'],
+  ['a: &a [*a]', 'nested more than 200 levels deep'],
+  ['['.repeat(100_000), 'nested more than 200 levels deep'],
+  [`${'{"a":'.repeat(100_000)}1${'}'.repeat(100_000)}`, 'nested more than 200 levels deep'],
+  ['a: 1\n---\nb: 2\n', 'f.yaml:3: expected only one document'],
+])('bad text %# is refused with its line, and is not quoted', (text, message) => {
+  expect(() => readYaml(text, 'f.yaml')).toThrow(message);
+  expect(() => readYaml(text, 'f.yaml')).not.toThrow('hunter2');
+});
+
+test.each([
+  [['spec'], 4],
+  [['spec', 'items', 1], 7],
+  [['spec', 'items', 1, 'name'], 8],
+  [['spec', 'items', 1, 'absent'], 7],
+  [['spec', 'flow', 'name'], 11],
+])('the field %j is on line %i', (path, line) => {
+  const text =
+    'name: other\n---\nname: top\nspec:\n  items:\n    - name: a\n    - kind: name\n      name: b\n  flow: {\n    a: 1,\n    name: c }\n';
+  expect(lineOfPath(text, 3, path)).toBe(line);
+});
+
+test('any text gives documents or an error with a line', () => {
+  const pieces = [
+    '\n',
+    '\n',
+    ' ',
+    '  ',
+    '\t',
+    '\r',
+    ': ',
+    '- ',
+    '? ',
+    '---',
+    '...',
+    '&a ',
+    '*a',
+    '<<',
+    '!',
+    '!!',
+    '!!binary ',
+    '!!merge ',
+    '%TAG ',
+    '%',
+    '\\',
+  ];
+  const unit = fc.constantFrom(
+    ...pieces,
+    ...'ab01{}[],"\'|>#~\0\uFEFF\uD800',
+    '__proto__',
+    'toString',
+    '.inf',
+  );
+  fc.assert(
+    fc.property(fc.string({ unit, maxLength: 25, size: 'max' }), (text) => {
+      try {
+        readDocuments(text, 'f.yaml');
+      } catch (error) {
+        expect(error).toBeInstanceOf(InputError);
+        expect((error as Error).message).toMatch(/^f\.yaml:[1-9]\d*: \S/);
+      }
+    }),
+    { seed: 7, numRuns: 4000 },
+  );
+});
+
+test('what is written reads back the same', () => {
+  fc.assert(
+    fc.property(fc.jsonValue({ stringUnit: 'binary' }), (json) => {
+      const value = JSON.parse(JSON.stringify({ json }));
+      expect(readYaml(writeYaml(value), 'f.yaml')).toEqual(value);
+    }),
+    { seed: 7, numRuns: 1000 },
+  );
+});
+
+test.each(['1', '0', '1_', '.1', ' ', '\n', '#\n', '- a\n', '---\n'])(
+  'a megabyte of %j is read in bounded time',
+  (unit) => {
+    const filler = unit.repeat(2 ** 20 / unit.length);
+    const text = /\d/.test(unit) ? `- ${filler}x` : `${filler}\n- x`;
+    expect((readYaml(text, 'f.yaml') as string[]).at(-1)).toMatch(/x$/);
+  },
+);
