@@ -34,6 +34,8 @@ export interface GeneratorSources {
   readonly allowedScmProviders?: readonly string[];
   /** A `tokenRef` may name only a Secret labelled `argocd.argoproj.io/secret-type: scm-creds`. */
   readonly tokenRefStrictMode?: boolean;
+  /** In the `files` of a Git generator, `*` stays within one folder. */
+  readonly newGitFileGlobbing?: boolean;
 }
 
 export interface ExpansionProblem {

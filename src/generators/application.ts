@@ -1,0 +1,66 @@
+import { type Application, applicationSchema } from '../model/application.ts';
+import type { ApplicationSet } from '../model/applicationset.ts';
+import { InputError } from '../model/errors.ts';
+import { ARGO_API_VERSION, Finalizer } from '../model/names.ts';
+import { fieldAt, isRecord } from '../model/object.ts';
+import { describeIssues } from '../model/schema.ts';
+import { withoutNulls } from '../model/without-nulls.ts';
+import type { Dict } from '../template/go/values.ts';
+import { readYaml } from '../yaml/read.ts';
+import type { Context } from './context.ts';
+import { applyPatch } from './template-merge.ts';
+
+const NAME = /^[a-z0-9](?:[-a-z0-9]*[a-z0-9])?(?:\.[a-z0-9](?:[-a-z0-9]*[a-z0-9])?)*$/;
+const LONGEST_NAME = 253;
+
+/** The template with one element's parameters in it, and then the `templatePatch`. */
+export function fillTemplate(template: unknown, params: Dict, { set, templating }: Context): unknown {
+  const { templatePatch, syncPolicy } = set.spec;
+  const filler = templating.with(params);
+  let draft = filler.fields(template, ['spec', 'template']);
+  const finalizers = fieldAt(draft, 'metadata', 'finalizers');
+  if (
+    !syncPolicy?.preserveResourcesOnDeletion &&
+    params.size > 0 &&
+    !(Array.isArray(finalizers) && finalizers.length > 0)
+  ) {
+    draft = applyPatch(draft, { metadata: { finalizers: [Finalizer.resources] } });
+  }
+  if (templatePatch === undefined) return draft;
+  const patch =
+    readYaml(filler.text(templatePatch, ['spec', 'templatePatch']), 'the output of spec.templatePatch') ?? {};
+  if (!isRecord(patch)) throw new InputError('the output of spec.templatePatch must be a map');
+  const other = Object.keys(patch).find((key) => !['apiVersion', 'kind', 'metadata', 'spec'].includes(key));
+  if (other !== undefined)
+    throw new InputError(`spec.templatePatch may set metadata and spec, not ${other.slice(0, 100)}`);
+  // A patch is text with parameters in it, so it is never trusted with the project.
+  return applyPatch(applyPatch(draft, patch), { spec: { project: fieldAt(draft, 'spec', 'project') } });
+}
+
+/** Checks a filled template, and makes it an Application in the set's namespace. */
+export function toApplication(draft: unknown, set: ApplicationSet): Application {
+  const [name = '', labels, annotations, finalizers] = ['name', 'labels', 'annotations', 'finalizers'].map(
+    (field) => fieldAt(draft, 'metadata', field),
+  );
+  const metadata = Object.entries({
+    name,
+    namespace: set.metadata.namespace,
+    labels,
+    annotations,
+    finalizers,
+  });
+  const parsed = applicationSchema.safeParse({
+    apiVersion: ARGO_API_VERSION,
+    kind: 'Application',
+    metadata: Object.fromEntries(metadata.filter(([, value]) => value !== undefined)),
+    spec: withoutNulls(fieldAt(draft, 'spec'), ['valuesObject']),
+  });
+  if (!parsed.success) throw new InputError(describeIssues(parsed.error));
+  const app = parsed.data;
+  if (app.metadata.name.length > LONGEST_NAME || !NAME.test(app.metadata.name)) {
+    throw new InputError(
+      `metadata.name ${JSON.stringify(app.metadata.name.slice(0, LONGEST_NAME))} is not a valid name: use up to ${LONGEST_NAME} lower-case letters, digits, - and .`,
+    );
+  }
+  return app;
+}

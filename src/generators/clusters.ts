@@ -1,0 +1,66 @@
+import { clusterInfoOf } from '../kube/cluster-secret.ts';
+import type { Generator } from '../model/applicationset.ts';
+import { Annotation, IN_CLUSTER } from '../model/names.ts';
+import type { ObjectMeta } from '../model/object.ts';
+import { matchesSelector } from '../model/selector.ts';
+import { normalizeName } from '../template/functions/names.ts';
+import { compareText, type Dict, TextDict, toDict } from '../template/go/values.ts';
+import { type Context, type Element, elementsOf, wholeAnswer } from './context.ts';
+import { shaped, withValues } from './params.ts';
+
+type ClustersGenerator = NonNullable<Generator['clusters']>;
+
+interface Cluster {
+  readonly name: string;
+  readonly server: string;
+  readonly project: string;
+  /** Of its Secret. The built-in cluster has none. */
+  readonly metadata?: ObjectMeta;
+}
+
+/** By name, with the built-in cluster last unless a Secret describes it. */
+export function readClusters({ sources, once }: Context): Promise<Cluster[]> {
+  return once(['clusters'], async () => {
+    const clusters = (await sources.clusterSecrets())
+      .map((secret): Cluster => ({ ...clusterInfoOf(secret), metadata: secret.metadata }))
+      .toSorted((left, right) => compareText(left.name, right.name));
+    const described = clusters.some(({ server }) => server === IN_CLUSTER.server);
+    return described ? clusters : [...clusters, { ...IN_CLUSTER, project: '' }];
+  });
+}
+
+function metadataParams({ labels = {}, annotations = {} }: ObjectMeta): Record<string, Dict> {
+  // kubectl's note of what it applied holds the Secret's credentials.
+  const harmless = Object.entries(annotations).filter(([key]) => key !== Annotation.lastApplied);
+  const maps = { labels: new TextDict(Object.entries(labels)), annotations: new TextDict(harmless) };
+  const kept = Object.entries(maps).filter(
+    ([key]) => Object.keys(key === 'labels' ? labels : annotations).length > 0,
+  );
+  return Object.fromEntries(kept);
+}
+
+function paramsOf({ name, server, project, metadata }: Cluster): Dict {
+  const params = { name, nameNormalized: normalizeName(name), server, project };
+  return toDict(metadata === undefined ? params : { ...params, metadata: metadataParams(metadata) });
+}
+
+async function selectClusters({ selector, values }: ClustersGenerator, context: Context): Promise<Element[]> {
+  const selects =
+    Object.keys(selector?.matchLabels ?? {}).length + (selector?.matchExpressions?.length ?? 0) > 0;
+  const clusters = (await readClusters(context)).filter(
+    ({ metadata }) => matchesSelector(selector, metadata?.labels) && (metadata !== undefined || !selects),
+  );
+  return elementsOf(
+    context,
+    clusters,
+    ({ name }) => `cluster ${name}`,
+    (cluster) => withValues(context, shaped(context, paramsOf(cluster)), values),
+  );
+}
+
+export async function generateClusters(generator: ClustersGenerator, context: Context): Promise<Element[]> {
+  if (!generator.flatList) return selectClusters(generator, context);
+  const elements = await wholeAnswer(context, (inner) => selectClusters(generator, inner));
+  if (elements === undefined) return [];
+  return [{ origin: 'all clusters', params: new Map([['clusters', elements.map(({ params }) => params)]]) }];
+}

@@ -1,0 +1,80 @@
+import type { Generator } from '../model/applicationset.ts';
+import { InputError, messageOf } from '../model/errors.ts';
+import { didYouMean } from '../model/nearest.ts';
+import { matchesSelector } from '../model/selector.ts';
+import { generateDecisions } from './cluster-decision.ts';
+import { generateClusters } from './clusters.ts';
+import { generateMatrix, generateMerge } from './combine.ts';
+import type { Context, Element } from './context.ts';
+import { generateGit } from './git.ts';
+import { generateList } from './list.ts';
+import { flatten } from './params.ts';
+
+export type Kind = Exclude<keyof Generator, 'selector'>;
+type Configs = { [Name in Kind]: NonNullable<Generator[Name]> };
+type Generate<Name extends Kind> = (
+  config: Configs[Name],
+  context: Context,
+) => Element[] | Promise<Element[]>;
+
+function notYet(): never {
+  throw new InputError('this generator is not supported');
+}
+
+const GENERATORS: { readonly [Name in Kind]: Generate<Name> } = {
+  list: generateList,
+  clusters: generateClusters,
+  git: generateGit,
+  clusterDecisionResource: generateDecisions,
+  plugin: notYet,
+  pullRequest: notYet,
+  scmProvider: notYet,
+  matrix: (config, context) => generateMatrix(config, context, runChild),
+  merge: (config, context) => generateMerge(config, context, runChild),
+};
+const KINDS = Object.keys(GENERATORS) as Kind[];
+const DEEPEST_COMBINATION = 2;
+
+/** The kinds that an entry of `generators` names. An entry with none is reported. */
+export function kindsOf(generator: Generator, { path, report }: Context): Kind[] {
+  const kinds = KINDS.filter((kind) => generator[kind] !== undefined);
+  const unknown = Object.keys(generator).find((key) => key !== 'selector' && !Object.hasOwn(GENERATORS, key));
+  if (unknown !== undefined) {
+    report(path, `"${unknown}" is not a generator${didYouMean(unknown, [...KINDS, 'selector'])}`);
+    return [];
+  }
+  if (kinds.length === 0) report(path, `it names no generator; use one of ${KINDS.join(', ')}`);
+  return kinds;
+}
+
+function generate<Name extends Kind>(
+  kind: Name,
+  config: Configs[Name],
+  context: Context,
+): ReturnType<Generate<Name>> {
+  const depth = context.path.filter((part) => part === 'matrix' || part === 'merge').length;
+  if (depth > DEEPEST_COMBINATION) throw new InputError('a matrix or merge can be nested only once');
+  return GENERATORS[kind](config, context);
+}
+
+/** The elements of one generator that pass its selector. A failure is reported, and gives none. */
+export async function runGenerator(generator: Generator, kind: Kind, outer: Context): Promise<Element[]> {
+  const context = { ...outer, path: [...outer.path, kind] };
+  const { selector } = generator;
+  try {
+    const elements = await generate(kind, generator[kind] as Configs[Kind], context);
+    if (selector === undefined) return elements;
+    return elements.filter(({ params }) => matchesSelector(selector, Object.fromEntries(flatten(params))));
+  } catch (error) {
+    context.sources.signal?.throwIfAborted();
+    context.report(context.path, messageOf(error));
+    return [];
+  }
+}
+
+async function runChild(generator: Generator, context: Context): Promise<Element[]> {
+  const [kind, other] = kindsOf(generator, context);
+  if (other !== undefined)
+    context.report(context.path, `it names both ${kind} and ${other}; give each its own entry`);
+  return kind === undefined || other !== undefined ? [] : runGenerator(generator, kind, context);
+}

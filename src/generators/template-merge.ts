@@ -1,0 +1,34 @@
+import { InputError } from '../model/errors.ts';
+import { isRecord } from '../model/object.ts';
+import { withoutNulls } from '../model/without-nulls.ts';
+
+/** A generator's template over the set's. Its empty texts and lists, which the CRD forces on it, override nothing. */
+export function mergeTemplates(base: unknown, over: unknown, field = ''): unknown {
+  const empty =
+    over === undefined || over === null || over === '' || (Array.isArray(over) && over.length === 0);
+  if (empty) return base ?? over;
+  if (!isRecord(base) || !isRecord(over) || field === 'valuesObject') return over;
+  const merged = new Map(Object.entries(base));
+  for (const [key, value] of Object.entries(over))
+    merged.set(key, mergeTemplates(merged.get(key), value, key));
+  return Object.fromEntries(merged);
+}
+
+/** Kubernetes' strategic merge patch, for an Application: its only list that merges is `metadata.finalizers`. */
+export function applyPatch(base: unknown, patch: unknown, path = ''): unknown {
+  if (path === '.metadata.finalizers' && Array.isArray(base) && Array.isArray(patch)) {
+    return [...new Set<unknown>([...(patch as unknown[]), ...(base as unknown[])])];
+  }
+  if (!isRecord(patch)) return withoutNulls(patch);
+  const { $patch: directive, ...fields } = patch;
+  if (directive === 'delete') return {};
+  if (directive !== undefined && directive !== 'replace') {
+    throw new InputError(`spec.templatePatch: ${path}.$patch must be replace or delete`);
+  }
+  const merged = new Map(isRecord(base) && directive === undefined ? Object.entries(base) : []);
+  for (const [key, value] of Object.entries(fields)) {
+    if (value === null) merged.delete(key);
+    else merged.set(key, applyPatch(merged.get(key), value, `${path}.${key}`));
+  }
+  return Object.fromEntries(merged);
+}

@@ -1,0 +1,87 @@
+import { isRecord } from '../../model/object.ts';
+import { type Budget, CHARACTERS_PER_STEP, checkDepth } from '../limits.ts';
+
+/**
+ * Go's values: a `bigint` is an integer and a `number` a float64, as is every number that comes from JSON.
+ * `null` is a nil that is stored somewhere, and `undefined` is no value at all.
+ */
+export type Value = undefined | null | boolean | string | bigint | number | Value[] | Dict | Struct;
+export type Dict = Map<string, Value>;
+
+/** Go's `map[string]string`, where a missing key gives an empty text and not nil. */
+export class TextDict extends Map<string, Value> {}
+
+/** A value with methods: a time or a version. */
+export abstract class Struct {
+  abstract readonly type: string;
+  /** Undefined if there is no such method. */
+  abstract call(method: string, args: readonly Value[]): Value;
+  abstract toString(): string;
+  abstract toJSON(): string;
+}
+
+export function isNil(value: Value): value is null | undefined {
+  return value === null || value === undefined;
+}
+
+export function isTrue(value: Value): boolean {
+  if (Array.isArray(value)) return value.length > 0;
+  return value instanceof Map ? value.size > 0 : Boolean(value) || Number.isNaN(value);
+}
+
+export function kindOf(value: Value): string {
+  if (isNil(value)) return 'invalid';
+  if (typeof value === 'string') return 'string';
+  if (typeof value === 'boolean') return 'bool';
+  if (typeof value === 'bigint') return 'int';
+  if (typeof value === 'number') return 'float64';
+  if (Array.isArray(value)) return 'slice';
+  return value instanceof Map ? 'map' : 'struct';
+}
+
+export function typeOf(value: Value): string {
+  if (isNil(value)) return '<nil>';
+  if (Array.isArray(value)) return '[]interface {}';
+  if (value instanceof Map)
+    return value instanceof TextDict ? 'map[string]string' : 'map[string]interface {}';
+  return value instanceof Struct ? value.type : kindOf(value);
+}
+
+/** Go's order of texts, by code point; JavaScript's own differs past U+FFFF. */
+export function compareText(left: string, right: string): number {
+  let at = 0;
+  while (at < left.length && left[at] === right[at]) at++;
+  return (left.codePointAt(at) ?? -1) - (right.codePointAt(at) ?? -1);
+}
+
+export function sortedEntries(dict: Dict): [string, Value][] {
+  return [...dict].toSorted(([left], [right]) => compareText(left, right));
+}
+
+/** A deep copy of JSON data. What is a `Map` already keeps its kind. */
+export function toValue(data: unknown, depth = 0): Value {
+  checkDepth(depth);
+  if (typeof data === 'bigint') return Number(data);
+  if (typeof data === 'string' || typeof data === 'number' || typeof data === 'boolean') return data;
+  if (Array.isArray(data)) return data.map((item) => toValue(item, depth + 1));
+  if (data instanceof TextDict) return new TextDict(data);
+  if (!isRecord(data)) return null;
+  const entries: [string, unknown][] = data instanceof Map ? [...(data as Dict)] : Object.entries(data);
+  return new Map(entries.map(([key, item]) => [key, toValue(item, depth + 1)]));
+}
+
+export function toDict(data: Readonly<Record<string, unknown>> | Dict): Dict {
+  return toValue(data) as Dict;
+}
+
+/** Charges for all that a value holds, so that whatever walks it next is bounded, even if it holds itself. */
+export function weigh(value: Value, budget: Budget, depth = 0): void {
+  checkDepth(depth);
+  budget.spend(typeof value === 'string' ? 1 + value.length / CHARACTERS_PER_STEP : 1);
+  if (Array.isArray(value)) for (const item of value) weigh(item, budget, depth + 1);
+  if (!(value instanceof Map)) return;
+  for (const [key, item] of value) {
+    budget.spend(key.length / CHARACTERS_PER_STEP);
+    weigh(item, budget, depth + 1);
+  }
+}
