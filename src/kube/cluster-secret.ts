@@ -1,14 +1,8 @@
 import type { ClusterInfo } from '../model/cluster.ts';
 import { Annotation } from '../model/names.ts';
-import { fieldAt, type KubeObject } from '../model/object.ts';
+import { type KubeObject, secretText } from '../model/object.ts';
 
-/** One value of a Secret, from `stringData` or `data`. Undefined if the key is not there. */
-export function secretText(secret: KubeObject, key: string): string | undefined {
-  const plain = fieldAt(secret, 'stringData', key);
-  if (typeof plain === 'string') return plain;
-  const encoded = fieldAt(secret, 'data', key);
-  return typeof encoded === 'string' ? Buffer.from(encoded, 'base64').toString() : undefined;
-}
+export { secretText };
 
 /** What one of Argo CD's cluster Secrets says, apart from its credentials, which are not read. */
 export function clusterInfoOf(secret: KubeObject): ClusterInfo {

@@ -75,3 +75,11 @@ export function annotationList(object: { readonly metadata: ObjectMeta }, name: 
     .map((item) => item.trim())
     .filter((item) => item !== '');
 }
+
+/** One value of a Secret, from `stringData` or `data`. Undefined if the key is not there. */
+export function secretText(secret: KubeObject, key: string): string | undefined {
+  const plain = fieldAt(secret, 'stringData', key);
+  if (typeof plain === 'string') return plain;
+  const encoded = fieldAt(secret, 'data', key);
+  return typeof encoded === 'string' ? Buffer.from(encoded, 'base64').toString() : undefined;
+}

@@ -58,6 +58,8 @@ export interface RendererOptions {
   /** A working tree to read in place of a repository, uncommitted edits included. */
   readonly localCheckout?: (repoURL: string) => string | undefined;
   readonly offline?: boolean;
+  /** Lets Git use the user's own configuration and SSH agent where no Secret matches. The CLI sets it. */
+  readonly userGitLogin?: boolean;
   /** Keeps Helm values and manifest text out of error messages. The controller sets it. */
   readonly discreet?: boolean;
 }

@@ -1,0 +1,132 @@
+import { unescape } from 'node:querystring';
+import { hideUrlCredentials, InputError } from '../model/errors.ts';
+import { Label } from '../model/names.ts';
+import { type KubeObject, secretText } from '../model/object.ts';
+import { normalizeRepoUrl } from '../model/repo-url.ts';
+import type { RepositoryAccess } from './types.ts';
+
+const LOGIN_KEYS = [
+  'username',
+  'password',
+  'bearerToken',
+  'sshPrivateKey',
+  'tlsClientCertData',
+  'tlsClientCertKey',
+  'githubAppPrivateKey',
+  'gcpServiceAccountKey',
+] as const;
+const TEXT_KEYS = [
+  ...LOGIN_KEYS,
+  'githubAppID',
+  'githubAppInstallationID',
+  'githubAppEnterpriseBaseUrl',
+  'proxy',
+  'noProxy',
+] as const;
+const FLAG_KEYS = [
+  'insecure',
+  'insecureIgnoreHostKey',
+  'insecureOCIForceHttp',
+  'forceHttpBasicAuth',
+  'enableLfs',
+  'useAzureWorkloadIdentity',
+] as const;
+
+/** The keys of Argo CD's repository Secrets. `origin` names the Secrets, and keeps their cache entries apart. */
+export type Credentials = { readonly origin: string } & {
+  readonly [Key in (typeof TEXT_KEYS)[number]]?: string;
+} & { readonly [Key in (typeof FLAG_KEYS)[number]]?: boolean };
+
+export interface Repository {
+  /** Holds no password. */
+  readonly url: string;
+  readonly credentials: Credentials;
+}
+
+/** A URL with the credentials that the project has for it. */
+export function openRepository(given: string, access: RepositoryAccess): Repository {
+  const url = hideUrlCredentials(given.trim());
+  if (url === '') throw new InputError('repoURL is empty');
+  if (url.startsWith('-') || /\p{Cc}/u.test(url))
+    throw new InputError(`${JSON.stringify(url)} is not a repository URL`);
+  // Such a path would borrow the credentials, and the permission, of a prefix that it then leaves.
+  if (/[/:\\](?:\.|%2e){2}(?:[/\\]|%2f|$)/i.test(url))
+    throw new InputError(`${url}: a URL may not hold ".."`);
+  const wanted = comparable(url);
+  const exact = usable(access, 'repository').find(
+    (secret) => comparable(hideUrlCredentials(text(secret, 'url'))) === wanted,
+  );
+  const own = { ...inUrl(given), ...(exact && read(exact)) };
+  const template = LOGIN_KEYS.some((key) => key in own) ? undefined : templateFor(wanted, access);
+  const origin = [exact, template].map((secret) => secret?.metadata.name ?? '').join('/');
+  const credentials: Credentials = {
+    ...(template && read(template)),
+    ...own,
+    origin: url === given.trim() ? origin : `${origin}/${given}`,
+  };
+  for (const key of ['gcpServiceAccountKey', 'useAzureWorkloadIdentity'] as const)
+    if (credentials[key]) throw new InputError(`${url}: its Secret sets ${key}, which is not supported`);
+  return { url, credentials };
+}
+
+/** The URL of the repository Secret with this `name`, as a chart's `@name` means it. */
+export function urlOfNamed(name: string, access: RepositoryAccess): string | undefined {
+  const secret = usable(access, 'repository').find((each) => text(each, 'name') === name);
+  return secret && text(secret, 'url');
+}
+
+/** What cache entries of a repository are filed under: nobody gets what was fetched with another's credentials. */
+export function identityOf({ url, credentials }: Repository): readonly string[] {
+  return [url, credentials.origin];
+}
+
+export function basicAuthorization({ username = '', password }: Credentials): string | undefined {
+  if (username === '' && password === undefined) return undefined;
+  return `Basic ${Buffer.from(`${username}:${password ?? ''}`).toString('base64')}`;
+}
+
+function text(secret: KubeObject, key: string): string {
+  return (secretText(secret, key) ?? '').trim();
+}
+
+function comparable(url: string): string {
+  return normalizeRepoUrl(url).replace(/^oci:\/\//, '');
+}
+
+/** The project's own Secrets first, then those of no project. */
+function usable({ secrets, project }: RepositoryAccess, type: string): KubeObject[] {
+  const ofType = secrets.filter(({ metadata }) => metadata.labels?.[Label.secretType] === type);
+  return [...new Set([project, ''])].flatMap((scope) =>
+    ofType.filter((secret) => text(secret, 'project') === scope),
+  );
+}
+
+function templateFor(wanted: string, access: RepositoryAccess): KubeObject | undefined {
+  const covers = (secret: KubeObject): boolean => {
+    const url = text(secret, 'url');
+    const prefix = comparable(url);
+    // A prefix never ends in the middle of a host name.
+    const endsAtSlash = url.endsWith('/') || !prefix.replace('://', '').includes('/');
+    return prefix !== '' && `${wanted}/`.startsWith(endsAtSlash ? `${prefix}/` : prefix);
+  };
+  const length = (secret: KubeObject): number => comparable(text(secret, 'url')).length;
+  return usable(access, 'repo-creds')
+    .filter(covers)
+    .toSorted((a, b) => length(b) - length(a))[0];
+}
+
+function read(secret: KubeObject): Partial<Credentials> {
+  const texts = TEXT_KEYS.map((key) => [key, text(secret, key)] as const);
+  const flags = FLAG_KEYS.map((key) => {
+    const value = text(secret, key);
+    if (!/^(?:|[01tf]|true|false)$/i.test(value))
+      throw new InputError(`Secret ${secret.metadata.name}: ${key} must be true or false`);
+    return [key, /^[1t]/i.test(value)] as const;
+  });
+  return Object.fromEntries([...texts, ...flags].filter(([, value]) => value));
+}
+
+function inUrl(given: string): Partial<Credentials> {
+  const [, username, password] = /^(?:https?|oci):\/\/([^/:]*)(?::([^/]*))?@/i.exec(given.trim()) ?? [];
+  return username === undefined ? {} : { username: unescape(username), password: unescape(password ?? '') };
+}

@@ -1,0 +1,26 @@
+import { InputError } from '../model/errors.ts';
+import { openRepository, type Repository } from './credentials.ts';
+import { hostOf, transportOf } from './git/url.ts';
+import type { Job } from './job.ts';
+
+/** Refuses a repository that a source refers to, unless the project allows it under one of its spellings. */
+export function requirePermitted({ caller }: Job, url: string): void {
+  const spellings = [url, url.replace(/^oci:\/\//, '')];
+  if (caller.permitsRepository !== undefined && !spellings.some(caller.permitsRepository))
+    throw new InputError(`repository ${url} is not permitted in project '${caller.access.project}'`);
+}
+
+/** A submodule's or a remote base's repository. With no Secret of its own, it has its parent's on the same host. */
+export function openFurtherGit(job: Job, url: string, parent: Repository): Repository {
+  const own = openRepository(url, job.caller.access);
+  const transport = transportOf(own.url);
+  if (transport === 'file' && !/^(?:file:|\/)/.test(parent.url))
+    throw new InputError(`${own.url}: a remote repository may not refer to one on this machine`);
+  requirePermitted(job, own.url);
+  const inherits = own.credentials.origin === '/' && hostOf(own.url) === hostOf(parent.url);
+  return inherits ? { url: own.url, credentials: parent.credentials } : own;
+}
+
+export function requireOnline({ options }: Job, url: string): void {
+  if (options.offline) throw new InputError(`${url} needs the network, which --offline forbids`);
+}

@@ -1,0 +1,69 @@
+import { createSign } from 'node:crypto';
+import { digestOf } from '../../model/digest.ts';
+import { InputError } from '../../model/errors.ts';
+import { fieldAt } from '../../model/object.ts';
+import type { Repository } from '../credentials.ts';
+import type { Job } from '../job.ts';
+import { jsonOf, requireSuccess, send } from '../remote/http.ts';
+
+const RENEW_EARLY_MS = 10 * 60_000;
+
+/** A token of a GitHub App's installation, kept until shortly before it expires. */
+export async function installationToken(job: Job, repository: Repository): Promise<string> {
+  const { url, credentials } = repository;
+  const key = digestOf([credentials, credentials.githubAppInstallationID ?? url]);
+  const { tokens } = job.workshop;
+  for (const [each, { expiresAt }] of tokens)
+    if (expiresAt < Date.now() + RENEW_EARLY_MS) tokens.delete(each);
+  return (
+    tokens.get(key)?.token ??
+    job.share(['token', key], {}, async (shared) => {
+      const id = credentials.githubAppInstallationID ?? (await findInstallation(shared, repository));
+      const path = `app/installations/${encodeURIComponent(id)}/access_tokens`;
+      const answer = await askGitHub(shared, repository, 'POST', path);
+      const token = fieldAt(answer, 'token');
+      if (typeof token !== 'string') throw new Error(`repository ${url}: GitHub's answer holds no token`);
+      tokens.set(key, { token, expiresAt: Date.parse(String(fieldAt(answer, 'expires_at'))) || 0 });
+      return token;
+    })
+  );
+}
+
+async function findInstallation(job: Job, repository: Repository): Promise<string> {
+  const name = new URL(repository.url).pathname.replace(/(?:\.git)?\/?$/, '');
+  return String(fieldAt(await askGitHub(job, repository, 'GET', `repos${name}/installation`), 'id'));
+}
+
+async function askGitHub(
+  job: Job,
+  repository: Repository,
+  method: 'GET' | 'POST',
+  path: string,
+): Promise<unknown> {
+  const { credentials } = repository;
+  const api = (credentials.githubAppEnterpriseBaseUrl ?? 'https://api.github.com').replace(/\/$/, '');
+  const answer = await send(job, `${api}/${path}`, {
+    method,
+    credentials,
+    authorization: `Bearer ${appJwt(repository)}`,
+    accept: 'application/vnd.github+json',
+  });
+  return jsonOf(requireSuccess(answer, `repository ${repository.url}: GitHub App login`));
+}
+
+function appJwt({ url, credentials }: Repository): string {
+  if (!credentials.githubAppID) throw new InputError(`repository ${url}: its Secret has no githubAppID`);
+  const now = Math.floor(Date.now() / 1000);
+  const content = [
+    { alg: 'RS256', typ: 'JWT' },
+    { iat: now - 60, exp: now + 540, iss: credentials.githubAppID },
+  ]
+    .map((part) => Buffer.from(JSON.stringify(part)).toString('base64url'))
+    .join('.');
+  try {
+    const signer = createSign('RSA-SHA256').update(content);
+    return `${content}.${signer.sign(credentials.githubAppPrivateKey ?? '', 'base64url')}`;
+  } catch {
+    throw new InputError(`repository ${url}: githubAppPrivateKey is not a private key in PEM form`);
+  }
+}

@@ -1,0 +1,99 @@
+import { hideUrlCredentials, InputError } from '../../model/errors.ts';
+import { basicAuthorization, type Credentials, type Repository } from '../credentials.ts';
+import type { Job } from '../job.ts';
+import { LIMITS } from '../limits.ts';
+import type { Environment } from '../system/run.ts';
+import type { GitConfig } from './command.ts';
+import { hostOf, transportOf } from './url.ts';
+
+export interface Login {
+  readonly env: Environment;
+  readonly config: GitConfig;
+  /** What must not show in an error. */
+  readonly secrets: readonly (string | undefined)[];
+}
+
+const NETWORK_VARIABLES = /^(?:(?:https?|all|no)_proxy|SSL_CERT_(?:FILE|DIR)|GIT_SSL_CA(?:INFO|PATH))$/i;
+const USER_VARIABLES =
+  /^(?:HOME|XDG_\w+|DBUS_\w+|SSH_AUTH_SOCK|GIT_(?:SSH|SSH_COMMAND|ASKPASS)|GH_\w+|GITHUB_TOKEN)$/;
+const CREDENTIAL_HELPER = `!f() { printf 'username=%s\\npassword=%s\\n' "$TIPHYS_GIT_USERNAME" "$TIPHYS_GIT_PASSWORD"; }; f`;
+const SILENCE_SECONDS = LIMITS.lookupMs / 1000;
+
+/** How Git reaches a repository. The files that it names last as long as the job. */
+export async function loginFor(job: Job, repository: Repository): Promise<Login> {
+  const transport = transportOf(repository.url);
+  const asUser = job.options.userGitLogin === true && repository.credentials.origin === '/';
+  let login: Login = { env: {}, config: [], secrets: [] };
+  if (transport === 'ssh' && !asUser) login = sshLogin(job, repository);
+  if (transport === 'http' || transport === 'https') login = await httpLogin(job, repository);
+  const inherited = Object.entries(process.env).filter(
+    ([name]) => NETWORK_VARIABLES.test(name) || (asUser && USER_VARIABLES.test(name)),
+  );
+  const allowed = asUser ? `${transport}:https:ssh` : transport.replace(/^http$/, 'http:https');
+  const system = asUser ? { GIT_CONFIG_NOSYSTEM: '0' } : {};
+  return {
+    ...login,
+    env: { ...Object.fromEntries(inherited), ...system, GIT_ALLOW_PROTOCOL: allowed, ...login.env },
+  };
+}
+
+function sshLogin(job: Job, { url, credentials }: Repository): Login {
+  if (credentials.proxy)
+    throw new InputError(`${url}: its Secret sets proxy, which is not supported with SSH`);
+  const trusting = credentials.insecure === true || credentials.insecureIgnoreHostKey === true;
+  const file = (text: string): string => job.privateFile(`${text.replaceAll('\r\n', '\n')}\n`);
+  const knownHosts = trusting ? [] : Object.values(job.caller.access.knownHosts ?? {});
+  const options = {
+    BatchMode: 'yes',
+    IdentitiesOnly: 'yes',
+    IdentityFile: credentials.sshPrivateKey ? `"${file(credentials.sshPrivateKey)}"` : 'none',
+    UserKnownHostsFile: `"${file(knownHosts.join('\n'))}"`,
+    StrictHostKeyChecking: trusting ? 'no' : 'yes',
+    UpdateHostKeys: 'no',
+    ConnectTimeout: SILENCE_SECONDS,
+    ServerAliveInterval: SILENCE_SECONDS / 3,
+  };
+  const words = Object.entries(options).map(([name, value]) => `-o '${name}=${value}'`);
+  const env = { GIT_SSH_COMMAND: `ssh -F /dev/null ${words.join(' ')}`, GIT_SSH_VARIANT: 'ssh' };
+  return { env, config: [], secrets: [] };
+}
+
+async function httpLogin(job: Job, repository: Repository): Promise<Login> {
+  const { url } = repository;
+  const credentials = await withAppToken(job, repository);
+  const { username, password, bearerToken, proxy, noProxy, tlsClientCertData, tlsClientCertKey } =
+    credentials;
+  if ([username, password, bearerToken].some((text) => /[\r\n]/.test(text ?? '')))
+    throw new InputError(`${url}: its username, password or token holds a line break`);
+  if (!URL.canParse(url)) throw new InputError(`${hideUrlCredentials(url)} is not a valid URL`);
+  const basic = basicAuthorization(credentials);
+  const header = bearerToken ? `Bearer ${bearerToken}` : credentials.forceHttpBasicAuth && basic;
+  const authority = job.caller.access.certificates?.[new URL(url).hostname];
+  // The limit on silence also ends a Git that has outlived a killed worker.
+  const config: [string, string][] = [
+    ['http.lowSpeedLimit', '1'],
+    ['http.lowSpeedTime', String(SILENCE_SECONDS)],
+  ];
+  // Git would send such a header on to wherever a redirect leads.
+  if (header)
+    config.push(['http.extraHeader', `Authorization: ${header}`], ['http.followRedirects', 'false']);
+  else if (basic) config.push([`credential.${hostOf(url)}.helper`, CREDENTIAL_HELPER]);
+  if (proxy) config.push(['http.proxy', proxy]);
+  const env = {
+    TIPHYS_GIT_USERNAME: username ?? 'x-access-token',
+    TIPHYS_GIT_PASSWORD: password,
+    ...(noProxy && { no_proxy: noProxy, NO_PROXY: noProxy }),
+    ...(credentials.insecure && { GIT_SSL_NO_VERIFY: 'true' }),
+    ...(authority && { GIT_SSL_CAINFO: job.privateFile(authority) }),
+    ...(tlsClientCertData && { GIT_SSL_CERT: job.privateFile(`${tlsClientCertData}\n`) }),
+    ...(tlsClientCertKey && { GIT_SSL_KEY: job.privateFile(`${tlsClientCertKey}\n`) }),
+  };
+  return { env, config, secrets: [password || username, bearerToken, basic?.slice('Basic '.length)] };
+}
+
+async function withAppToken(job: Job, repository: Repository): Promise<Credentials> {
+  const { credentials } = repository;
+  if (credentials.githubAppPrivateKey === undefined || credentials.password) return credentials;
+  const { installationToken } = await import('./github-app.ts');
+  return { ...credentials, username: 'x-access-token', password: await installationToken(job, repository) };
+}

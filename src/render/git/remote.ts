@@ -1,0 +1,57 @@
+import { InputError } from '../../model/errors.ts';
+import type { Repository } from '../credentials.ts';
+import { requireOnline } from '../further.ts';
+import type { Job } from '../job.ts';
+import { LIMITS } from '../limits.ts';
+import { withoutSecrets } from '../tools/complaints.ts';
+import { complaintOf, git, type GitOptions } from './command.ts';
+import { loginFor } from './login.ts';
+import { transportOf } from './url.ts';
+
+/** Refs by full name. An annotated tag is there twice: as `name`, and as `name^{}` with its commit. */
+export type Refs = ReadonlyMap<string, string>;
+
+const USERS_FAULT =
+  /Authentication failed|could not read Username|Permission denied|Host key verification|not found|does not appear to be a git repo|error: 40[134]/i;
+
+/** Runs a Git command that talks to the repository's server. */
+export async function askRemote(
+  job: Job,
+  repository: Repository,
+  args: readonly string[],
+  options: GitOptions,
+): Promise<string> {
+  const { url } = repository;
+  if (transportOf(url) !== 'file') requireOnline(job, url);
+  const { env, config, secrets } = await loginFor(job, repository);
+  const subject = `repository ${url}: git ${args[0]}`;
+  const outcome = await git(job, args, { ...options, subject, config, env: { ...env, ...options.env } });
+  if (outcome.ok) return outcome.stdout.toString();
+  const complaint = withoutSecrets(complaintOf(outcome), secrets).replace(
+    /could not read Username.*/,
+    'it asks for a login, and no repository Secret of this project matches its URL',
+  );
+  const Failure = USERS_FAULT.test(outcome.stderr) ? InputError : Error;
+  throw new Failure(`repository ${url}: ${complaint}`);
+}
+
+/** What decides a request's outcome, and so which callers may share one. */
+export function connectionOf({ caller }: Job, repository: Repository): unknown {
+  return [repository, caller.access.knownHosts, caller.access.certificates];
+}
+
+export function listRefs(job: Job, repository: Repository): Promise<Refs> {
+  return job.share(['refs', connectionOf(job, repository)], { fresh: true }, async (shared) => {
+    const args = ['ls-remote', '--', repository.url];
+    const listing = await askRemote(shared, repository, args, { timeoutMs: LIMITS.lookupMs });
+    return new Map(
+      Array.from(listing.matchAll(/^([0-9a-f]+)\t(.+)$/gm), ([, id = '', name = '']) => [name, id]),
+    );
+  });
+}
+
+export function namesUnder(refs: Refs, prefix: string): string[] {
+  return [...refs.keys()]
+    .filter((name) => name.startsWith(prefix) && !name.endsWith('^{}'))
+    .map((name) => name.slice(prefix.length));
+}

@@ -1,0 +1,50 @@
+import { join } from 'node:path';
+import { InputError } from '../../model/errors.ts';
+import type { Repository } from '../credentials.ts';
+import { openFurtherGit } from '../further.ts';
+import type { Job } from '../job.ts';
+import { LIMITS } from '../limits.ts';
+import { confined } from '../paths.ts';
+import { measure } from '../system/sweep.ts';
+import { copyTree } from '../walk.ts';
+
+interface Parent {
+  readonly repository: Repository;
+  readonly root: string;
+  readonly submodules: readonly { readonly path: string; readonly commit: string; readonly url: string }[];
+  readonly depth: number;
+}
+
+/** Joins checkouts into one. Each is opened with the caller's own credentials, whoever filled the cache. */
+export async function withSubmodules(
+  job: Job,
+  { repository, root, submodules, depth }: Parent,
+  checkOut: (job: Job, repository: Repository, commit: string, depth: number) => Promise<string>,
+): Promise<string> {
+  if (depth >= LIMITS.nesting)
+    throw new InputError(`repository ${repository.url}: submodules nest more than ${LIMITS.nesting} deep`);
+  const parts = [{ path: '.', from: root }];
+  for (const { path, commit, url } of submodules) {
+    const child = openFurtherGit(job, absoluteUrl(url, repository.url), repository);
+    parts.push({ path, from: await checkOut(job, child, commit, depth + 1) });
+  }
+  const entry = await job.entry(['joined', parts], async (dir) => {
+    let bytes = 0;
+    for (const { path, from } of parts) {
+      bytes += await measure(from);
+      if (bytes > LIMITS.unpackedBytes)
+        throw new InputError(`repository ${repository.url} is too large with its submodules`);
+      confined(join(dir, 'files'), join(dir, 'files', path));
+      await copyTree(from, join(dir, 'files', path));
+    }
+    return bytes;
+  });
+  return join(entry, 'files');
+}
+
+/** `../lib.git` is a sibling of the parent repository. */
+function absoluteUrl(url: string, parent: string): string {
+  if (!/^\.\.?\//.test(url)) return url;
+  const [, host = '', path = ''] = /^(\w+:\/\/[^/]*|[^:/]*:|)(.*)$/s.exec(parent) ?? [];
+  return host + join(path, url);
+}

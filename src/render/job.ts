@@ -1,0 +1,136 @@
+import { setMaxListeners } from 'node:events';
+import { availableParallelism } from 'node:os';
+import { join } from 'node:path';
+import pLimit, { type LimitFunction } from 'p-limit';
+import { digestOf } from '../model/digest.ts';
+import {
+  type CacheFolders,
+  makeScratch,
+  openCache,
+  publish,
+  readStamp,
+  remove,
+  touch,
+} from './system/cache.ts';
+import { openPrivateFile, type PrivateFile } from './system/private-file.ts';
+import { type Outcome, run, type RunOptions } from './system/run.ts';
+import { createShare, type ShareOptions, untilAborted } from './system/share.ts';
+import { IN_USE_MS, sweep } from './system/sweep.ts';
+import type { RendererOptions, RenderRequest } from './types.ts';
+
+export type Caller = Pick<RenderRequest, 'access' | 'signal' | 'permitsRepository'>;
+
+/** What the jobs of one renderer have in common. */
+export class Workshop {
+  readonly options: RendererOptions;
+  readonly share = createShare();
+  /** Held only by programs that compute, never while waiting on the network. */
+  readonly processors: LimitFunction = pLimit(availableParallelism() + 1);
+  /** Short-lived tokens, by the digest of the credentials that they were issued for. */
+  readonly tokens = new Map<string, { readonly token: string; readonly expiresAt: number }>();
+  #cache: CacheFolders | undefined;
+  #sweptAt = 0;
+
+  constructor(options: RendererOptions) {
+    this.options = options;
+  }
+
+  get cache(): CacheFolders {
+    return (this.#cache ??= openCache(this.options.cacheDir));
+  }
+
+  sweepIfDue(): void {
+    if (Date.now() - this.#sweptAt < IN_USE_MS) return;
+    this.#sweptAt = Date.now();
+    // A failed sweep harms no rendering, and the next one tries again.
+    sweep(this.cache).catch(() => undefined);
+  }
+}
+
+/** One call's hold on cache entries, scratch folders and private files, all given up when it ends. */
+export class Job {
+  readonly workshop: Workshop;
+  readonly caller: Caller;
+  readonly #held = new Map<string, string>();
+  readonly #scratch: string[] = [];
+  readonly #files: PrivateFile[] = [];
+
+  private constructor(workshop: Workshop, caller: Caller) {
+    this.workshop = workshop;
+    this.caller = caller;
+  }
+
+  static async run<T>(workshop: Workshop, caller: Caller, work: (job: Job) => Promise<T>): Promise<T> {
+    caller.signal?.throwIfAborted();
+    // One signal may serve the renderings of a thousand apps.
+    if (caller.signal) setMaxListeners(0, caller.signal);
+    const job = new Job(workshop, caller);
+    const heartbeat = setInterval(() => [...job.#held.keys(), ...job.#scratch].forEach(touch), IN_USE_MS / 6);
+    try {
+      return await work(job).finally(() => job.#confirmHeld());
+    } finally {
+      clearInterval(heartbeat);
+      for (const file of job.#files) file.close();
+      await Promise.all(job.#scratch.map(remove));
+    }
+  }
+
+  get options(): RendererOptions {
+    return this.workshop.options;
+  }
+
+  scratch(): string {
+    const path = makeScratch(this.workshop.cache);
+    this.#scratch.push(path);
+    return path;
+  }
+
+  privateFile(content: string): string {
+    const file = openPrivateFile(content);
+    this.#files.push(file);
+    return file.path;
+  }
+
+  /** Work that outlives this job if another caller still waits for it. `key` must cover all that it depends on. */
+  share<T>(
+    key: unknown,
+    options: Omit<ShareOptions, 'signal'>,
+    work: (job: Job, wishes: readonly string[]) => Promise<T>,
+  ): Promise<T> {
+    return this.workshop.share(digestOf(key), { ...options, signal: this.caller.signal }, (signal, wishes) =>
+      Job.run(this.workshop, { ...this.caller, signal }, (job) => work(job, wishes)),
+    );
+  }
+
+  /** The folder of a cache entry. `build` fills a missing one, and gives its size unless it will grow. */
+  async entry(key: unknown, build: (dir: string, job: Job) => Promise<number | undefined>): Promise<string> {
+    const { cache } = this.workshop;
+    const entry = join(cache.entries, digestOf(key));
+    if (readStamp(entry) === undefined) {
+      await this.share(entry, {}, async (job) => {
+        const built = job.scratch();
+        await publish(cache, built, entry, await build(built, job));
+        this.workshop.sweepIfDue();
+      });
+    }
+    touch(entry);
+    if (!this.#held.has(entry)) this.#held.set(entry, readStamp(entry)?.id ?? '');
+    return entry;
+  }
+
+  /** Runs a program that needs no network, when a processor is free. */
+  compute(program: string, args: readonly string[], options: RunOptions = {}): Promise<Outcome> {
+    const { signal } = this.caller;
+    return untilAborted(
+      this.workshop.processors(() => run(program, args, { ...options, signal })),
+      signal,
+    );
+  }
+
+  /** What was read from an entry that left meanwhile may be incomplete. */
+  #confirmHeld(): void {
+    for (const [entry, id] of this.#held)
+      if (readStamp(entry)?.id !== id)
+        throw new Error('the source cache was cleared while in use; try again');
+  }
+}

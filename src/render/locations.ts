@@ -1,0 +1,48 @@
+import { join } from 'node:path';
+import type { Source } from '../model/source.ts';
+import { openRepository } from './credentials.ts';
+import { headOf, workingTreeOf } from './git/working-tree.ts';
+import type { Job } from './job.ts';
+import type { Chart } from './remote/charts.ts';
+
+/** Where a source's files come from. */
+interface Location {
+  resolve(): Promise<string>;
+  /** The root folder of the files at a resolved revision. It lasts as long as the job. */
+  open(revision: string): Promise<string>;
+}
+
+/** The code for each kind of location is loaded when it is first needed, which keeps the CLI's start short. */
+export function locationOf(job: Job, source: Source): Location {
+  const { repoURL, targetRevision } = source;
+  const chart = chartOf(source);
+  if (chart !== undefined) {
+    const charts = import('./remote/charts.ts');
+    return {
+      resolve: async () => (await charts).resolveChartVersion(job, chart, targetRevision),
+      open: async (version) => join(await (await charts).pullChart(job, chart, version), 'files'),
+    };
+  }
+  const workingTree = workingTreeOf(job, repoURL);
+  if (workingTree !== undefined)
+    return { resolve: () => headOf(job, workingTree), open: () => Promise.resolve(workingTree) };
+  const repository = openRepository(repoURL, job.caller.access);
+  if (repository.url.startsWith('oci://')) {
+    const oci = import('./remote/oci.ts');
+    return {
+      resolve: async () => (await oci).resolveDigest(job, repository, targetRevision),
+      open: async (digest) => join(await (await oci).pullArtifact(job, repository, digest), 'files'),
+    };
+  }
+  return {
+    resolve: async () => (await import('./git/resolve.ts')).resolveCommit(job, repository, targetRevision),
+    open: async (commit) => (await import('./git/checkout.ts')).checkOut(job, repository, commit),
+  };
+}
+
+/** An `oci://` URL that ends in the chart's name is the artifact itself, as in Argo CD. */
+function chartOf({ repoURL, chart, helm }: Source): Chart | undefined {
+  if (!chart || (repoURL.startsWith('oci://') && repoURL.replace(/\/$/, '').endsWith(`/${chart}`)))
+    return undefined;
+  return { repoURL, name: chart, passCredentials: helm?.passCredentials };
+}

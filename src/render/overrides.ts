@@ -1,0 +1,40 @@
+import { join } from 'node:path';
+import { InputError } from '../model/errors.ts';
+import { isRecord } from '../model/object.ts';
+import { describeIssues } from '../model/schema.ts';
+import { type Source, sourceSchema } from '../model/source.ts';
+import { readYaml } from '../yaml/read.ts';
+import { nameIn, readText } from './paths.ts';
+
+/** A source with the `.argocd-source` files of its folder merged in. They cannot change where it comes from. */
+export function withOverrides(source: Source, root: string, dir: string, instance: string): Source {
+  const { repoURL, path, chart, targetRevision } = source;
+  let merged = source;
+  for (const name of ['.argocd-source.yaml', `.argocd-source-${instance}.yaml`]) {
+    const text = readText(root, join(dir, name));
+    if (text === undefined) continue;
+    const file = nameIn(root, join(dir, name));
+    const patch = readYaml(text, file) ?? {};
+    if (!isRecord(patch)) throw new InputError(`${file}: must be a map of a source's fields`);
+    const parsed = sourceSchema.safeParse({
+      ...mergePatch(merged, patch),
+      repoURL,
+      path,
+      chart,
+      targetRevision,
+    });
+    if (!parsed.success) throw new InputError(`${file}: ${describeIssues(parsed.error)}`);
+    merged = parsed.data;
+  }
+  return merged;
+}
+
+/** A JSON merge patch: maps merge, lists are replaced, and null removes. */
+function mergePatch(target: unknown, patch: Record<string, unknown>): Record<string, unknown> {
+  const result = new Map(Object.entries(isRecord(target) ? target : {}));
+  for (const [key, value] of Object.entries(patch)) {
+    if (value === null) result.delete(key);
+    else result.set(key, isRecord(value) ? mergePatch(result.get(key), value) : value);
+  }
+  return Object.fromEntries(result);
+}

@@ -1,0 +1,45 @@
+import { FAILSAFE_SCHEMA, load } from 'js-yaml';
+import { z } from 'zod';
+import { InputError } from '../../model/errors.ts';
+import { didYouMean } from '../../model/nearest.ts';
+import { fieldAt, isRecord } from '../../model/object.ts';
+
+const releaseSchema = z.object({
+  version: z.string(),
+  urls: z.tuple([z.string()], z.string()),
+  digest: z.string().nullish(),
+});
+
+export type Release = z.infer<typeof releaseSchema>;
+
+/** The releases of one chart in the text of an `index.yaml`. */
+export function releasesIn(index: string, chart: string, url: string): Release[] {
+  const listed = fieldAt(parse(sectionOf(index, chart)), chart) ?? fromWhole(index, chart, url);
+  // Helm, too, passes over a release that it cannot use.
+  return [listed].flat().flatMap((release) => releaseSchema.safeParse(release).data ?? []);
+}
+
+/** A public index runs to tens of megabytes. In the layout that Helm writes, one chart's part can be cut out. */
+function sectionOf(index: string, chart: string): string {
+  const start = index.indexOf(`\n  ${chart}:\n  - `);
+  if (start < 0) return '';
+  const end = /\n(?: {2})?[^\s#-]/g;
+  end.lastIndex = start + 1;
+  return index.slice(start, end.exec(index)?.index);
+}
+
+function fromWhole(index: string, chart: string, url: string): unknown {
+  const entries = fieldAt(parse(index), 'entries');
+  if (!isRecord(entries)) throw new InputError(`${url} is not a chart repository: its index.yaml is invalid`);
+  if (Object.hasOwn(entries, chart)) return entries[chart];
+  throw new InputError(`${url} has no chart "${chart}"${didYouMean(chart, Object.keys(entries))}`);
+}
+
+/** Every scalar stays text, so that version 1.10 is not 1.1. */
+function parse(text: string): unknown {
+  try {
+    return load(text, { schema: FAILSAFE_SCHEMA, json: true });
+  } catch {
+    return undefined;
+  }
+}

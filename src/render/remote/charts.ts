@@ -1,0 +1,97 @@
+import { InputError } from '../../model/errors.ts';
+import { decodeText } from '../../yaml/read.ts';
+import { basicAuthorization, identityOf, openRepository, type Repository } from '../credentials.ts';
+import { connectionOf } from '../git/remote.ts';
+import type { Job } from '../job.ts';
+import { isExactVersion } from '../revision-kinds.ts';
+import { highestIn } from '../versions.ts';
+import { storeArchive } from './archive.ts';
+import { type Release, releasesIn } from './chart-index.ts';
+import { parseUrl, requireSuccess, send } from './http.ts';
+import { listTags, pullArtifact } from './oci.ts';
+import { digestOfBytes, isDigest } from './registry.ts';
+
+export interface Chart {
+  /** An HTTP repository, or a place in an OCI registry, with or without `oci://`. */
+  readonly repoURL: string;
+  readonly name: string;
+  /** Whether the repository's login also goes to another host that its index names. */
+  readonly passCredentials?: boolean;
+}
+
+/** The version that a range means now. An exact version needs no request. */
+export async function resolveChartVersion(job: Job, chart: Chart, given = ''): Promise<string> {
+  const range = given.trim() || '*';
+  const repository = repositoryOf(job, chart);
+  if (isExactVersion(range) || (isDigest(range) && !isHttp(chart))) return range;
+  const versions = isHttp(chart)
+    ? (await listReleases(job, repository, chart)).map(({ version }) => version)
+    : await listTags(job, repository);
+  return pick(range, versions, repository, chart);
+}
+
+/** The cache entry of a chart's release, as `storeArchive` lays it out. A release is taken never to change. */
+export function pullChart(job: Job, chart: Chart, version: string): Promise<string> {
+  const repository = repositoryOf(job, chart);
+  if (!isHttp(chart)) return pullArtifact(job, repository, version);
+  const { credentials } = repository;
+  const key = ['chart', identityOf(repository), chart.name, version, chart.passCredentials === true];
+  return job.entry(key, async (dir, shared) => {
+    const subject = `chart ${chart.name} ${version}`;
+    const releases = await listReleases(shared, repository, chart);
+    const versions = releases.map((release) => release.version);
+    const release = releases[versions.indexOf(pick(version, versions, repository, chart))];
+    const url = parseUrl(release?.urls[0] ?? '', indexUrl(repository));
+    const trusted = chart.passCredentials === true || url.origin === indexUrl(repository).origin;
+    const authorization = trusted ? basicAuthorization(credentials) : undefined;
+    const { body } = requireSuccess(await send(shared, url.href, { credentials, authorization }), subject);
+    const promised = `sha256:${release?.digest?.replace('sha256:', '')}`;
+    if (isDigest(promised) && digestOfBytes(body) !== promised)
+      throw new Error(`${subject} of ${repository.url} does not match the digest in its index`);
+    return storeArchive(body, dir, { subject, strip: 1 });
+  });
+}
+
+function isHttp({ repoURL }: Chart): boolean {
+  return /^\s*https?:\/\//i.test(repoURL);
+}
+
+function repositoryOf({ caller }: Job, chart: Chart): Repository {
+  if (!/^\w[\w.+-]*(?:\/\w[\w.+-]*)*$/.test(chart.name))
+    throw new InputError(`"${chart.name}" is not a chart's name`);
+  const repository = openRepository(chart.repoURL, caller.access);
+  if (isHttp(chart)) return repository;
+  if (/^(?!oci:)\w+:\/\//.test(repository.url))
+    throw new InputError(`${repository.url}: charts come from https://, http:// or an OCI registry`);
+  // A Secret may name the registry's folder or the chart itself.
+  const own = openRepository(`${repository.url.replace(/\/$/, '')}/${chart.name}`, caller.access);
+  return repository.credentials.origin === '/' ? own : { ...repository, url: own.url };
+}
+
+function indexUrl({ url }: Repository): URL {
+  const index = parseUrl(url);
+  index.pathname = `${index.pathname.replace(/\/$/, '')}/index.yaml`;
+  return index;
+}
+
+async function listReleases(job: Job, repository: Repository, { name }: Chart): Promise<Release[]> {
+  const { url, credentials } = repository;
+  const index = await job.share(['index', connectionOf(job, repository)], { fresh: true }, async (shared) => {
+    const authorization = basicAuthorization(credentials);
+    const answer = await send(shared, indexUrl(repository).href, { credentials, authorization });
+    const text = decodeText(requireSuccess(answer, 'chart repository').body);
+    return { text, parsed: new Map<string, Release[]>() };
+  });
+  const releases = index.parsed.get(name) ?? releasesIn(index.text, name, url);
+  index.parsed.set(name, releases);
+  return releases;
+}
+
+function pick(range: string, versions: readonly string[], { url }: Repository, { name }: Chart): string {
+  const version = versions.includes(range) ? range : highestIn(range, versions);
+  if (version !== undefined) return version;
+  const newest = highestIn('*', versions);
+  throw new InputError(
+    `chart ${name} of ${url} has no version ${range}${newest ? ` (the newest is ${newest})` : ''}`,
+  );
+}

@@ -1,0 +1,13 @@
+import { basicAuthorization, openRepository } from '../credentials.ts';
+import type { Job } from '../job.ts';
+import { requireSuccess, send } from './http.ts';
+
+/** A values file or a manifest at a URL. It has no revision, so it is never cached. Undefined if there is none. */
+export function downloadFile(job: Job, address: string): Promise<Buffer | undefined> {
+  // Only a login in the URL itself applies: a Secret opens a repository, not every file on its server.
+  const { url, credentials } = openRepository(address, { ...job.caller.access, secrets: [] });
+  return job.share(['file', address, job.caller.access.certificates], { fresh: true }, async (shared) => {
+    const answer = await send(shared, url, { authorization: basicAuthorization(credentials) });
+    return answer.status === 404 ? undefined : requireSuccess(answer, 'remote file').body;
+  });
+}

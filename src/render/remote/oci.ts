@@ -1,0 +1,47 @@
+import { z } from 'zod';
+import { InputError } from '../../model/errors.ts';
+import { identityOf, type Repository } from '../credentials.ts';
+import { connectionOf } from '../git/remote.ts';
+import type { Job } from '../job.ts';
+import { mayBeRange } from '../revision-kinds.ts';
+import { highestIn } from '../versions.ts';
+import { storeArchive } from './archive.ts';
+import { jsonOf } from './http.ts';
+import { digestOfBytes, isDigest, Registry } from './registry.ts';
+
+const CHART_LAYER = 'application/vnd.cncf.helm.chart.content.v1.tar+gzip';
+const manifestSchema = z.object({ layers: z.array(z.object({ mediaType: z.string(), digest: z.string() })) });
+
+export function listTags(job: Job, repository: Repository): Promise<string[]> {
+  return job.share(['tags', connectionOf(job, repository)], { fresh: true }, (shared) =>
+    new Registry(shared, repository).tags(),
+  );
+}
+
+/** The digest that a tag, or the highest tag in a range, has now. */
+export async function resolveDigest(job: Job, repository: Repository, given = ''): Promise<string> {
+  const revision = given.trim() || 'latest';
+  if (isDigest(revision)) return revision;
+  const tag = mayBeRange(revision) ? highestIn(revision, await listTags(job, repository)) : revision;
+  if (tag === undefined) throw new InputError(`${repository.url} has no tag in the range ${revision}`);
+  return job.share(['digest', connectionOf(job, repository), tag], { fresh: true }, async (shared) =>
+    digestOfBytes((await new Registry(shared, repository).manifest(tag)).body),
+  );
+}
+
+/** The cache entry of an artifact or a chart, as `storeArchive` lays it out. */
+export function pullArtifact(job: Job, repository: Repository, reference: string): Promise<string> {
+  const subject = `${reference} of ${repository.url}`;
+  return job.entry(['artifact', identityOf(repository), reference], async (dir, shared) => {
+    const registry = new Registry(shared, repository);
+    const layers = manifestSchema.safeParse(jsonOf(await registry.manifest(reference))).data?.layers ?? [];
+    const archives = layers.filter(({ mediaType }) => /\btar(?:[+.]gzip)?$/.test(mediaType));
+    const [layer] = archives;
+    if (layer === undefined || archives.length > 1)
+      throw new InputError(
+        `${subject} must have exactly one tar or tar+gzip layer, and has ${archives.length}`,
+      );
+    const strip = layer.mediaType === CHART_LAYER ? 1 : 0;
+    return storeArchive(await registry.blob(layer.digest), dir, { subject, strip });
+  });
+}

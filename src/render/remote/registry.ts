@@ -1,0 +1,95 @@
+import { createHash } from 'node:crypto';
+import { InputError } from '../../model/errors.ts';
+import { fieldAt } from '../../model/object.ts';
+import { basicAuthorization, type Repository } from '../credentials.ts';
+import type { Job } from '../job.ts';
+import { type Answer, jsonOf, parseUrl, requireSuccess, send } from './http.ts';
+
+const MANIFEST_TYPES =
+  'application/vnd.oci.image.manifest.v1+json, application/vnd.docker.distribution.manifest.v2+json';
+const MOST_PAGES = 1000;
+
+export function isDigest(reference: string): boolean {
+  return /^sha256:[0-9a-f]{64}$/.test(reference);
+}
+
+export function digestOfBytes(bytes: Buffer): string {
+  return `sha256:${createHash('sha256').update(bytes).digest('hex')}`;
+}
+
+/** A conversation with one repository of an OCI registry. */
+export class Registry {
+  readonly #job: Job;
+  readonly #repository: Repository;
+  readonly #base: URL;
+  #authorization: string | undefined;
+
+  constructor(job: Job, repository: Repository) {
+    const [, host, name] = /^(?:oci:\/\/)?([\w.:[\]-]+)\/([\w./-]+?)\/?$/.exec(repository.url) ?? [];
+    if (host === undefined) throw new InputError(`${repository.url} is not of the form oci://host/name`);
+    const scheme = repository.credentials.insecureOCIForceHttp ? 'http' : 'https';
+    this.#job = job;
+    this.#repository = repository;
+    this.#base = parseUrl(`${scheme}://${host === 'docker.io' ? 'registry-1.docker.io' : host}/v2/${name}/`);
+  }
+
+  /** A tag cannot hold a `+`, so Helm writes `_` for it. These are versions again. */
+  async tags(): Promise<string[]> {
+    const tags: unknown[] = [];
+    let next: string | undefined = 'tags/list';
+    for (let page = 0; next !== undefined; page++) {
+      if (page === MOST_PAGES) throw new Error(`${this.#repository.url} has too many tags to list`);
+      const answer = await this.#get(next, `the tags of ${this.#repository.url}`);
+      tags.push(fieldAt(jsonOf(answer), 'tags') ?? []);
+      next = /<([^>]+)>;\s*rel="?next/.exec(String(answer.headers['link']))?.[1];
+    }
+    return tags.flat().map((tag) => String(tag).replaceAll('_', '+'));
+  }
+
+  manifest(reference: string): Promise<Answer> {
+    const name = reference.replaceAll('+', '_');
+    if (!isDigest(name) && !/^\w[\w.-]{0,127}$/.test(name))
+      throw new InputError(`${this.#repository.url}: "${reference}" is neither a tag nor a digest`);
+    return this.#content('manifests', name);
+  }
+
+  async blob(digest: string): Promise<Buffer> {
+    if (!isDigest(digest)) throw new InputError(`${this.#repository.url}: a layer has no SHA-256 digest`);
+    return (await this.#content('blobs', digest)).body;
+  }
+
+  async #content(kind: string, reference: string): Promise<Answer> {
+    const subject = `${reference} of ${this.#repository.url}`;
+    const answer = await this.#get(`${kind}/${reference}`, subject);
+    if (isDigest(reference) && digestOfBytes(answer.body) !== reference)
+      throw new Error(`${subject}: the content does not match its digest`);
+    return answer;
+  }
+
+  async #get(path: string, subject: string): Promise<Answer> {
+    const url = parseUrl(path, this.#base);
+    if (url.origin !== this.#base.origin) throw new Error(`${subject}: the list goes on at another host`);
+    const { credentials } = this.#repository;
+    const ask = (): Promise<Answer> =>
+      send(this.#job, url.href, { credentials, accept: MANIFEST_TYPES, authorization: this.#authorization });
+    const answer = await ask();
+    if (answer.status !== 401 || !answer.place.startsWith(this.#base.href))
+      return requireSuccess(answer, subject);
+    this.#authorization = await this.#logIn(String(answer.headers['www-authenticate']));
+    return requireSuccess(await ask(), subject);
+  }
+
+  async #logIn(challenge: string): Promise<string | undefined> {
+    const { url, credentials } = this.#repository;
+    const authorization = basicAuthorization(credentials);
+    if (!/^bearer /i.test(challenge)) return authorization;
+    const field = (name: string): string => new RegExp(`\\b${name}="([^"]*)"`).exec(challenge)?.[1] ?? '';
+    const realm = parseUrl(field('realm'));
+    if (realm.protocol === 'http:' && this.#base.protocol === 'https:')
+      throw new Error(`${url}: the registry asks for a login without TLS`);
+    for (const name of ['service', 'scope']) if (field(name)) realm.searchParams.set(name, field(name));
+    const answer = await send(this.#job, realm.href, { credentials, authorization });
+    const grant = jsonOf(requireSuccess(answer, `login to ${url}`));
+    return `Bearer ${String(fieldAt(grant, 'token') ?? fieldAt(grant, 'access_token'))}`;
+  }
+}

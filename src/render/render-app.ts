@@ -1,0 +1,63 @@
+import { InputError } from '../model/errors.ts';
+import { keyOf, keyText, type KubeObject } from '../model/object.ts';
+import { markAsOwned } from '../model/tracking.ts';
+import type { Job } from './job.ts';
+import { LIMITS } from './limits.ts';
+import { type RenderedSource, renderSource } from './render-source.ts';
+import type { Rendering, RenderRequest } from './types.ts';
+
+const MOST_WARNINGS = 20;
+
+export async function renderApp(job: Job, request: RenderRequest): Promise<Rendering> {
+  const { app, settings, sources } = request;
+  checkSources(request);
+  const warnings: { type: string; message: string }[] = [];
+  const warn = (type: string, message: string): void => {
+    if (warnings.length < MOST_WARNINGS) warnings.push({ type, message });
+  };
+  const rendered: RenderedSource[] = [];
+  for (const source of sources) rendered.push(await renderSource(job, request, source, warn));
+  const all = rendered.flatMap(({ manifests }) => manifests);
+  if (all.length > LIMITS.resources)
+    throw new InputError(`the app has ${all.length} resources, and the limit is ${LIMITS.resources}`);
+  const manifests = lastOfEach(all, app.destinationNamespace, warn).map((manifest) =>
+    isCrd(manifest)
+      ? manifest
+      : markAsOwned(manifest, app.instance, app.destinationNamespace, settings.tracking),
+  );
+  return { manifests, sourceTypes: rendered.map(({ type }) => type), warnings };
+}
+
+function checkSources({ sources, revisions }: RenderRequest): void {
+  if (sources.length === 0) throw new InputError('the app has no source');
+  if (revisions.length !== sources.length)
+    throw new InputError(`${revisions.length} revisions were given for ${sources.length} sources`);
+  const refs = sources.flatMap(({ ref }) => ref || []);
+  for (const [index, ref] of refs.entries()) {
+    if (!/^[\w-]+$/.test(ref))
+      throw new InputError(`the ref "${ref}" may hold only letters, digits, _ and -`);
+    if (refs.indexOf(ref) < index) throw new InputError(`two sources have the ref "${ref}"`);
+  }
+}
+
+/** Argo CD marks no CRD, so that removing an app never takes other apps' custom resources with it. */
+function isCrd(manifest: KubeObject): boolean {
+  return manifest.kind === 'CustomResourceDefinition' && keyOf(manifest).group === 'apiextensions.k8s.io';
+}
+
+function lastOfEach(
+  manifests: readonly KubeObject[],
+  namespace: string,
+  warn: (type: string, message: string) => void,
+): KubeObject[] {
+  const byKey = new Map<string, { manifest: KubeObject; times: number }>();
+  for (const [index, manifest] of manifests.entries()) {
+    const key = keyOf(manifest);
+    const text = key.name === '' ? String(index) : keyText({ ...key, namespace: key.namespace || namespace });
+    byKey.set(text, { manifest, times: (byKey.get(text)?.times ?? 0) + 1 });
+  }
+  for (const [key, { times }] of byKey)
+    if (times > 1)
+      warn('RepeatedResourceWarning', `Resource ${key} appeared ${times} times among application resources.`);
+  return Array.from(byKey.values(), ({ manifest }) => manifest);
+}

@@ -1,0 +1,70 @@
+import { isAbsolute, basename, dirname, join } from 'node:path';
+import { InputError } from '../model/errors.ts';
+import { didYouMean } from '../model/nearest.ts';
+import type { KubeObject } from '../model/object.ts';
+import type { Source, SourceType } from '../model/source.ts';
+import { buildEnvironment } from './build-environment.ts';
+import type { Job } from './job.ts';
+import { locationOf } from './locations.ts';
+import { withOverrides } from './overrides.ts';
+import { confined, isInside, listFolder, realPath, statsOf } from './paths.ts';
+import type { Context } from './tools/context.ts';
+import { toolOf } from './tools/detect.ts';
+import { renderDirectory } from './tools/directory.ts';
+import type { RenderRequest } from './types.ts';
+
+export interface RenderedSource {
+  readonly type: SourceType | '';
+  readonly manifests: readonly KubeObject[];
+}
+
+export async function renderSource(
+  job: Job,
+  request: RenderRequest,
+  given: Source,
+  warn: Context['warn'],
+): Promise<RenderedSource> {
+  const { sources, revisions } = request;
+  const isOnlyRef = sources.length > 1 && given.ref && !given.path && !given.chart;
+  if (isOnlyRef) return { type: '', manifests: [] };
+  const revisionOf = (source: Source): string => revisions[sources.indexOf(source)] ?? '';
+  const open = (source: Source): Promise<string> => locationOf(job, source).open(revisionOf(source));
+  const openRef = (name: string): Promise<string> | undefined => {
+    const source = sources.find(({ ref }) => name !== '' && ref === name);
+    if (source?.chart)
+      throw new InputError(`the source with "ref: ${name}" is a chart, which cannot lend files`);
+    return source && open(source);
+  };
+  const root = await open(given);
+  const dir = given.chart ? root : folderOf(root, given.path ?? '');
+  const source = withOverrides(given, root, dir, request.app.instance);
+  const env = buildEnvironment(request, source, revisionOf(given));
+  return runTool({ job, request, source, root, dir, env, openRef, warn });
+}
+
+async function runTool(context: Context): Promise<RenderedSource> {
+  const { type, explicit } = toolOf(context);
+  if (type === 'Plugin' || (!explicit && context.job.options.pluginDir !== undefined)) {
+    const manifests = await (await import('./tools/plugin.ts')).renderWithPlugin(context);
+    if (manifests !== undefined) return { type: 'Plugin', manifests };
+  }
+  if (type === 'Helm')
+    return { type, manifests: await (await import('./tools/helm.ts')).renderHelm(context) };
+  if (type === 'Kustomize')
+    return { type, manifests: await (await import('./tools/kustomize.ts')).renderKustomize(context) };
+  return { type, manifests: await renderDirectory(context) };
+}
+
+function folderOf(root: string, path: string): string {
+  if (isAbsolute(path))
+    throw new InputError(`${path}: app path is absolute; give it from the repository's root`);
+  const dir = confined(root, join(root, path), `${path}: app path`);
+  if (dir === undefined) {
+    const parent = realPath(dirname(join(root, path)));
+    const listable = parent !== undefined && isInside(root, parent) && statsOf(parent)?.isDirectory();
+    const siblings = listable ? listFolder(parent).map(({ name }) => name) : [];
+    throw new InputError(`${path}: app path does not exist${didYouMean(basename(path), siblings)}`);
+  }
+  if (!statsOf(dir)?.isDirectory()) throw new InputError(`${path}: app path is not a directory`);
+  return dir;
+}

@@ -1,0 +1,44 @@
+import { hideUrlCredentials, InputError } from '../model/errors.ts';
+import { openRepository } from './credentials.ts';
+import { type Caller, Job, Workshop } from './job.ts';
+import { LIMITS } from './limits.ts';
+import { locationOf } from './locations.ts';
+import { renderApp } from './render-app.ts';
+import type { Renderer, RendererOptions } from './types.ts';
+
+export function createRenderer(options: RendererOptions): Renderer {
+  const workshop = new Workshop(options);
+  const perform = <T>(caller: Caller, work: (job: Job) => Promise<T>): Promise<T> =>
+    Job.run(workshop, caller, work).catch((error: unknown) => {
+      throw presentable(error);
+    });
+  return {
+    resolveRevision: (source, access, signal) =>
+      perform({ access, signal }, async (job) => locationOf(job, source).resolve()),
+    render: (request) => perform(request, (job) => renderApp(job, request)),
+    withCheckout: (request, use) =>
+      perform(request, async (job) =>
+        use(await locationOf(job, { repoURL: request.repoURL }).open(request.commit)),
+      ),
+    changedFiles: (request) =>
+      perform(request, async (job) => {
+        const { changedPaths } = await import('./git/changes.ts');
+        return changedPaths(job, openRepository(request.repoURL, request.access), request.from, request.to);
+      }),
+    verifySignature: (request) =>
+      perform(request, async (job) => {
+        const { requireSignature } = await import('./git/signature.ts');
+        await requireSignature(job, openRepository(request.repoURL, request.access), request);
+      }),
+  };
+}
+
+/** The last guard on every message: no login in a URL, and a length that fits in a condition. */
+function presentable(error: unknown): unknown {
+  if (!(error instanceof Error)) return error;
+  const clean = hideUrlCredentials(error.message);
+  const message =
+    clean.length > LIMITS.errorCharacters ? `${clean.slice(0, LIMITS.errorCharacters)}…` : clean;
+  if (message === error.message) return error;
+  return error instanceof InputError ? new InputError(message) : new Error(message);
+}

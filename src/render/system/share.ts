@@ -1,0 +1,79 @@
+import { setImmediate } from 'node:timers/promises';
+
+/** How long a new round waits for the one before it, which may hang on a server that has since recovered. */
+const PATIENCE_MS = 2000;
+
+interface Round {
+  readonly controller: AbortController;
+  readonly result: Promise<unknown>;
+  readonly wishes: Set<string>;
+  started: boolean;
+  callers: number;
+}
+
+export interface ShareOptions {
+  /** Joins only work that has not started, so that the answer is never older than the call. */
+  readonly fresh?: boolean;
+  /** What this caller needs of the work, which gets the wishes of all who joined before it started. */
+  readonly wish?: string;
+  readonly signal?: AbortSignal;
+}
+
+export type Share = <T>(
+  key: string,
+  options: ShareOptions,
+  work: (signal: AbortSignal, wishes: readonly string[]) => Promise<T>,
+) => Promise<T>;
+
+/** Lets concurrent callers with one key share one piece of work. It is aborted when its last caller leaves. */
+export function createShare(): Share {
+  const rounds = new Map<string, Round>();
+
+  const begin = (key: string, fresh: boolean, work: Parameters<Share>[2]): Round => {
+    const [controller, wishes, before] = [new AbortController(), new Set<string>(), rounds.get(key)];
+    const perform = async (): Promise<unknown> => {
+      await (fresh ? turnAfter(before) : undefined);
+      round.started = true;
+      try {
+        controller.signal.throwIfAborted();
+        return await work(controller.signal, [...wishes]);
+      } finally {
+        if (rounds.get(key) === round) rounds.delete(key);
+      }
+    };
+    const round: Round = { controller, wishes, started: false, callers: 0, result: perform() };
+    rounds.set(key, round);
+    return round;
+  };
+
+  return async <T>(key: string, options: ShareOptions, work: Parameters<Share>[2]): Promise<T> => {
+    const { fresh = false, wish, signal } = options;
+    signal?.throwIfAborted();
+    const current = rounds.get(key);
+    const joinable = current && !current.controller.signal.aborted && !(fresh && current.started);
+    const round = joinable ? current : begin(key, fresh, work);
+    if (wish !== undefined) round.wishes.add(wish);
+    round.callers += 1;
+    try {
+      return (await untilAborted(round.result, signal)) as T;
+    } finally {
+      round.callers -= 1;
+      if (round.callers === 0 && signal?.aborted) round.controller.abort();
+    }
+  };
+}
+
+async function turnAfter(before: Round | undefined): Promise<void> {
+  if (before) await untilAborted(before.result, AbortSignal.timeout(PATIENCE_MS)).catch(() => undefined);
+  await setImmediate();
+}
+
+export function untilAborted<T>(result: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  if (signal === undefined) return result;
+  return new Promise((resolve, reject) => {
+    const onAbort = (): void => reject(signal.reason as Error);
+    if (signal.aborted) onAbort();
+    signal.addEventListener('abort', onAbort);
+    result.finally(() => signal.removeEventListener('abort', onAbort)).then(resolve, reject);
+  });
+}

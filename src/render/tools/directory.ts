@@ -1,0 +1,76 @@
+import { join, relative } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
+import { InputError, messageOf } from '../../model/errors.ts';
+import { globProblem, matchGlob } from '../../model/glob.ts';
+import type { KubeObject } from '../../model/object.ts';
+import { readDocuments, type YamlDocument } from '../../yaml/read.ts';
+import { describeBytes, LIMITS } from '../limits.ts';
+import { looksLikeManifest, manifestsOf } from '../manifests.ts';
+import { confined, listFolder, nameIn, readText } from '../paths.ts';
+import type { Context } from './context.ts';
+
+const MANIFEST_FILE = /\.(?:yaml|yml|json|jsonnet)$/;
+const SKIP_MARKER = '+argocd:skip-file-rendering';
+const MANIFEST_KEY = /\b(?:apiVersion|kind|metadata)["']?\s*:/;
+const PAST_A_LIMIT = /aliases|nested more than|null byte|non-printable/;
+const LFS_POINTER = 'version https://git-lfs.github.com/spec/';
+/** Files are read synchronously, which is several times faster, with a pause for other work this often. */
+const SLICE_MS = 20;
+
+export async function renderDirectory(context: Context): Promise<KubeObject[]> {
+  const { root, dir, job } = context;
+  const manifests: KubeObject[][] = [];
+  let [bytes, pausedAt] = [0, Date.now()];
+  for (const path of selectFiles(context)) {
+    const name = nameIn(root, path);
+    if (confined(root, path) === undefined) throw new InputError(`${name} is a symbolic link to nothing`);
+    const text = readText(root, path);
+    if (text === undefined || text.includes(SKIP_MARKER)) continue;
+    bytes += text.length;
+    if (bytes > LIMITS.manifestBytes)
+      throw new InputError(
+        `${nameIn(root, dir)} holds more than ${describeBytes(LIMITS.manifestBytes)} of manifests`,
+      );
+    if (name.endsWith('.jsonnet'))
+      manifests.push(await (await import('./jsonnet.ts')).renderJsonnet(context, path));
+    else manifests.push(manifestsOfFile(context, text, name));
+    if (Date.now() - pausedAt < SLICE_MS) continue;
+    await setImmediate();
+    job.caller.signal?.throwIfAborted();
+    pausedAt = Date.now();
+  }
+  return manifests.flat();
+}
+
+function selectFiles({ dir, source }: Context): string[] {
+  const { recurse = false, include = '', exclude = '' } = source.directory ?? {};
+  for (const [field, pattern] of Object.entries({ include, exclude })) {
+    const problem = globProblem(pattern);
+    if (problem !== undefined)
+      throw new InputError(`directory.${field} "${pattern}" is a bad pattern: ${problem}`);
+  }
+  const isSelected = (name: string): boolean =>
+    (include === '' || matchGlob(include, name)) && !matchGlob(exclude, name);
+  const walk = (folder: string): string[] =>
+    listFolder(folder).flatMap((entry) => {
+      const path = join(folder, entry.name);
+      if (entry.isDirectory()) return recurse ? walk(path) : [];
+      return MANIFEST_FILE.test(entry.name) && isSelected(relative(dir, path)) ? [path] : [];
+    });
+  return walk(dir);
+}
+
+function manifestsOfFile({ warn }: Context, text: string, name: string): KubeObject[] {
+  if (text.startsWith(LFS_POINTER))
+    throw new InputError(`${name} is stored in Git LFS, which is not supported`);
+  let documents: YamlDocument[];
+  try {
+    documents = readDocuments(text, name);
+  } catch (error) {
+    const stray = !name.endsWith('.json') && !MANIFEST_KEY.test(text) && !PAST_A_LIMIT.test(messageOf(error));
+    if (!stray) throw error;
+    warn('SkippedFileWarning', `${messageOf(error)}; skipped, as it has no apiVersion, kind or metadata`);
+    return [];
+  }
+  return documents.some(({ value }) => looksLikeManifest(value)) ? manifestsOf(documents, text, name) : [];
+}

@@ -1,0 +1,90 @@
+import { rm } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { InputError } from '../../model/errors.ts';
+import { fieldAt } from '../../model/object.ts';
+import { readYaml } from '../../yaml/read.ts';
+import { urlOfNamed } from '../credentials.ts';
+import { requirePermitted } from '../further.ts';
+import { confined, listFolder, nameIn, readText, statsOf } from '../paths.ts';
+import { copyFolder, copyInto } from '../walk.ts';
+import type { Context } from './context.ts';
+
+interface Dependency {
+  readonly name: string;
+  readonly version: string;
+  readonly repository: string;
+}
+
+/** The dependencies that the first of these files to have any lists. */
+function listedIn({ root, dir }: Context, files: readonly string[]): Dependency[] {
+  for (const file of files) {
+    const path = join(dir, file);
+    const listed = fieldAt(readYaml(readText(root, path) ?? '', nameIn(root, path)), 'dependencies');
+    if (!Array.isArray(listed)) continue;
+    return listed.map((item: unknown) => {
+      const text = (field: string): string => {
+        const value = fieldAt(item, field);
+        return typeof value === 'string' || typeof value === 'number' ? String(value) : '';
+      };
+      return { name: text('name'), version: text('version'), repository: text('repository') };
+    });
+  }
+  return [];
+}
+
+export function dependenciesOf(context: Context): Dependency[] {
+  return listedIn(context, ['requirements.yaml', 'Chart.yaml']);
+}
+
+/**
+ * A copy of the chart with its dependencies in `charts/`: what `helm dependency build` makes, but through the
+ * cache, and with no credential written to a file.
+ */
+export async function withDependencies(context: Context): Promise<string> {
+  const { job, root, dir } = context;
+  const copy = job.scratch();
+  await copyFolder(root, dir, copy);
+  const charts = join(copy, 'charts');
+  const dependencies = dependenciesOf(context);
+  const vendored = dependencies.filter(({ repository }) => repository === '');
+  for (const { name } of statsOf(charts)?.isDirectory() ? listFolder(charts) : [])
+    if (name.endsWith('.tgz') && !vendored.some((each) => name.startsWith(`${each.name}-`)))
+      await rm(join(charts, name), { recursive: true });
+  for (const [index, dependency] of dependencies.entries()) {
+    const { name, repository } = dependency;
+    const target = join(charts, `dependency-${index}`);
+    if (repository.startsWith('file://')) {
+      const subject = `the dependency ${name} at ${repository}`;
+      const from = confined(root, resolve(dir, repository.slice('file://'.length)), subject);
+      if (from === undefined || !statsOf(from)?.isDirectory())
+        throw new InputError(`${subject} does not exist`);
+      await copyFolder(root, from, target);
+    } else if (repository !== '') await copyInto(await download(context, dependency), `${target}.tgz`);
+  }
+  return copy;
+}
+
+async function download(context: Context, { name, version, repository }: Dependency): Promise<string> {
+  const { job, source } = context;
+  const alias = /^(?:@|alias:)(.*)$/.exec(repository)?.[1];
+  const repoURL = alias === undefined ? repository : urlOfNamed(alias, job.caller.access);
+  if (repoURL === undefined)
+    throw new InputError(`the dependency ${name}: no repository Secret has the name ${alias}`);
+  requirePermitted(job, repoURL);
+  const [{ pullChart, resolveChartVersion }, { highestIn }] = await Promise.all([
+    import('../remote/charts.ts'),
+    import('../versions.ts'),
+  ]);
+  const locks = listedIn(context, ['Chart.lock', 'requirements.lock']).filter((each) => each.name === name);
+  const pinned = locks.map((lock) => lock.version);
+  const locked = pinned.includes(version) ? version : highestIn(version || '*', pinned);
+  if (locks.length > 0 && locked === undefined)
+    throw new InputError(
+      `Chart.lock is out of date: it has ${name} ${pinned[0]}, and the chart asks for ${version}`,
+    );
+  const chart = { repoURL, name, passCredentials: source.helm?.passCredentials };
+  return join(
+    await pullChart(job, chart, locked ?? (await resolveChartVersion(job, chart, version))),
+    'archive.tgz',
+  );
+}

@@ -1,0 +1,87 @@
+import { InputError } from '../../model/errors.ts';
+import { decodeText } from '../../yaml/read.ts';
+import { writeYaml } from '../../yaml/write.ts';
+import { substitute } from '../build-environment.ts';
+import { confined, fromSource, nameIn, readText, statsOf } from '../paths.ts';
+import { expandGlob } from '../walk.ts';
+import type { Context } from './context.ts';
+
+export interface ValuesFile {
+  /** For messages. */
+  readonly name: string;
+  /** Where Helm reads it. */
+  readonly path: string;
+  readonly text: () => string;
+}
+
+const SCHEME = /^([a-z][a-z0-9+.-]*):\/\//i;
+
+/** `valueFiles` in their order, then the inline values. A file that is named keeps its place among a glob's. */
+export async function valuesFilesOf(context: Context): Promise<ValuesFile[]> {
+  const { valueFiles = [], values, valuesObject, ignoreMissingValueFiles } = context.source.helm ?? {};
+  const found: { file: ValuesFile; named: boolean }[] = [];
+  for (const entry of valueFiles) {
+    const { files, named } = await findFiles(context, entry, 'helm.valueFiles');
+    if (files.length === 0 && !ignoreMissingValueFiles)
+      throw new InputError(
+        `helm.valueFiles: ${shown(entry)} ${named ? 'does not exist' : 'matched no files'}`,
+      );
+    for (const file of files) found.push({ file, named });
+  }
+  const namedPaths = new Set(found.filter(({ named }) => named).map(({ file }) => file.path));
+  const ordered = found.filter(({ file, named }) => named || !namedPaths.has(file.path));
+  const files = [...new Map(ordered.map(({ file }) => [file.path, file])).values()];
+  if (valuesObject !== undefined)
+    return [...files, inMemory(context, 'helm.valuesObject', writeYaml(valuesObject))];
+  return values ? [...files, inMemory(context, 'helm.values', values)] : files;
+}
+
+export async function parameterFileOf(context: Context, entry: string): Promise<ValuesFile> {
+  const { files, named } = await findFiles(context, entry, 'helm.fileParameters');
+  if (files[0] === undefined || !named)
+    throw new InputError(`helm.fileParameters: ${shown(entry)} does not exist`);
+  return files[0];
+}
+
+async function findFiles(
+  context: Context,
+  entry: string,
+  field: string,
+): Promise<{ files: ValuesFile[]; named: boolean }> {
+  const [, ref = '', inRef = ''] = /^\$([\w-]+)(\/.*)$/s.exec(entry) ?? [];
+  const refRoot = await context.openRef(ref);
+  if (ref !== '' && refRoot === undefined && !Object.hasOwn(context.env, ref))
+    throw new InputError(`${field}: ${entry} refers to a source with "ref: ${ref}", and there is none`);
+  const path = substitute(refRoot === undefined ? entry : inRef, context.env);
+  if (SCHEME.test(path)) return { files: await download(context, path, field), named: true };
+  const root = refRoot ?? context.root;
+  const place = fromSource(root, context.dir, path);
+  confined(root, place, `${field}: ${entry}`);
+  const named = !/[*?[]/.test(path);
+  const files = (named ? [place] : expandGlob(root, place))
+    .filter((each) => statsOf(confined(root, each))?.isFile())
+    .map((each) => ({
+      name: nameIn(root, each),
+      path: each,
+      text: (): string => readText(root, each) ?? '',
+    }));
+  return { files, named };
+}
+
+async function download(context: Context, url: string, field: string): Promise<ValuesFile[]> {
+  const scheme = SCHEME.exec(url)?.[1]?.toLowerCase() ?? '';
+  if (!context.request.settings.helmValueFileSchemes.includes(scheme))
+    throw new InputError(`${field}: the URL scheme '${scheme}' is not allowed by helm.valuesFileSchemes`);
+  const { downloadFile } = await import('../remote/file.ts');
+  const body = await downloadFile(context.job, url);
+  return body === undefined ? [] : [inMemory(context, shown(url), decodeText(body))];
+}
+
+function inMemory({ job }: Context, name: string, text: string): ValuesFile {
+  return { name, path: job.privateFile(text), text: () => text };
+}
+
+/** A URL's query may hold a token. */
+function shown(entry: string): string {
+  return SCHEME.test(entry) ? entry.replace(/\?.*/s, '') : entry;
+}

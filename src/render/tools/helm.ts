@@ -1,0 +1,101 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { InputError } from '../../model/errors.ts';
+import type { KubeObject } from '../../model/object.ts';
+import { plainKubeVersion, substitute } from '../build-environment.ts';
+import { readManifests } from '../manifests.ts';
+import { nameIn } from '../paths.ts';
+import type { Outcome } from '../system/run.ts';
+import { filesUnder } from '../walk.ts';
+import type { Context } from './context.ts';
+import { helmComplaint } from './helm-complaint.ts';
+import { dependenciesOf, withDependencies } from './helm-dependencies.ts';
+import { parameterFileOf, type ValuesFile, valuesFilesOf } from './helm-values.ts';
+
+const OUTPUT = "helm's output";
+
+export async function renderHelm(context: Context): Promise<KubeObject[]> {
+  const { job, root, dir, source } = context;
+  const subject = `helm template ${source.chart || nameIn(root, dir)}`;
+  const version = source.helm?.version;
+  if (version && version !== 'v3') throw new InputError(`helm.version "${version}" is not supported: use v3`);
+  // Helm follows links wherever they lead, and this refuses those that leave the repository.
+  if (!filesUnder(root, dir).includes('Chart.yaml'))
+    throw new InputError(`${nameIn(root, dir)} has no Chart.yaml`);
+  const files = await valuesFilesOf(context);
+  const parameters = await parameterFlags(context);
+  const flags = [
+    ...releaseFlags(context),
+    ...files.map(({ path }) => `--values=${csv(path)}`),
+    ...parameters.flags,
+  ];
+  const helm = await job.options.findProgram('helm');
+  const template = (cwd: string): Promise<Outcome> =>
+    job.compute(helm, ['template', '.', ...flags], { cwd, subject });
+  const surelyIncomplete = !existsSync(join(dir, 'charts')) && dependenciesOf(context).length > 0;
+  let outcome = surelyIncomplete ? undefined : await template(dir);
+  if (outcome === undefined || (!outcome.ok && outcome.stderr.includes('missing in charts/ directory')))
+    outcome = await template(await withDependencies(context));
+  if (outcome.ok) return manifestsOfOutput(outcome.stdout.toString());
+  const complaint = helmComplaint(context, outcome.stderr, [...files, ...parameters.files]);
+  throw new InputError(`${subject}: ${complaint || outcome.ending}`);
+}
+
+function releaseFlags({ source, request }: Context): string[] {
+  const helm = source.helm ?? {};
+  const namespace = helm.namespace || request.app.destinationNamespace;
+  const kubeVersion = plainKubeVersion(helm.kubeVersion || request.kubeVersion);
+  const apiVersions = helm.apiVersions?.length ? helm.apiVersions : (request.apiVersions ?? []);
+  return [
+    `--name-template=${helm.releaseName || request.app.name}`,
+    `--namespace=${namespace || 'default'}`,
+    kubeVersion && `--kube-version=${kubeVersion}`,
+    ...apiVersions.map((apiVersion) => `--api-versions=${apiVersion}`),
+    !helm.skipCrds && '--include-crds',
+    helm.skipTests && '--skip-tests',
+    helm.skipSchemaValidation && '--skip-schema-validation',
+  ].filter((flag): flag is string => typeof flag === 'string' && flag !== '');
+}
+
+async function parameterFlags(context: Context): Promise<{ flags: string[]; files: ValuesFile[] }> {
+  const { parameters = [], fileParameters = [] } = context.source.helm ?? {};
+  const flags = new Map<string, string>();
+  for (const { name = '', value = '', forceString } of parameters)
+    flags.set(
+      `${forceString ? '--set-string' : '--set'}=${name}`,
+      escapeCommas(substitute(value, context.env)),
+    );
+  const files: ValuesFile[] = [];
+  for (const { name = '', path = '' } of fileParameters) {
+    // Such a name would carry a path of its own past the checks.
+    if (/[=,]|\\$/.test(name))
+      throw new InputError(`helm.fileParameters: the name "${name}" may not hold = or ,`);
+    const file = await parameterFileOf(context, path);
+    files.push(file);
+    flags.set(`--set-file=${name}`, file.path.replaceAll(/[\\,]/g, '\\$&'));
+  }
+  return { flags: Array.from(flags, ([flag, value]) => `${flag}=${value}`), files };
+}
+
+/** A comma is part of the value, except in a `{a,b}` list. */
+function escapeCommas(value: string): string {
+  return value.startsWith('{') && value.endsWith('}') ? value : value.replaceAll(/(?<!\\),/g, '\\,');
+}
+
+/** Helm reads `--values` as a row of CSV, where a comma in a file's name would start another path. */
+function csv(path: string): string {
+  return `"${path.replaceAll('"', '""')}"`;
+}
+
+/** Blames a bad manifest on the template that Helm names above it. */
+function manifestsOfOutput(output: string): KubeObject[] {
+  try {
+    return readManifests(output, OUTPUT);
+  } catch (error) {
+    const [, line, problem] =
+      /^[^:]*:(\d+): (.*)$/s.exec(error instanceof InputError ? error.message : '') ?? [];
+    const above = output.split('\n', Number(line ?? 0));
+    const template = above.findLast((text) => text.startsWith('# Source: '))?.slice('# Source: '.length);
+    throw template === undefined ? error : new InputError(`${template}: ${problem}`);
+  }
+}

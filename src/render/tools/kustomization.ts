@@ -1,0 +1,70 @@
+import { isRecord } from '../../model/object.ts';
+
+/** A place in a kustomization that names a file, a folder or a URL. */
+export interface Reference {
+  readonly path: string;
+  /** `plugins` hold settings of generators and transformers, which name files in their turn. */
+  readonly role: 'resource' | 'plugins' | 'file';
+  readonly replace: (path: string) => void;
+}
+
+type Fields = Record<string, unknown>;
+
+const LISTS = {
+  resource: ['resources', 'bases', 'components'],
+  plugins: ['generators', 'transformers', 'validators'],
+  file: ['crds', 'configurations', 'patchesStrategicMerge', 'patches', 'paths'],
+} as const;
+const HOLDERS = [
+  'patches',
+  'patchesJson6902',
+  'replacements',
+  'openapi',
+  'configMapGenerator',
+  'secretGenerator',
+  'helmCharts',
+];
+const FILE_FIELDS = ['path', 'files', 'envs', 'env', 'valuesFile', 'additionalValuesFiles', 'targetFilePath'];
+
+/** Kustomize reads field names in any case. */
+function keysLike(fields: Fields, name: string): string[] {
+  return Object.keys(fields).filter((key) => key.toUpperCase().toLowerCase() === name.toLowerCase());
+}
+
+export function valuesAt(fields: Fields, name: string): unknown[] {
+  return keysLike(fields, name).flatMap((key) => fields[key] ?? []);
+}
+
+export function textAt(fields: Fields, name: string): string {
+  const value = valuesAt(fields, name).at(-1);
+  return typeof value === 'string' || typeof value === 'number' ? String(value) : '';
+}
+
+/** All references of a kustomization, or of the settings of a built-in generator or transformer. */
+export function referencesIn(fields: Fields): Reference[] {
+  const listed = (['resource', 'plugins', 'file'] as const).flatMap((role) =>
+    LISTS[role].flatMap((name) => referencesAt(fields, name, role)),
+  );
+  const holders = [fields, ...HOLDERS.flatMap((name) => valuesAt(fields, name)).filter(isRecord)];
+  return [
+    ...listed,
+    ...holders.flatMap((holder) => FILE_FIELDS.flatMap((name) => referencesAt(holder, name, 'file'))),
+  ];
+}
+
+function referencesAt(fields: Fields, name: string, role: Reference['role']): Reference[] {
+  return keysLike(fields, name).flatMap((key) => {
+    const value = fields[key];
+    const items: unknown[] = Array.isArray(value) ? value : [value];
+    return items.flatMap((item, index) => {
+      if (typeof item !== 'string' || item === '') return [];
+      // A generator's file may be given as `key=path`.
+      const label = name === 'files' ? item.slice(0, item.indexOf('=') + 1) : '';
+      const replace = (path: string): void => {
+        if (Array.isArray(value)) value[index] = label + path;
+        else fields[key] = label + path;
+      };
+      return [{ path: item.slice(label.length), role, replace }];
+    });
+  });
+}

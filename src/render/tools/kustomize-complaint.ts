@@ -1,0 +1,30 @@
+import { discreetLine, HIDDEN } from './complaints.ts';
+import type { Context } from './context.ts';
+import type { Stage } from './kustomize-stage.ts';
+
+/** Where Kustomize goes on with a list of literals, a line of a file, a patch or a chart's own words. */
+const ECHO =
+  /(?<=literal sources? |utf8 bytes:? |execution error at \([^)]{0,300}\): |error calling \w{1,40}: |in object: |[pP]atch: ).*/;
+
+/** Kustomize's error, with paths from the repository's root. */
+export function kustomizeComplaint({ job }: Context, stage: Stage, stderr: string): string {
+  const error = stderr
+    .slice(Math.max(stderr.search(/^Error: /m), 0))
+    .replace(/^Error: /, '')
+    .replaceAll(`${stage.folder}/repository/`, './')
+    .replaceAll(`${stage.folder}/repository`, '.')
+    .replaceAll(`${stage.folder}/`, './')
+    .replace(
+      'must specify --enable-helm',
+      'helmCharts needs --enable-helm in kustomize.buildOptions of argocd-cm',
+    )
+    .trim();
+  if (!job.options.discreet) return error;
+  const isName = (text: string): boolean => stage.names.has(text) || /^\.(?:\/[\w./@-]*)?$/.test(text);
+  // The innermost cause comes last, after a chain of "accumulating" that may be quoted as a whole.
+  const [first = ''] = error
+    .replaceAll(/accumulation err='|(?<=\S)': (?=recursed|must|evalsymlink)/g, ' ')
+    .split('\n');
+  const literals = /invalid literal source/.test(first) ? ': a literal must be key=value' : '';
+  return discreetLine(first.replace(ECHO, HIDDEN), [], isName) + literals;
+}

@@ -1,0 +1,51 @@
+import { pathToFileURL } from 'node:url';
+import { InputError } from '../../model/errors.ts';
+import type { Repository } from '../credentials.ts';
+import { openFurtherGit } from '../further.ts';
+import { checkOut } from '../git/checkout.ts';
+import { resolveCommit } from '../git/resolve.ts';
+import { workingTreeOf } from '../git/working-tree.ts';
+import type { Job } from '../job.ts';
+
+export interface RemoteBase {
+  readonly url: string;
+  readonly path: string;
+  readonly ref: string;
+}
+
+/** Splits a remote base as Kustomize does: at `_git/NAME`, `//`, `.git`, or after `OWNER/NAME`. */
+export function parseRemoteBase(text: string): RemoteBase {
+  const [address = '', query = ''] = text.replace(/^git::/i, '').split('?', 2);
+  const parameters = new URLSearchParams(query);
+  const full = address.replace(/^github\.com[:/]/i, 'https://github.com/');
+  const [, host = '', rest = ''] = /^(file:\/\/\/?|\w+:\/\/[^/]*\/|[^/:]*[:/])(.*)$/s.exec(full) ?? [];
+  const cuts = [/^(.*?_git\/[^/]+)(.*)$/s, /^(.*?)\/\/(.*)$/s, /^(.*?\.git)(\/.*|)$/s];
+  const fallback = host.startsWith('file:') ? /^(.*)()$/s : /^([^/]*\/?[^/]*)(.*)$/s;
+  const [, name = '', path = ''] = [...cuts, fallback].map((cut) => cut.exec(rest)).find(Boolean) ?? [];
+  return {
+    url: host.replace(/^([^/:]*@[^/:]*)\/$/, '$1:') + name,
+    path: path.replace(/^\/+/, ''),
+    ref: parameters.get('ref') ?? parameters.get('version') ?? '',
+  };
+}
+
+/** Fetches a base through the cache, so that Kustomize itself needs neither the network nor a credential. */
+export async function openRemoteBase(
+  job: Job,
+  { url, ref }: RemoteBase,
+  parent: Repository,
+): Promise<{ repository: Repository; root: string }> {
+  const repository = openFurtherGit(job, url, parent);
+  const open = async (from: Repository): Promise<{ repository: Repository; root: string }> => ({
+    repository,
+    root: await checkOut(job, from, await resolveCommit(job, from, ref)),
+  });
+  const workingTree = workingTreeOf(job, url);
+  if (workingTree === undefined) return open(repository);
+  if (ref === '' || ref === 'HEAD') return { repository, root: workingTree };
+  // A pinned base is not the working tree, but the checkout's history may hold it.
+  return open({ ...repository, url: pathToFileURL(workingTree).href }).catch((error: unknown) => {
+    if (error instanceof InputError) return open(repository);
+    throw error;
+  });
+}

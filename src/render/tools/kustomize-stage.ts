@@ -1,0 +1,159 @@
+import { existsSync } from 'node:fs';
+import { mkdir, writeFile } from 'node:fs/promises';
+import { basename, dirname, isAbsolute, join, relative } from 'node:path';
+import { InputError } from '../../model/errors.ts';
+import { isRecord } from '../../model/object.ts';
+import { readDocuments } from '../../yaml/read.ts';
+import { writeYaml } from '../../yaml/write.ts';
+import type { Repository } from '../credentials.ts';
+import type { Job } from '../job.ts';
+import { LIMITS } from '../limits.ts';
+import { confined, nameIn, readText, statsOf } from '../paths.ts';
+import { copyFolder, copyInto } from '../walk.ts';
+import { KUSTOMIZATION_NAMES } from './context.ts';
+import { type Reference, referencesIn, textAt } from './kustomization.ts';
+import { stageCharts } from './kustomize-charts.ts';
+
+/** A repository, and where the copy of what Kustomize needs from it goes. */
+export interface Tree {
+  readonly repository: Repository;
+  readonly root: string;
+  readonly staged: string;
+  readonly depth: number;
+}
+
+/** The file that is being read, and the folder that its paths start from. */
+interface Place extends Tree {
+  readonly dir: string;
+  readonly file: string;
+  /** Whether its resources are settings of generators or transformers. */
+  readonly holdsPlugins: boolean;
+}
+
+type Fields = Record<string, unknown>;
+
+const REMOTE = /^(?:git::|\w+:\/\/|github\.com[:/]|[\w.-]+@[\w.-]+[:/])/i;
+const REMOTE_FILE = /^https?:\/\/(?![^?]*\.git\/)[^?]*\.(?:ya?ml|json)(?:\?|$)/i;
+
+/**
+ * A private copy of a kustomization and all that it refers to, remote bases and charts included. Every path is
+ * checked on the way, and Kustomize may then edit and build there with no network.
+ */
+export class Stage {
+  /** The paths that kustomizations name: no secret, and needed in an error. */
+  readonly names = new Set<string>();
+  readonly folder: string;
+  readonly #job: Job;
+  readonly #inflatesCharts: boolean;
+  readonly #done = new Set<string>();
+  readonly #remotes = new Map<string, string>();
+
+  constructor(job: Job, inflatesCharts: boolean) {
+    this.#job = job;
+    this.#inflatesCharts = inflatesCharts;
+    this.folder = job.scratch();
+  }
+
+  /** Stages the kustomization in `dir`, after `edit` has had its say, and gives the folder of the copy. */
+  async add(tree: Tree, dir: string, edit?: (fields: Fields) => void, holdsPlugins = false): Promise<string> {
+    const { root, staged } = tree;
+    const target = join(staged, nameIn(root, dir));
+    if (!this.#isNew(`${holdsPlugins}:${target}`)) return target;
+    const [name, second] = KUSTOMIZATION_NAMES.filter((each) => existsSync(join(dir, each)));
+    if (name === undefined) throw new InputError(`${nameIn(root, dir)} has no kustomization.yaml`);
+    if (second !== undefined) throw new InputError(`${nameIn(root, dir)} has both ${name} and ${second}`);
+    const file = nameIn(root, join(dir, name));
+    const fields = readDocuments(readText(root, join(dir, name)) ?? '', file)[0]?.value ?? {};
+    if (!isRecord(fields)) throw new InputError(`${file}: must be a map`);
+    edit?.(fields);
+    await this.#follow(fields, { ...tree, dir, file, holdsPlugins });
+    await mkdir(target, { recursive: true });
+    // Written from what was checked, so that Kustomize cannot read the text in another way.
+    await writeFile(join(target, name), writeYaml(fields));
+    return target;
+  }
+
+  #isNew(key: string): boolean {
+    return this.#done.size < this.#done.add(key).size;
+  }
+
+  async #follow(fields: Fields, place: Place): Promise<void> {
+    this.#job.caller.signal?.throwIfAborted();
+    for (const reference of referencesIn(fields)) {
+      const { path, role } = reference;
+      if (/\n|^\s*\{/.test(path)) {
+        if (role === 'plugins') await this.#followPlugins(path, place);
+      } else if (REMOTE.test(path) && !existsSync(join(place.dir, path))) {
+        const from = join(place.staged, nameIn(place.root, place.dir));
+        reference.replace(relative(from, await this.#addRemote(reference, place, from)));
+      } else await this.#addLocal(reference, place);
+    }
+    if (this.#inflatesCharts) await stageCharts(this.#job, fields, place);
+  }
+
+  async #addLocal({ path, role, replace }: Reference, place: Place): Promise<void> {
+    const { root, staged, dir, file } = place;
+    this.names.add(path);
+    const subject = `${file}: ${path}`;
+    // A path that climbs out and back in by the folder's own name would not come back in the copy.
+    if (isAbsolute(path) || /^\.\.(?:\/|$)/.test(join(nameIn(root, dir), path)))
+      throw new InputError(`${subject} is outside the repository`);
+    const real = confined(root, join(dir, path), subject);
+    if (real === undefined) {
+      if (role === 'file') return;
+      throw new InputError(`${subject} does not exist`);
+    }
+    const holdsPlugins = role === 'plugins' || (role === 'resource' && place.holdsPlugins);
+    if (statsOf(real)?.isDirectory()) {
+      if (role === 'file') return;
+      await this.add(place, real, undefined, holdsPlugins);
+      if (real !== join(dir, path)) replace(relative(dir, real));
+      return;
+    }
+    if (!statsOf(real)?.isFile()) throw new InputError(`${subject} is not a file`);
+    const target = join(staged, nameIn(root, join(dir, path)));
+    if (!existsSync(target)) await copyInto(real, target);
+    if (holdsPlugins)
+      await this.#followPlugins(readText(root, real) ?? '', { ...place, file: nameIn(root, real) });
+  }
+
+  async #followPlugins(text: string, place: Place): Promise<void> {
+    if (!this.#isNew(`${place.staged}:${place.dir}:${text}`)) return;
+    for (const { value } of readDocuments(text, place.file)) {
+      if (!isRecord(value)) continue;
+      if (textAt(value, 'apiVersion') === 'builtin') {
+        if (referencesIn(value).some(({ path }) => REMOTE.test(path)))
+          throw new InputError(`${place.file}: a generator or transformer may not name a URL`);
+        await this.#follow(value, { ...place, holdsPlugins: false });
+      } else {
+        // Which files another program reads cannot be known.
+        await copyFolder(place.root, place.dir, join(place.staged, nameIn(place.root, place.dir)));
+      }
+    }
+  }
+
+  async #addRemote({ path, role }: Reference, place: Place, from: string): Promise<string> {
+    const shown = `${place.file}: ${path.split('?')[0]}`;
+    if (role === 'file' || REMOTE_FILE.test(path)) {
+      const body = await (await import('../remote/file.ts')).downloadFile(this.#job, path);
+      if (body === undefined) throw new InputError(`${shown} does not exist`);
+      this.#isNew(`download:${this.#done.size}`);
+      const target = join(from, `remote-${this.#done.size}`, basename(new URL(path).pathname) || 'file');
+      await mkdir(dirname(target), { recursive: true });
+      await writeFile(target, body);
+      if (role === 'plugins' || place.holdsPlugins) await this.#followPlugins(body.toString(), place);
+      return target;
+    }
+    if (place.depth >= LIMITS.nesting)
+      throw new InputError(`${shown}: remote bases nest more than ${LIMITS.nesting} deep`);
+    const { openRemoteBase, parseRemoteBase } = await import('./kustomize-remote.ts');
+    const base = parseRemoteBase(path);
+    const { repository, root } = await openRemoteBase(this.#job, base, place.repository);
+    const staged = this.#remotes.get(root) ?? join(this.folder, `remote-${this.#remotes.size}`);
+    this.#remotes.set(root, staged);
+    const dir = confined(root, join(root, base.path), shown);
+    if (dir === undefined) throw new InputError(`${shown} does not exist`);
+    const tree = { repository, root, staged, depth: place.depth + 1 };
+    return this.add(tree, dir, undefined, role === 'plugins' || place.holdsPlugins);
+  }
+}

@@ -1,0 +1,81 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { InputError } from '../../model/errors.ts';
+import type { KubeObject } from '../../model/object.ts';
+import { plainKubeVersion } from '../build-environment.ts';
+import { openRepository } from '../credentials.ts';
+import { readManifests } from '../manifests.ts';
+import { nameIn } from '../paths.ts';
+import type { Context } from './context.ts';
+import { kustomizeComplaint } from './kustomize-complaint.ts';
+import { editCommands, setFields } from './kustomize-edits.ts';
+import { Stage } from './kustomize-stage.ts';
+
+/** Kustomize hands a kustomization's words to Helm as arguments. This lets it do nothing but fill templates. */
+const HELM_GUARD = `#!/bin/sh
+case "$1" in version|template) ;; *) echo "helm $1 is not allowed here" >&2; exit 1 ;; esac
+for word; do
+  case "$word" in --post-renderer*) echo "a post-renderer is not allowed" >&2; exit 1 ;; esac
+done
+HELM_PLUGINS=/nonexistent exec "$TIPHYS_HELM" "$@"
+`;
+
+export async function renderKustomize(context: Context): Promise<KubeObject[]> {
+  const { job, root, dir, source } = context;
+  const subject = `kustomize build ${nameIn(root, dir)}`;
+  const { program, buildOptions } = await chooseKustomize(context);
+  const inflatesCharts = buildOptions.some((option) => /^--enable-helm(?:=true)?$/.test(option));
+  const stage = new Stage(job, inflatesCharts);
+  const repository = openRepository(source.repoURL, job.caller.access);
+  const tree = { repository, root, staged: join(stage.folder, 'repository'), depth: 0 };
+  const cwd = await stage.add(tree, dir, (fields) => setFields(context, fields));
+  const helm = inflatesCharts ? await helmSettings(context, stage, buildOptions) : undefined;
+  const env = {
+    ...context.env,
+    KUSTOMIZE_PLUGIN_HOME: process.env['KUSTOMIZE_PLUGIN_HOME'],
+    TMPDIR: stage.folder,
+    GIT_ALLOW_PROTOCOL: 'none',
+    TIPHYS_HELM: helm?.program,
+  };
+  const kustomize = async (args: readonly string[]): Promise<string> => {
+    const outcome = await job.compute(program, args, { cwd, env, subject });
+    if (outcome.ok) return outcome.stdout.toString();
+    throw new InputError(
+      `${subject}: ${kustomizeComplaint(context, stage, outcome.stderr) || outcome.ending}`,
+    );
+  };
+  for (const command of editCommands(context)) await kustomize(command);
+  return readManifests(await kustomize(['build', '.', ...buildOptions, ...(helm?.flags ?? [])]), subject);
+}
+
+async function chooseKustomize(context: Context): Promise<{ program: string; buildOptions: string[] }> {
+  const { kustomizeVersions, kustomizeBuildOptions } = context.request.settings;
+  const version = context.source.kustomize?.version;
+  if (version && !Object.hasOwn(kustomizeVersions, version))
+    throw new InputError(
+      `kustomize version ${version} is not registered: argocd-cm has no kustomize.path.${version}`,
+    );
+  const chosen = version ? kustomizeVersions[version] : undefined;
+  return {
+    program: chosen?.path || (await context.job.options.findProgram('kustomize')),
+    buildOptions: (chosen?.buildOptions ?? kustomizeBuildOptions).split(/\s+/).filter(Boolean),
+  };
+}
+
+async function helmSettings(
+  { job, source, request }: Context,
+  stage: Stage,
+  buildOptions: readonly string[],
+): Promise<{ program: string; flags: string[] }> {
+  const guard = join(stage.folder, 'helm');
+  writeFileSync(guard, HELM_GUARD, { mode: 0o700 });
+  const kubeVersion = plainKubeVersion(source.kustomize?.kubeVersion || request.kubeVersion);
+  const own = source.kustomize?.apiVersions;
+  const flags = [
+    `--helm-command=${guard}`,
+    ...(kubeVersion ? [`--helm-kube-version=${kubeVersion}`] : []),
+    ...(own?.length ? own : (request.apiVersions ?? [])).map((version) => `--helm-api-versions=${version}`),
+  ];
+  const operators = /--helm-command[= ](\S+)/.exec(buildOptions.join(' '))?.[1];
+  return { program: operators ?? (await job.options.findProgram('helm')), flags };
+}

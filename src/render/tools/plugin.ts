@@ -1,0 +1,97 @@
+import { join } from 'node:path';
+import { InputError } from '../../model/errors.ts';
+import { didYouMean } from '../../model/nearest.ts';
+import type { KubeObject } from '../../model/object.ts';
+import { openRepository } from '../credentials.ts';
+import { gitEnvironment } from '../git/command.ts';
+import { loginFor } from '../git/login.ts';
+import { readManifests } from '../manifests.ts';
+import { nameIn } from '../paths.ts';
+import { type Environment, type Outcome, run } from '../system/run.ts';
+import { copyTree, expandGlob } from '../walk.ts';
+import { withoutSecrets } from './complaints.ts';
+import type { Context } from './context.ts';
+import { pluginEnvironment } from './plugin-environment.ts';
+import { type Command, type Plugin, readPlugins } from './plugin-files.ts';
+
+type Execute = (command: Command, extra?: Environment) => Promise<Outcome>;
+
+/** Undefined if the source does not ask for a plugin and none claims it. */
+export async function renderWithPlugin(context: Context): Promise<KubeObject[] | undefined> {
+  const { job, source, root, dir } = context;
+  const { pluginDir } = job.options;
+  if (pluginDir === undefined) throw new InputError('the source needs a plugin, and no plugin folder is set');
+  const plugins = readPlugins(pluginDir);
+  const name = source.plugin?.name;
+  const candidates = plugins.filter((plugin) => (name ? plugin.name === name : hasDiscovery(plugin)));
+  if (name && candidates.length === 0) {
+    const names = plugins.map((plugin) => plugin.name);
+    throw new InputError(`there is no plugin named "${name}"${didYouMean(name, names)}`);
+  }
+  for (const plugin of candidates) {
+    const execute = executor(context, plugin);
+    if (await claims(context, plugin, execute)) return generate(context, plugin, execute);
+  }
+  if (source.plugin === undefined) return undefined;
+  throw new InputError(
+    `the discover rules of ${name ? `plugin ${name} do not` : 'no plugin'} match ${nameIn(root, dir)}`,
+  );
+}
+
+function hasDiscovery({ discover }: Plugin): boolean {
+  return Boolean(discover?.fileName || discover?.find?.glob || discover?.find?.command?.length);
+}
+
+async function claims(
+  { root, dir }: Context,
+  { discover, name }: Plugin,
+  execute: Execute,
+): Promise<boolean> {
+  const pattern = discover?.fileName || discover?.find?.glob;
+  if (pattern) return expandGlob(root, join(dir, pattern)).length > 0;
+  if (!discover?.find?.command?.length) return true;
+  const { ok, ending, stdout } = await execute(discover.find);
+  // Exit code 1 is how `grep` and `test` say no. Anything else is a fault, after which no other tool may step in.
+  if (!ok && ending !== 'exit code 1')
+    throw new Error(`plugin ${name}: its discover command ended with ${ending}`);
+  return ok && stdout.toString().trim() !== '';
+}
+
+/** Runs a plugin's commands in its own copy of the repository, which is made when the first one needs it. */
+function executor(context: Context, plugin: Plugin): Execute {
+  const { job, root, dir } = context;
+  let prepared: Promise<string> | undefined;
+  const prepare = async (): Promise<string> => {
+    const home = job.scratch();
+    await copyTree(root, join(home, 'repository'), { executable: plugin.preserveFileMode === true });
+    return home;
+  };
+  return async ({ command = [], args = [] }, extra) => {
+    const home = await (prepared ??= prepare());
+    const [program = '', ...rest] = [...command, ...args];
+    // A plugin may wait on the network, so it takes no processor slot.
+    return run(program, rest, {
+      cwd: join(home, 'repository', nameIn(root, dir)),
+      env: { HOME: home, TMPDIR: home, ...pluginEnvironment(context), ...extra },
+      signal: job.caller.signal,
+      subject: `plugin ${plugin.name}`,
+    });
+  };
+}
+
+async function generate({ job, source }: Context, plugin: Plugin, execute: Execute): Promise<KubeObject[]> {
+  const login = plugin.provideGitCreds
+    ? await loginFor(job, openRepository(source.repoURL, job.caller.access))
+    : undefined;
+  const step = async (name: string, command: Command): Promise<string> => {
+    const outcome = await execute(command, login && { ...gitEnvironment(login.config), ...login.env });
+    if (outcome.ok) return outcome.stdout.toString();
+    // A plugin often handles secrets, and its words follow no pattern that would tell them apart.
+    const said = job.options.discreet
+      ? 'run `tiphys app manifests` to see what it printed'
+      : withoutSecrets(outcome.stderr.trim(), login?.secrets ?? []);
+    throw new InputError(`plugin ${plugin.name}: ${name} ended with ${outcome.ending}: ${said}`);
+  };
+  if (plugin.init?.command?.length) await step('init', plugin.init);
+  return readManifests(await step('generate', plugin.generate), `the output of plugin ${plugin.name}`);
+}

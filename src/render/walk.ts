@@ -1,0 +1,87 @@
+import { constants } from 'node:fs';
+import { chmod, copyFile, mkdir, symlink } from 'node:fs/promises';
+import { dirname, join, relative } from 'node:path';
+import { InputError } from '../model/errors.ts';
+import { matchGlob } from '../model/glob.ts';
+import { LIMITS } from './limits.ts';
+import { confined, isInside, listFolder, nameIn, realPath, statsOf } from './paths.ts';
+
+/** The files under a folder, as paths from it. Links are followed, and must stay in `root`. */
+export function filesUnder(root: string, top: string): string[] {
+  const files: string[] = [];
+  let seen = 0;
+  const visit = (dir: string, prefix: string, above: readonly string[]): void => {
+    if (above.includes(dir))
+      throw new InputError(`${nameIn(root, join(top, prefix))} is a symbolic link to a folder above it`);
+    for (const entry of listFolder(dir)) {
+      if (++seen > LIMITS.unpackedFiles)
+        throw new InputError(`${nameIn(root, top)} holds more than ${LIMITS.unpackedFiles} files`);
+      const path = join(dir, entry.name);
+      const real = entry.isSymbolicLink() ? confined(root, path) : path;
+      const kind = entry.isSymbolicLink() ? statsOf(real) : entry;
+      if (real !== undefined && kind?.isDirectory()) visit(real, join(prefix, entry.name), [...above, dir]);
+      else if (kind?.isFile()) files.push(join(prefix, entry.name));
+    }
+  };
+  visit(confined(root, top) ?? top, '', []);
+  return files;
+}
+
+export async function copyInto(from: string, to: string): Promise<void> {
+  await mkdir(dirname(to), { recursive: true });
+  await copyFile(from, to, constants.COPYFILE_FICLONE);
+}
+
+/** Copies a folder, with the files that links lead to in place of the links. */
+export async function copyFolder(root: string, from: string, to: string): Promise<void> {
+  await mkdir(to, { recursive: true });
+  for (const file of filesUnder(root, from)) await copyInto(join(from, file), join(to, file));
+}
+
+/** Copies a whole tree with its links, but for those that leave it. */
+export async function copyTree(root: string, to: string, { executable = true } = {}): Promise<void> {
+  const copy = async (folder: string): Promise<void> => {
+    await mkdir(join(to, folder), { recursive: true });
+    for (const entry of listFolder(join(root, folder))) {
+      const [source, target] = [join(root, folder, entry.name), join(to, folder, entry.name)];
+      if (entry.isDirectory()) await copy(join(folder, entry.name));
+      else if (entry.isFile()) {
+        await copyFile(source, target, constants.COPYFILE_FICLONE);
+        if (!executable) await chmod(target, 0o644);
+      } else if (entry.isSymbolicLink()) {
+        const real = targetInside(root, source);
+        if (real !== undefined) await symlink(relative(dirname(source), real) || '.', target);
+      }
+    }
+  };
+  await copy('');
+}
+
+function targetInside(root: string, link: string): string | undefined {
+  const real = realPath(link);
+  return real !== undefined && isInside(root, real) ? real : undefined;
+}
+
+/** The paths that match an absolute pattern inside `root`: in each folder its files first, then its subfolders. */
+export function expandGlob(root: string, pattern: string): string[] {
+  const found = new Set<string>();
+  const visited = new Set<string>();
+  const visit = (path: string, segments: readonly string[]): void => {
+    const [segment, ...rest] = segments;
+    const state = `${segments.length}:${path}`;
+    if (visited.has(state)) return;
+    visited.add(state);
+    const stats = statsOf(confined(root, path));
+    if (segment === undefined && stats !== undefined) found.add(path);
+    if (segment === undefined || !stats?.isDirectory()) return;
+    if (segment === '**') visit(path, rest.length === 0 ? ['*'] : rest);
+    for (const entry of listFolder(path)) {
+      if (segment !== '**' && matchGlob(segment.replaceAll('[^', '[!'), entry.name))
+        visit(join(path, entry.name), rest);
+      else if (segment === '**' && entry.isDirectory()) visit(join(path, entry.name), segments);
+    }
+  };
+  confined(root, pattern);
+  visit(root, nameIn(root, pattern).split('/'));
+  return [...found];
+}
