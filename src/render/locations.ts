@@ -23,7 +23,7 @@ export function locationOf(job: Job, source: Source): Location {
       open: async (version) => join(await (await charts).pullChart(job, chart, version), 'files'),
     };
   }
-  const workingTree = workingTreeOf(job, repoURL);
+  const workingTree = workingTreeOf(job, repoURL, targetRevision ?? '');
   if (workingTree !== undefined)
     return { resolve: () => headOf(job, workingTree), open: () => Promise.resolve(workingTree) };
   const repository = openRepository(repoURL, job.caller.access);

@@ -55,8 +55,8 @@ export interface RendererOptions {
   readonly findProgram: FindProgram;
   /** A folder of `ConfigManagementPlugin` files. */
   readonly pluginDir?: string;
-  /** A working tree to read in place of a repository, uncommitted edits included. */
-  readonly localCheckout?: (repoURL: string) => string | undefined;
+  /** A working tree to read in place of a repository, uncommitted edits included. A remote base gives no revision. */
+  readonly localCheckout?: (repoURL: string, targetRevision?: string) => string | undefined;
   readonly offline?: boolean;
   /** Lets Git use the user's own configuration and SSH agent where no Secret matches. The CLI sets it. */
   readonly userGitLogin?: boolean;

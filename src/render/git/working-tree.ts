@@ -8,8 +8,12 @@ import { readLooseBranch } from './local.ts';
 const NO_COMMIT = '0'.repeat(40);
 
 /** The folder that stands in for a repository, if there is one. */
-export function workingTreeOf({ options }: Job, repoURL: string): string | undefined {
-  const given = options.localCheckout?.(repoURL);
+export function workingTreeOf(
+  { options }: Job,
+  repoURL: string,
+  targetRevision?: string,
+): string | undefined {
+  const given = options.localCheckout?.(repoURL, targetRevision);
   if (given === undefined) return undefined;
   const root = realPath(given);
   if (!statsOf(root)?.isDirectory()) throw new InputError(`${given} is not a folder`);
