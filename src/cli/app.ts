@@ -5,6 +5,7 @@ type Subcommand = () => Promise<{ register: (app: Command) => void }>;
 // Loaded on demand, so that `app manifests` pays for no Kubernetes client.
 const subcommands: Readonly<Record<string, Subcommand>> = {
   // Offline.
+  manifests: () => import('./app/manifests.ts'),
 
   // Against a cluster.
   list: () => import('./app/list.ts'),

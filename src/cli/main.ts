@@ -16,6 +16,9 @@ const commands: Readonly<Record<string, () => Promise<{ register: Register }>>> 
   programs: () => import('./programs.ts'),
 
   // Offline.
+  render: () => import('./render.ts'),
+  diff: () => import('./diff.ts'),
+  validate: () => import('./validate.ts'),
 
   // Operating.
   app: () => import('./app.ts'),

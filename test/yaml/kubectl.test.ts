@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { fromJson } from '../../src/model/json.ts';
+import { canonicalJson, fromJson } from '../../src/model/json.ts';
 import { readYaml } from '../../src/yaml/read.ts';
 import { writeYaml } from '../../src/yaml/write.ts';
 import { run } from '../support/cli.ts';
@@ -85,15 +85,8 @@ const DOCUMENTS = {
 test.concurrent.each(Object.entries(DOCUMENTS))('%s reads, or is refused, as by kubectl', async (_, body) => {
   const expected = await kubectlReads(body);
   if (expected === undefined) expect(() => weRead(body)).toThrow(/^probe\.yaml:\d+: /);
-  else
-    expect(JSON.stringify(Object.entries(weRead(body)).toSorted(), sorted)).toBe(
-      JSON.stringify(Object.entries(expected).toSorted(), sorted),
-    );
+  else expect(canonicalJson(weRead(body))).toBe(canonicalJson(expected));
 });
-
-function sorted(_: string, value: any) {
-  return value?.constructor === Object ? Object.fromEntries(Object.entries(value).toSorted()) : value;
-}
 
 test('kubectl reads back what we write', async () => {
   const awkward = fc.string({

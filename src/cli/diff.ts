@@ -1,0 +1,70 @@
+import { existsSync } from 'node:fs';
+import type { Command } from 'commander';
+import { toJson } from '../model/json.ts';
+import { compareApps, type Comparison } from '../offline/diff/apps.ts';
+import { baseView } from '../offline/diff/base.ts';
+import { formatMarkdown } from '../offline/diff/markdown.ts';
+import { formatText, summaryOf } from '../offline/diff/text.ts';
+import { isError } from '../offline/problem.ts';
+import type { Selection } from '../offline/select.ts';
+import { type OfflineFlags, openWorkspace, workingView } from '../offline/workspace.ts';
+import {
+  addOfflineOptions,
+  addSelectionOptions,
+  choice,
+  positiveNumber,
+  reportProblems,
+  startOffline,
+} from './offline.ts';
+import { setting } from './options.ts';
+
+interface Flags extends OfflineFlags, Selection {
+  readonly base: string;
+  readonly output: 'text' | 'markdown' | 'json';
+  readonly color: 'auto' | 'always' | 'never';
+  readonly maxLength: number;
+}
+
+/** GitHub takes comments of up to 65,536 characters. */
+const COMMENT_LENGTH = 65_000;
+
+function format(comparison: Comparison, { output, color, maxLength }: Flags): string {
+  if (output === 'markdown') return formatMarkdown(comparison, maxLength);
+  if (output === 'json') return `${toJson(comparison.apps, 2)}\n`;
+  const wantsColour =
+    Boolean(process.env['FORCE_COLOR']?.replace(/^0$/, '')) ||
+    (process.stdout.isTTY && process.stdout.hasColors());
+  return formatText(comparison, color === 'always' || (color === 'auto' && wantsColour));
+}
+
+async function diff(paths: readonly string[], flags: Flags): Promise<void> {
+  const machine = startOffline(flags);
+  const view = await workingView(machine, paths);
+  // The change may be that a path is gone.
+  const head = await openWorkspace(machine, {
+    ...view,
+    inputs: view.inputs.filter(({ path }) => existsSync(path)),
+  });
+  const base = await openWorkspace(machine, await baseView(machine, view, flags.base));
+  const comparison = await compareApps({ base, head }, flags);
+  process.exitCode = comparison.problems.some(isError) ? 2 : Number(comparison.apps.length > 0);
+  process.stdout.write(format(comparison, flags));
+  reportProblems(comparison.problems);
+  if (flags.output === 'text') process.stderr.write(`${summaryOf(comparison)}\n`);
+}
+
+export function register(program: Command): void {
+  const command = program
+    .command('diff')
+    .description('Show what the working tree changes in what Applications deploy, with no cluster')
+    .argument('<path...>', 'files and folders of a Git checkout')
+    .addOption(
+      setting('--base <git-ref>', 'the branch or commit that the change starts from').makeOptionMandatory(),
+    )
+    .addOption(choice('-o, --output <format>', 'the format', ['text', 'markdown', 'json']))
+    .addOption(choice('--color <when>', 'colour in text', ['auto', 'always', 'never']))
+    .option('--max-length <characters>', 'the longest markdown', positiveNumber, COMMENT_LENGTH)
+    .addHelpText('after', '\nExits with 0 for no change, 1 for changes and 2 for errors.')
+    .action(diff);
+  addOfflineOptions(addSelectionOptions(command));
+}

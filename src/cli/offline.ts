@@ -1,0 +1,87 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { didYouMean } from '../model/nearest.ts';
+import { describeProblem, type Problem } from '../offline/problem.ts';
+import { createMachine, type Machine, type OfflineFlags } from '../offline/workspace.ts';
+import { cacheDirectory, createProgramFinder } from '../sandbox/programs.ts';
+import { setting } from './options.ts';
+
+const TOOLS = ['helm', 'kustomize', 'jsonnet'];
+
+function tool(word: string): string {
+  if (TOOLS.includes(word)) return word;
+  throw new InvalidArgumentError(`Choose from ${TOOLS.join(', ')}${didYouMean(word, TOOLS)}.`);
+}
+
+/** The first choice is the default. */
+export function choice(flags: string, description: string, choices: readonly string[]): Option {
+  return new Option(flags, description).choices(choices).default(choices[0]);
+}
+
+export function positiveNumber(text: string): number {
+  if (/^[1-9]\d{0,8}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('It must be a whole number above 0.');
+}
+
+export function repeatable(option: Option, parse = (text: string): string[] => [text]): Option {
+  return option.argParser((text, earlier: string[] | undefined) => [...(earlier ?? []), ...parse(text)]);
+}
+
+/** The options of every command that renders from files. */
+export function addOfflineOptions(command: Command): Command {
+  const commaList = (text: string): string[] => text.split(',');
+  const options = [
+    repeatable(setting('--repo <url=dir>', 'read a repository from a folder (repeatable)')),
+    setting('--ignore-revisions', 'read working trees even for apps pinned to a tag or commit'),
+    setting('--offline', 'fail where the network would be needed'),
+    repeatable(
+      setting(
+        '--config <path>',
+        'argocd-cm, and Secrets, AppProjects or CRDs of the installation (repeatable)',
+      ),
+    ),
+    setting('-n, --namespace <name>', "the controller's namespace (default: that of argocd-cm, or argocd)"),
+    setting('--kube-version <version>', 'the Kubernetes version that charts see'),
+    repeatable(setting('--api-versions <list>', 'the API versions that charts see (repeatable)'), commaList),
+    setting('--plugin-dir <dir>', 'a folder of ConfigManagementPlugin files'),
+    setting('--tracking-method <method>', 'how resources are marked').choices([
+      'annotation',
+      'annotation+label',
+      'label',
+    ]),
+    setting('--app-label-key <key>', 'the label that tracks resources'),
+    setting('--installation-id <id>', 'as installationID in argocd-cm'),
+    setting('--kustomize-build-options <options>', 'as kustomize.buildOptions in argocd-cm'),
+    setting('--helm-values-file-schemes <list>', 'as helm.valuesFileSchemes in argocd-cm'),
+    repeatable(setting('--disable-tool <tool>', `${TOOLS.join(', ')} (repeatable)`), (text) =>
+      commaList(text).map(tool),
+    ),
+    setting('--parallel <count>', 'how many apps to render at once (default: cores + 1)').argParser(
+      positiveNumber,
+    ),
+  ];
+  for (const option of options) command.addOption(option.helpGroup('Rendering from files:'));
+  return command;
+}
+
+export function addSelectionOptions(command: Command): Command {
+  return command
+    .option('-r, --recursive', 'follow apps of apps')
+    .addOption(repeatable(new Option('--app <name>', 'only apps of this name or glob (repeatable)')))
+    .option('-l, --selector <selector>', 'only apps with these labels');
+}
+
+export function startOffline(flags: OfflineFlags): Machine {
+  // Exiting, and not dying of a signal, removes temporary folders.
+  process.once('SIGINT', () => process.exit(130)).once('SIGTERM', () => process.exit(143));
+  const onProgress = (message: string): void => void process.stderr.write(`${message}\n`);
+  return createMachine(
+    flags,
+    createProgramFinder({ install: flags.offline !== true, onProgress }),
+    cacheDirectory(),
+  );
+}
+
+export function reportProblems(problems: readonly Problem[]): void {
+  const lines = new Set(problems.map((problem) => `${problem.severity}: ${describeProblem(problem)}\n`));
+  if (lines.size > 0) process.stderr.write([...lines].join(''));
+}

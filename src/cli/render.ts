@@ -1,0 +1,65 @@
+import type { Command } from 'commander';
+import { InputError } from '../model/errors.ts';
+import { requirePaths } from '../offline/files.ts';
+import { writeAppFolder } from '../offline/output-dir.ts';
+import { formatManifests, type ManifestFormat } from '../offline/print.ts';
+import { isError } from '../offline/problem.ts';
+import { requireNames, type Selection, selects, surveySelection } from '../offline/select.ts';
+import { problemsOf, surveyApps } from '../offline/survey.ts';
+import { type OfflineFlags, openWorkspace, workingView } from '../offline/workspace.ts';
+import { addOfflineOptions, addSelectionOptions, choice, reportProblems, startOffline } from './offline.ts';
+
+interface Flags extends OfflineFlags, Selection {
+  readonly output: ManifestFormat;
+  readonly outputDir?: string;
+  readonly applications?: boolean;
+}
+
+async function render(paths: readonly string[], flags: Flags): Promise<void> {
+  requirePaths(paths);
+  const machine = startOffline(flags);
+  const workspace = await openWorkspace(machine, await workingView(machine, paths));
+  const survey =
+    flags.applications === true && flags.recursive !== true
+      ? await surveyApps(workspace, { shouldRender: () => false })
+      : await surveySelection(workspace, flags);
+  const problems = problemsOf(survey);
+  reportProblems(problems);
+  if (problems.some(isError)) process.exitCode = 1;
+  else if (survey.apps.length + survey.sets.length === 0)
+    throw new InputError(`no Application or ApplicationSet in ${paths.join(', ')}`);
+  else
+    requireNames(
+      flags.app ?? [],
+      survey.apps.map(({ object }) => object),
+      paths.join(', '),
+    );
+
+  const isSelected = selects(flags);
+  const groups = survey.apps
+    .filter(({ object }) => isSelected(object))
+    .flatMap(({ instance, object, manifests }) => {
+      const shown = flags.applications === true ? [object] : manifests;
+      return shown === undefined ? [] : [{ instance, manifests: shown }];
+    });
+  if (flags.outputDir === undefined) process.stdout.write(formatManifests(groups, flags.output));
+  else
+    for (const { instance, manifests } of groups)
+      writeAppFolder(flags.outputDir, instance, manifests, flags.output);
+}
+
+export function register(program: Command): void {
+  const command = program
+    .command('render')
+    .description('Print what the Applications and ApplicationSets in files deploy, with no cluster')
+    .argument('<path...>', 'files and folders, or - for stdin')
+    .addOption(choice('-o, --output <format>', 'the format', ['yaml', 'json']))
+    .option('--output-dir <dir>', 'write a folder for each app, with a file for each resource')
+    .option('--applications', 'print the Applications themselves, generated ones too')
+    .addHelpText(
+      'after',
+      '\nExits with 0, with 1 if an app or a file failed, and with 2 if nothing could be done.',
+    )
+    .action(render);
+  addOfflineOptions(addSelectionOptions(command));
+}

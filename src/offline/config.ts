@@ -1,0 +1,81 @@
+import { InputError, messageOf } from '../model/errors.ts';
+import { fieldAt, isRecord } from '../model/object.ts';
+import { parseSettings } from '../model/parse-settings.ts';
+import type { Settings } from '../model/settings.ts';
+import { type Found, type Input, readInputs } from './files.ts';
+import { failOnErrors } from './problem.ts';
+
+/** The flags that stand for keys of `argocd-cm`. They win over the file. */
+export interface SettingFlags {
+  readonly trackingMethod?: string;
+  readonly appLabelKey?: string;
+  readonly installationId?: string;
+  readonly kustomizeBuildOptions?: string;
+  readonly helmValuesFileSchemes?: string;
+  readonly disableTool?: readonly string[];
+  readonly namespace?: string;
+}
+
+export interface Config {
+  readonly settings: Settings;
+  /** The controller's. */
+  readonly namespace: string;
+  /** All that the files hold: cluster and repository Secrets, projects, CRDs. */
+  readonly found: readonly Found[];
+}
+
+const KEYS = {
+  trackingMethod: 'application.resourceTrackingMethod',
+  appLabelKey: 'application.instanceLabelKey',
+  installationId: 'installationID',
+  kustomizeBuildOptions: 'kustomize.buildOptions',
+  helmValuesFileSchemes: 'helm.valuesFileSchemes',
+} as const;
+
+export function isSettingsMap({ value }: Found): boolean {
+  return value['kind'] === 'ConfigMap' && fieldAt(value, 'metadata', 'name') === 'argocd-cm';
+}
+
+/** The data of one `argocd-cm`. Its errors name the line of the key. */
+export function settingsData({ value, origin }: Found): Record<string, string> {
+  const given = value['data'] ?? {};
+  if (!isRecord(given)) throw new InputError(`${origin.locate(['data'])}: argocd-cm: data must be a map`);
+  const data = Object.fromEntries(
+    Object.entries(given).map(([key, item]) => {
+      if (typeof item === 'string' || item === null) return [key, item ?? ''];
+      throw new InputError(`${origin.locate(['data', key])}: argocd-cm: ${key} must be a string (quote it)`);
+    }),
+  );
+  try {
+    parseSettings(data);
+    return data;
+  } catch (error) {
+    const key = Object.keys(data).find((name) => messageOf(error).startsWith(`argocd-cm: ${name}:`));
+    throw new InputError(`${origin.locate(['data', key ?? ''])}: ${messageOf(error)}`);
+  }
+}
+
+function readConfigFile(input: Input): Found[] {
+  const { found, problems } = readInputs([input]);
+  failOnErrors(problems);
+  const isUseful = (item: Found): boolean =>
+    item.value['kind'] === 'ConfigMap'
+      ? isSettingsMap(item) || /^argocd-.*-cm$/.test(String(fieldAt(item.value, 'metadata', 'name')))
+      : 'kind' in item.value;
+  if (found.some(isUseful)) return found;
+  throw new InputError(`${input.shown}: --config takes manifests, and this has no ConfigMap named argocd-cm`);
+}
+
+export function readConfig(inputs: readonly Input[], flags: SettingFlags): Config {
+  const found = inputs.flatMap(readConfigFile);
+  const maps = found.filter(isSettingsMap);
+  const data = Object.fromEntries(maps.flatMap((map) => Object.entries(settingsData(map))));
+  for (const flag of Object.keys(KEYS) as (keyof typeof KEYS)[]) {
+    const value = flags[flag];
+    if (value !== undefined) data[KEYS[flag]] = value;
+  }
+  for (const tool of flags.disableTool ?? []) data[`${tool}.enable`] = 'false';
+  const own = fieldAt(maps.at(-1)?.value, 'metadata', 'namespace');
+  const namespace = flags.namespace || (typeof own === 'string' && own) || 'argocd';
+  return { settings: parseSettings(data), namespace, found };
+}

@@ -1,0 +1,46 @@
+import { existsSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { InputError } from '../../model/errors.ts';
+import type { Checkout } from '../checkouts.ts';
+import { type Input, STDIN } from '../files.ts';
+import { checkoutRoot, isInside, realPath } from '../git.ts';
+import type { Machine, View } from '../workspace.ts';
+
+async function baseCommit({ git }: Machine, root: string, ref: string): Promise<string> {
+  // A pull request's checkout often has the base branch only as origin's.
+  const commit = (await git.commitOf(root, ref)) ?? (await git.commitOf(root, `origin/${ref}`));
+  if (commit !== undefined) return git.forkPoint(root, commit);
+  throw new InputError(`--base: ${root} has no revision "${ref}" (in a shallow clone, fetch it first)`);
+}
+
+/** The same files where HEAD left `ref`. What lies outside the checkout of the first path stays as it is. */
+export async function baseView(machine: Machine, head: View, ref: string): Promise<View> {
+  if (head.inputs.some(({ path }) => path === STDIN))
+    throw new InputError('diff reads files of a checkout, not stdin');
+  const root = head.inputs.map(({ path }) => checkoutRoot(path)).find(Boolean) ?? checkoutRoot('.');
+  if (root === undefined)
+    throw new InputError(`diff needs a Git checkout, and ${head.inputs[0]?.shown} is in none`);
+  const commit = await baseCommit(machine, root, ref);
+  const exported = join(machine.scratch(), 'base');
+  await machine.git.export(root, commit, exported);
+
+  const atBase = (path: string): string =>
+    isInside(root, realPath(path)) ? join(exported, relative(root, realPath(path))) : path;
+  const moved = ({ path, shown }: Input): Input => ({ path: atBase(path), shown: `${ref}:${shown}` });
+  const exists = ({ path }: Input): boolean => existsSync(path);
+  const movedCheckout = (checkout: Checkout): Checkout => {
+    const dir = atBase(checkout.dir);
+    // A clone inside the checkout is no part of the commit.
+    const isTracked = dir !== checkout.dir && (checkoutRoot(checkout.dir) === root || existsSync(dir));
+    return isTracked ? { ...checkout, dir, commit } : checkout;
+  };
+  const missing = head.inputs.find((input) => !exists(input) && !exists(moved(input)));
+  if (missing !== undefined)
+    throw new InputError(`${missing.shown}: no such file or folder, here or in ${ref}`);
+  return {
+    inputs: head.inputs.map(moved).filter(exists),
+    // Settings that are not committed apply to both sides.
+    config: head.config.map((input) => (exists(moved(input)) ? moved(input) : input)),
+    checkouts: head.checkouts.map(movedCheckout),
+  };
+}

@@ -1,0 +1,53 @@
+import { canonicalJson } from '../../model/json.ts';
+import { Annotation } from '../../model/names.ts';
+import { fieldAt, isRecord, type KubeObject } from '../../model/object.ts';
+
+const MASK = '++++++++';
+const UNSTEADY = '(differs on every rendering)';
+
+/** Hides a Secret's values, and says which of them differ from those of `other`. */
+export function maskSecret(
+  object: KubeObject,
+  other: KubeObject | undefined,
+  side: 'before' | 'after',
+): KubeObject {
+  if (object.kind !== 'Secret') return object;
+  const mask = (...path: string[]): string => {
+    const [own, theirs] = [fieldAt(object, ...path), fieldAt(other, ...path)];
+    if (own === UNSTEADY) return own;
+    return theirs === undefined || canonicalJson(own) === canonicalJson(theirs) ? MASK : `${MASK} (${side})`;
+  };
+  const masked: Record<string, unknown> = {};
+  for (const field of ['data', 'stringData'].filter((name) => object[name] !== undefined)) {
+    const values = object[field];
+    masked[field] = isRecord(values)
+      ? Object.fromEntries(Object.keys(values).map((key) => [key, mask(field, key)]))
+      : mask(field);
+  }
+  const { annotations } = object.metadata;
+  if (annotations?.[Annotation.lastApplied] !== undefined) {
+    const hidden = mask('metadata', 'annotations', Annotation.lastApplied);
+    masked['metadata'] = {
+      ...object.metadata,
+      annotations: { ...annotations, [Annotation.lastApplied]: hidden },
+    };
+  }
+  return { ...object, ...masked };
+}
+
+/** Puts a fixed text in `value` wherever two renderings of the same files differ: at random passwords, say. */
+export function maskUnsteady(value: unknown, one: unknown, other: unknown): unknown {
+  if (Array.isArray(value) && Array.isArray(one) && Array.isArray(other))
+    return value.map((item, index) => maskUnsteady(item, one[index], other[index]));
+  if (isRecord(value) && isRecord(one) && isRecord(other))
+    return Object.fromEntries(
+      Object.entries(value).map(([key, item]) => [
+        key,
+        maskUnsteady(item, fieldAt(one, key), fieldAt(other, key)),
+      ]),
+    );
+  // Text of several lines is left alone, since a real change could hide beside the random part.
+  const isUnsteady =
+    typeof value === 'string' && !value.trim().includes('\n') && typeof one === 'string' && one !== other;
+  return isUnsteady ? UNSTEADY : value;
+}

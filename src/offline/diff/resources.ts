@@ -1,0 +1,70 @@
+import { structuredPatch } from 'diff';
+import { canonicalJson } from '../../model/json.ts';
+import { type KubeObject, keyOf, keyText, type ResourceKey } from '../../model/object.ts';
+import { writeYaml } from '../../yaml/write.ts';
+import { maskSecret, maskUnsteady } from './mask.ts';
+
+export type Change = 'added' | 'changed' | 'removed';
+
+export interface ResourceChange extends ResourceKey {
+  readonly change: Change;
+  /** The lines of a unified diff, with Secret values masked. */
+  readonly diff: readonly string[];
+}
+
+/** Finding the shortest diff takes quadratic time. Past this many edits, all lines count as replaced. */
+const MOST_EDITS = 5000;
+
+function identityOf(object: KubeObject): ResourceKey {
+  return { ...keyOf(object), name: object.metadata.name || (object.metadata.generateName ?? '') };
+}
+
+/** Hooks may share a `generateName`; they pair up in order. */
+function byIdentity(objects: readonly KubeObject[]): Map<string, KubeObject> {
+  const found = new Map<string, KubeObject>();
+  for (const object of objects) {
+    let key = keyText(identityOf(object));
+    while (found.has(key)) key += '/';
+    found.set(key, object);
+  }
+  return found;
+}
+
+function unifiedDiff(before: KubeObject | undefined, after: KubeObject | undefined): string[] {
+  const old = before === undefined ? '' : writeYaml(maskSecret(before, after, 'before'), { sortKeys: true });
+  const next = after === undefined ? '' : writeYaml(maskSecret(after, before, 'after'), { sortKeys: true });
+  const patch =
+    old && next
+      ? structuredPatch('', '', old, next, '', '', { context: 3, maxEditLength: MOST_EDITS })
+      : undefined;
+  const marked = (sign: string, text: string): string[] =>
+    text
+      .split('\n')
+      .slice(0, -1)
+      .map((line) => sign + line);
+  return (
+    patch?.hunks.flatMap(({ oldStart, oldLines, newStart, newLines, lines }) => [
+      `@@ -${oldStart},${oldLines} +${newStart},${newLines} @@`,
+      ...lines,
+    ]) ?? [...marked('-', old), ...marked('+', next)]
+  );
+}
+
+/** `again` is a second rendering of `after`. What differs between those two is no change. */
+export function compareResources(
+  before: readonly KubeObject[],
+  after: readonly KubeObject[],
+  again: readonly KubeObject[] = after,
+): ResourceChange[] {
+  const [olds, nexts, repeats] = [byIdentity(before), byIdentity(after), byIdentity(again)];
+  return [...new Map([...olds, ...nexts])]
+    .toSorted(([a], [b]) => (a < b ? -1 : 1))
+    .flatMap(([key, object]) => {
+      const steady = (side: KubeObject | undefined): KubeObject | undefined =>
+        maskUnsteady(side, nexts.get(key), repeats.get(key)) as KubeObject | undefined;
+      const [old, next] = [steady(olds.get(key)), steady(nexts.get(key))];
+      if (canonicalJson(old) === canonicalJson(next)) return [];
+      const change: Change = old === undefined ? 'added' : next === undefined ? 'removed' : 'changed';
+      return [{ ...identityOf(object), change, diff: unifiedDiff(old, next) }];
+    });
+}

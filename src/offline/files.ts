@@ -1,0 +1,125 @@
+import { type Dirent, existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { InputError } from '../model/errors.ts';
+import { didYouMean } from '../model/nearest.ts';
+import { fieldAt, isRecord } from '../model/object.ts';
+import type { FieldPath } from '../yaml/expand.ts';
+import { decodeText, lineOfPath, readDocuments, SIZE_LIMIT } from '../yaml/read.ts';
+import { type Origin, type Problem, problemOf } from './problem.ts';
+
+export interface Found {
+  readonly value: Readonly<Record<string, unknown>>;
+  readonly origin: Origin;
+}
+
+/** A path to read, and its name in messages. They differ for a file of another commit. */
+export interface Input {
+  readonly path: string;
+  readonly shown: string;
+}
+
+export const STDIN = '-';
+const MANIFEST_FILE = /\.(?:ya?ml|json)$/i;
+const KUSTOMIZATION = /^(?:kustomization\.ya?ml|Kustomization)$/;
+/** A file met in a folder is parsed only if it may hold something of Argo CD's. */
+const OF_INTEREST = /argoproj\.io|argocd-|kind"?:\s*["']?(?:App|Secret|ConfigMap|Placement)/;
+/** And its syntax errors matter only if it may define apps, projects, clusters or repositories. */
+const DEFINES = /kind["']?\s*:\s*["']?(?:Application|ApplicationSet|AppProject)\b|argoproj\.io\/secret-type/;
+const REASONS: Readonly<Record<string, string>> = {
+  ENOENT: 'no such file or folder',
+  ENOTDIR: 'no such file or folder',
+  EACCES: 'permission denied',
+};
+
+/** The objects in files and folders. A file that cannot be read is a problem, and the others still count. */
+export function readInputs(inputs: readonly Input[]): { found: Found[]; problems: Problem[] } {
+  const found: Found[] = [];
+  const problems: Problem[] = [];
+  const seen = new Set<string>();
+  const patches = new Set<string>();
+
+  function visit(input: Input, named: boolean): void {
+    if (seen.has(resolve(input.path)) || (!named && patches.has(resolve(input.path)))) return;
+    seen.add(resolve(input.path));
+    try {
+      if (input.path !== STDIN && statSync(input.path).isDirectory())
+        for (const child of childrenOf(input, patches)) visit(child, false);
+      else for (const object of readObjects(input, named)) found.push(object);
+    } catch (error) {
+      const reason = REASONS[(error as NodeJS.ErrnoException).code ?? ''];
+      problems.push(problemOf(reason === undefined ? error : `${input.shown}: ${reason}`));
+    }
+  }
+
+  for (const input of inputs) visit(input, true);
+  return { found, problems };
+}
+
+/** Leaves out what only looks like a manifest: a chart's templates. It notes a kustomization's patches. */
+function childrenOf(folder: Input, patches: Set<string>): Input[] {
+  const entries = readdirSync(folder.path, { withFileTypes: true });
+  const isChart = entries.some(({ name }) => name === 'Chart.yaml');
+  const skipped = new Set(['node_modules', ...(isChart ? ['templates', 'charts'] : [])]);
+  for (const { name } of entries.filter((entry) => KUSTOMIZATION.test(entry.name)))
+    for (const patch of patchesOf(join(folder.path, name))) patches.add(resolve(folder.path, patch));
+  const isWanted = (entry: Dirent): boolean =>
+    entry.isDirectory()
+      ? entry.name !== '.git'
+      : MANIFEST_FILE.test(entry.name) &&
+        (entry.isFile() ||
+          statSync(join(folder.path, entry.name), { throwIfNoEntry: false })?.isFile() === true);
+  return entries
+    .filter((entry) => !skipped.has(entry.name) && isWanted(entry))
+    .map(({ name }) => name)
+    .toSorted()
+    .map((name) => ({ path: join(folder.path, name), shown: join(folder.shown, name) }));
+}
+
+function patchesOf(kustomization: string): string[] {
+  try {
+    const value = readDocuments(decodeText(readFileSync(kustomization)), kustomization)[0]?.value;
+    return [fieldAt(value, 'patches'), fieldAt(value, 'patchesStrategicMerge')]
+      .flat()
+      .map((patch) => fieldAt(patch, 'path') ?? patch)
+      .filter((path) => typeof path === 'string');
+  } catch {
+    // Kustomize reports its own file when an app is rendered from it.
+    return [];
+  }
+}
+
+function readObjects({ path, shown }: Input, named: boolean): Found[] {
+  if (path !== STDIN && statSync(path).size > SIZE_LIMIT)
+    throw new InputError(`${shown}: larger than ${SIZE_LIMIT / 2 ** 20} MiB`);
+  const text = decodeText(readFileSync(path === STDIN ? 0 : path));
+  if (!named && !OF_INTEREST.test(text)) return [];
+  const name = path === STDIN ? 'stdin' : shown;
+  try {
+    return readDocuments(text, name).flatMap(({ value, line }) =>
+      objectsIn(value, [], (field) => `${name}:${field.length === 0 ? line : lineOfPath(text, line, field)}`),
+    );
+  } catch (error) {
+    if (named || DEFINES.test(text)) throw error;
+    return [];
+  }
+}
+
+function objectsIn(value: unknown, prefix: FieldPath, locate: (path: FieldPath) => string): Found[] {
+  if (Array.isArray(value))
+    return value.flatMap((item, index) => objectsIn(item, [...prefix, index], locate));
+  if (!isRecord(value)) return [];
+  const { kind, items } = value;
+  if (typeof kind === 'string' && kind.endsWith('List') && Array.isArray(items))
+    return objectsIn(items, [...prefix, 'items'], locate);
+  return [{ value, origin: { locate: (path = []) => locate([...prefix, ...path]) } }];
+}
+
+/** Fails for a path on the command line that is not there. */
+export function requirePaths(paths: readonly string[]): void {
+  const missing = paths.find((path) => path !== STDIN && !existsSync(path));
+  if (missing === undefined) return;
+  const folder = dirname(missing);
+  const siblings =
+    statSync(folder, { throwIfNoEntry: false })?.isDirectory() === true ? readdirSync(folder) : [];
+  throw new InputError(`${missing}: no such file or folder${didYouMean(basename(missing), siblings)}`);
+}

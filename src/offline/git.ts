@@ -1,0 +1,97 @@
+import { execFile } from 'node:child_process';
+import { existsSync, mkdirSync, realpathSync, rmSync } from 'node:fs';
+import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { InputError } from '../model/errors.ts';
+import type { FindProgram } from '../model/programs.ts';
+
+/** Read-only questions to the user's own checkouts. */
+export interface LocalGit {
+  remotes(root: string): Promise<string[]>;
+  tags(root: string): Promise<string[]>;
+  /** Here, or on a remote as last fetched. */
+  hasBranch(root: string, name: string): Promise<boolean>;
+  /** Undefined if the checkout has no such revision. */
+  commitOf(root: string, revision: string): Promise<string | undefined>;
+  /** Where HEAD left `commit`; `commit` itself if a shallow clone cannot tell. */
+  forkPoint(root: string, commit: string): Promise<string>;
+  /** Writes a commit's files, with those of the submodules that are checked out, into a new folder. */
+  export(root: string, commit: string, target: string): Promise<void>;
+}
+
+const TIME_LIMIT_MS = 300_000;
+/** Git sets these for its hooks, where they would point every call at the hook's repository. */
+const HOOK_VARIABLES = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined };
+
+export function createLocalGit(findProgram: FindProgram): LocalGit {
+  async function git(root: string, args: readonly string[], env = {}): Promise<string> {
+    const program = await findProgram('git');
+    const options = {
+      env: { ...process.env, ...HOOK_VARIABLES, ...env },
+      timeout: TIME_LIMIT_MS,
+      maxBuffer: 2 ** 28,
+    };
+    return new Promise((done, fail) => {
+      execFile(program, ['-C', root, ...args], options, (error, stdout, stderr) => {
+        // Status 1 is git's "not found".
+        if (error === null || (error.code === 1 && stderr === '')) done(stdout.trim());
+        else fail(new InputError(`${root}: git failed: ${stderr.trim() || error.message}`));
+      });
+    });
+  }
+
+  async function exportCommit(root: string, commit: string, target: string): Promise<void> {
+    mkdirSync(target, { recursive: true });
+    // An index of our own leaves the user's alone, and unlike `git archive` it ignores export-ignore.
+    const env = { GIT_INDEX_FILE: `${target}.tiphys-index` };
+    const plain = ['-c', 'core.sparseCheckout=false', '-c', 'core.splitIndex=false'];
+    await git(root, [...plain, 'read-tree', commit], env);
+    await git(root, [...plain, 'checkout-index', '--all', `--prefix=${target}/`], env);
+    rmSync(env.GIT_INDEX_FILE, { force: true });
+    if (!existsSync(join(target, '.gitmodules'))) return;
+    for (const entry of (await git(root, ['ls-tree', '-r', '-z', commit])).split('\0')) {
+      const [, pinned, path] = /^160000 commit (\w+)\t(.*)$/s.exec(entry) ?? [];
+      if (pinned !== undefined && path !== undefined && existsSync(join(root, path, '.git')))
+        await exportCommit(join(root, path), pinned, join(target, path));
+    }
+  }
+
+  return {
+    async remotes(root) {
+      const lines = await git(root, ['config', '--get-regexp', String.raw`^remote\..*\.url$`]);
+      return lines === '' ? [] : lines.split('\n').map((line) => line.slice(line.indexOf(' ') + 1));
+    },
+    tags: async (root) =>
+      (await git(root, ['for-each-ref', '--format=%(refname:strip=2)', 'refs/tags'])).split('\n'),
+    async hasBranch(root, name) {
+      const refs = await git(root, ['for-each-ref', '--format=%(refname)', 'refs/heads', 'refs/remotes']);
+      return refs.split('\n').some((ref) => ref.replace(/^refs\/(?:heads|remotes\/[^/]+)\//, '') === name);
+    },
+    async commitOf(root, revision) {
+      if (revision.startsWith('-')) return undefined;
+      return (await git(root, ['rev-parse', '--verify', '--quiet', `${revision}^{commit}`])) || undefined;
+    },
+    async forkPoint(root, commit) {
+      return (await git(root, ['merge-base', commit, 'HEAD'])) || commit;
+    },
+    export: exportCommit,
+  };
+}
+
+/** An absolute path with links resolved, as far as it exists. */
+export function realPath(path: string): string {
+  const full = resolve(path);
+  return existsSync(full) ? realpathSync(full) : join(realPath(dirname(full)), relative(dirname(full), full));
+}
+
+/** The top folder of the Git checkout that holds a path. */
+export function checkoutRoot(path: string): string | undefined {
+  for (let folder = realPath(path); ; folder = dirname(folder)) {
+    if (existsSync(join(folder, '.git'))) return folder;
+    if (folder === dirname(folder)) return undefined;
+  }
+}
+
+export function isInside(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way.split(sep)[0] !== '..' && !isAbsolute(way);
+}

@@ -1,0 +1,106 @@
+import { join, relative, resolve } from 'node:path';
+import type { Application } from '../model/application.ts';
+import { InputError } from '../model/errors.ts';
+import type { Source } from '../model/source.ts';
+import { hasMultipleSources, sourcesOf } from '../model/target.ts';
+import { type Checkout, folderAt, repositoryKey } from './checkouts.ts';
+import { checkoutRoot, isInside, realPath } from './git.ts';
+import { type Defined, failOnErrors } from './problem.ts';
+import { isNamed, unknownApp } from './select.ts';
+import { surveyApps } from './survey.ts';
+import type { Workspace } from './workspace.ts';
+
+export interface LocalFlags {
+  readonly local?: string;
+  readonly localRepoRoot?: string;
+}
+
+/** The app of that name, written out or generated. Faults of other objects matter only if it is not found. */
+export async function pickApp(
+  workspace: Workspace,
+  name: string,
+  file: string,
+): Promise<Defined<Application>> {
+  const { applications, problems } = workspace.inventory;
+  const named = (app: Defined<Application>): boolean => isNamed(app.object, name);
+  failOnErrors(
+    problems.filter((problem) => problem.name === name.split('/').at(-1) && !applications.some(named)),
+  );
+  const survey = applications.some(named)
+    ? undefined
+    : await surveyApps(workspace, { shouldRender: () => false });
+  const apps = survey?.apps ?? applications;
+  const [app, second] = apps.filter(named);
+  if (app !== undefined && second === undefined) return app;
+  if (app !== undefined && second !== undefined)
+    throw new InputError(
+      `"${name}" fits the Applications at ${app.origin.locate()} and ${second.origin.locate()}: write NAMESPACE/NAME, or remove one`,
+    );
+  const sets = new Set(workspace.inventory.sets.map(({ object }) => object.metadata.name));
+  failOnErrors(
+    (survey?.problems ?? []).filter((problem) => problem.name === undefined || sets.has(problem.name)),
+  );
+  throw unknownApp(
+    name,
+    apps.map(({ object }) => object),
+    file,
+  );
+}
+
+function rootOf(local: string | undefined, given: string | undefined): string | undefined {
+  if (given !== undefined) return folderAt(given, '--local-repo-root');
+  if (local === undefined) return undefined;
+  return checkoutRoot(local) ?? (isInside(realPath('.'), local) ? realPath('.') : local);
+}
+
+/** Which of several sources the local flags mean: by its path, by its repository, or the only one in Git. */
+function meantSource(
+  sources: readonly Source[],
+  path: string | undefined,
+  isMapped: (source: Source) => boolean,
+): Source | undefined {
+  const inGit = sources.filter(({ chart }) => !chart);
+  const candidates = path === undefined ? inGit : inGit.filter((source) => source.path);
+  const identity = (source: Source): unknown => (path === undefined ? repositoryKey(source.repoURL) : source);
+  const guesses = [
+    candidates.filter((source) => path !== undefined && resolve('/', source.path ?? '') === join('/', path)),
+    candidates.filter(isMapped),
+    candidates,
+  ];
+  return guesses.find((guess) => new Set(guess.map(identity)).size === 1)?.[0];
+}
+
+/** The app with `--local` in place of its source's path, and the checkout that `--local-repo-root` stands for. */
+export function localize(
+  app: Application,
+  flags: LocalFlags,
+  known: readonly Checkout[],
+): { app: Application; checkout?: Checkout } {
+  const local = flags.local === undefined ? undefined : folderAt(flags.local, '--local');
+  const root = rootOf(local, flags.localRepoRoot);
+  const sources = sourcesOf(app.spec);
+  if (root === undefined || sources.length === 0) return { app };
+  if (local !== undefined && !isInside(root, local))
+    throw new InputError(`--local ${flags.local} is outside --local-repo-root ${flags.localRepoRoot}`);
+  const path = local === undefined ? undefined : relative(root, local) || '.';
+  const urls = new Set(known.filter(({ dir }) => dir === root).map(({ url }) => repositoryKey(url)));
+  const meant =
+    sources.length === 1
+      ? sources[0]
+      : meantSource(sources, path, ({ repoURL }) => urls.has(repositoryKey(repoURL)));
+  if (meant === undefined)
+    throw new InputError(
+      `cannot tell which source of ${app.metadata.name} the local folder stands for: use --repo URL=DIR instead`,
+    );
+  const replaced = sources.map((source) =>
+    source === meant && path !== undefined ? { ...source, path, chart: undefined } : source,
+  );
+  const spec = {
+    ...app.spec,
+    ...(hasMultipleSources(app.spec) ? { sources: replaced } : { source: replaced[0] }),
+  };
+  return {
+    app: { ...app, spec },
+    checkout: { url: meant.repoURL, dir: root, history: root, anyRevision: true },
+  };
+}

@@ -1,0 +1,66 @@
+import { hideUrlCredentials, InputError, messageOf } from '../model/errors.ts';
+import type { FieldPath } from '../yaml/expand.ts';
+
+export interface Problem {
+  readonly severity: 'error' | 'warning';
+  /** `apps/web.yaml:14`. Empty if the message says it already. */
+  readonly where: string;
+  readonly message: string;
+  /** The name of the object that it is about, where that is known. */
+  readonly name?: string;
+}
+
+/** Where an object came from. */
+export interface Origin {
+  /** The place of one of its fields, or of the object itself. It may parse the file again. */
+  locate(path?: FieldPath): string;
+}
+
+export interface Defined<T> {
+  readonly object: T;
+  readonly origin: Origin;
+}
+
+type Named = Defined<{ readonly kind: string; readonly metadata: { readonly name: string } }>;
+
+export function errorIn({ object, origin }: Named, message: string, path?: FieldPath): Problem {
+  const { name } = object.metadata;
+  return {
+    severity: 'error',
+    where: origin.locate(path),
+    message: `${object.kind} ${name}: ${message}`,
+    name,
+  };
+}
+
+export function warningIn(subject: Named, message: string, path?: FieldPath): Problem {
+  return { ...errorIn(subject, message, path), severity: 'warning' };
+}
+
+/** For an error whose message names its file. */
+export function problemOf(error: unknown): Problem {
+  return { severity: 'error', where: '', message: messageOf(error) };
+}
+
+/** Text from a file or a tool, made safe for one line of a terminal. */
+export function oneLine(text: string): string {
+  return text
+    .split(/[\n\r\u2028\u2029]/)
+    .map((line) => line.trim())
+    .filter((line) => line !== '')
+    .join(' ')
+    .replace(/\p{Cc}/gu, ' ');
+}
+
+export function describeProblem({ where, message }: Problem): string {
+  return hideUrlCredentials(oneLine(where === '' ? message : `${where}: ${message}`));
+}
+
+export function isError({ severity }: Problem): boolean {
+  return severity === 'error';
+}
+
+export function failOnErrors(problems: readonly Problem[]): void {
+  const errors = problems.filter(isError);
+  if (errors.length > 0) throw new InputError(errors.map(describeProblem).join('\nerror: '));
+}

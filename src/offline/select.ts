@@ -1,0 +1,47 @@
+import { someOf } from '../decide/conditions.ts';
+import type { Application } from '../model/application.ts';
+import { InputError } from '../model/errors.ts';
+import { matchGlob } from '../model/glob.ts';
+import { didYouMean } from '../model/nearest.ts';
+import { matchesSelector, parseSelector } from '../model/selector.ts';
+import { type Survey, surveyApps } from './survey.ts';
+import type { Workspace } from './workspace.ts';
+
+export interface Selection {
+  /** Names or globs. */
+  readonly app?: readonly string[];
+  readonly selector?: string;
+  readonly recursive?: boolean;
+}
+
+const MOST_LISTED = 30;
+
+export function isNamed({ metadata }: Application, pattern: string): boolean {
+  return matchGlob(pattern, pattern.includes('/') ? `${metadata.namespace}/${metadata.name}` : metadata.name);
+}
+
+export function selects({ app: patterns, selector = '' }: Selection): (app: Application) => boolean {
+  const labels = parseSelector(selector);
+  return (app) =>
+    (patterns?.some((pattern) => isNamed(app, pattern)) ?? true) &&
+    (selector === '' || matchesSelector(labels, app.metadata.labels));
+}
+
+/** Renders the selected apps, and with `recursive` all the others too, since any may define a selected one. */
+export function surveySelection(workspace: Workspace, selection: Selection): Promise<Survey> {
+  const { recursive } = selection;
+  const isSelected = selects(selection);
+  return surveyApps(workspace, { recursive, shouldRender: (app) => recursive === true || isSelected(app) });
+}
+
+export function unknownApp(name: string, apps: readonly Application[], place: string): InputError {
+  const names = [...new Set(apps.map(({ metadata }) => metadata.name))];
+  const there = names.length === 0 ? 'there are none' : `found: ${someOf(names, MOST_LISTED)}`;
+  return new InputError(`no Application named "${name}" in ${place}${didYouMean(name, names)}; ${there}`);
+}
+
+/** Fails for a name that no app has. */
+export function requireNames(patterns: readonly string[], apps: readonly Application[], place: string): void {
+  const missing = patterns.find((pattern) => !apps.some((app) => isNamed(app, pattern)));
+  if (missing !== undefined) throw unknownApp(missing, apps, place);
+}

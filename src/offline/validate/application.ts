@@ -1,0 +1,148 @@
+import { ConditionType } from '../../decide/conditions.ts';
+import { allClusters, chooseCluster, trimServer } from '../../decide/destination.ts';
+import {
+  appNamespaceRefusal,
+  destinationRefusal,
+  resourceRefusal,
+  sourceRefusal,
+  withGlobalProjects,
+} from '../../decide/project.ts';
+import { specProblems } from '../../decide/spec.ts';
+import { secretText } from '../../kube/cluster-secret.ts';
+import type { ClusterInfo } from '../../model/cluster.ts';
+import { hideUrlCredentials } from '../../model/errors.ts';
+import { didYouMean } from '../../model/nearest.ts';
+import { keyOf } from '../../model/object.ts';
+import type { Project } from '../../model/project.ts';
+import { hasMultipleSources, sourcesOf } from '../../model/target.ts';
+import { errorIn, type Problem, warningIn } from '../problem.ts';
+import { scopesFor } from '../render-app.ts';
+import type { SurveyedApp } from '../survey.ts';
+import type { Workspace } from '../workspace.ts';
+
+const DESTINATION = ['spec', 'destination'];
+const NAME = /^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$/;
+const NAMESPACE = /^(?:[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)?$/;
+
+interface Target {
+  /** Absent if the files do not say which cluster it is. */
+  readonly cluster?: ClusterInfo;
+  readonly problem?: string;
+}
+
+/** With no cluster Secret among the files, any cluster may be registered. With one, they are taken to be all. */
+function targetOf(workspace: Workspace, { object }: SurveyedApp): Target {
+  const { destination } = object.spec;
+  const registered = workspace.cluster.clusters();
+  const choice = chooseCluster(destination, registered, workspace.settings.inClusterEnabled);
+  if (choice.kind === 'found') return { cluster: choice.cluster };
+  if (choice.kind === 'unregistered' && registered.length === 0) return {};
+  const known = allClusters(registered, true).map(({ name, server }) => (destination.server ? server : name));
+  const hint =
+    choice.kind === 'unregistered'
+      ? didYouMean(hideUrlCredentials(destination.server || (destination.name ?? '')), known)
+      : '';
+  return { problem: choice.message + hint };
+}
+
+/** For a cluster known by name or by URL only: it is refused if no rule could mean it. */
+function namespaceRefusal(
+  project: Project,
+  app: SurveyedApp,
+  cluster: ClusterInfo | undefined,
+  namespace: string,
+): string | undefined {
+  if (cluster !== undefined) return destinationRefusal(project, cluster, namespace);
+  const { name = '', server = '' } = app.object.spec.destination;
+  const scope = project.spec.permitOnlyProjectScopedClusters === true ? project.metadata.name : '';
+  const guess = {
+    name,
+    server: trimServer(server) || name,
+    namespaces: [],
+    clusterResources: true,
+    project: scope,
+    skipReconcile: false,
+  };
+  const refusal = destinationRefusal(project, guess, namespace);
+  const couldMeanIt = (project.spec.destinations ?? []).some((rule) => {
+    const other = name === '' ? { name: rule.name ?? '' } : { server: rule.server ?? '' };
+    return destinationRefusal(project, { ...guess, ...other }, namespace) === undefined;
+  });
+  return couldMeanIt ? undefined : refusal;
+}
+
+function projectProblems(
+  workspace: Workspace,
+  app: SurveyedApp,
+  project: Project,
+  target: Target,
+): Problem[] {
+  const { spec, metadata } = app.object;
+  const scopedUrls = workspace.cluster
+    .secrets('repository')
+    .filter((secret) => secretText(secret, 'project')?.trim() === spec.project)
+    .map((secret) => secretText(secret, 'url')?.trim() ?? '');
+  const refuseNamespace = (namespace: string): string | undefined =>
+    target.problem === undefined ? namespaceRefusal(project, app, target.cluster, namespace) : undefined;
+  const isNamespaced = scopesFor(workspace, app.manifests ?? []);
+  const resourceRefusals = (app.manifests ?? []).map(keyOf).map((key) => {
+    const isElsewhere = key.namespace !== '' && key.namespace !== spec.destination.namespace;
+    const refusal =
+      resourceRefusal(project, key) ?? (isElsewhere ? refuseNamespace(key.namespace) : undefined);
+    // A kind of unknown scope passes if it would as a cluster-scoped one.
+    const mayPass =
+      isNamespaced(key) === undefined && resourceRefusal(project, { ...key, namespace: '' }) === undefined;
+    return mayPass ? undefined : refusal;
+  });
+  const sourcePath = (index: number): PropertyKey[] =>
+    hasMultipleSources(spec) ? ['spec', 'sources', index] : ['spec', 'source'];
+  const refusals: (readonly [string | undefined, readonly PropertyKey[]])[] = [
+    [appNamespaceRefusal(project, metadata.namespace ?? '', workspace.namespace), ['metadata', 'namespace']],
+    ...sourcesOf(spec).map(
+      ({ repoURL }, index) =>
+        [sourceRefusal(project, repoURL, scopedUrls), [...sourcePath(index), 'repoURL']] as const,
+    ),
+    [refuseNamespace(spec.destination.namespace ?? ''), DESTINATION],
+    ...resourceRefusals.map((refusal) => [refusal, ['spec', 'project']] as const),
+  ];
+  return refusals.flatMap(([refusal, path]) => (refusal === undefined ? [] : [errorIn(app, refusal, path)]));
+}
+
+/** With no AppProject among the files, any may exist. With one, they are taken to be all, besides `default`. */
+export function applicationProblems(workspace: Workspace, app: SurveyedApp): Problem[] {
+  const { spec, metadata } = app.object;
+  const problems = specProblems(app.object).map(({ type, message, path }) =>
+    (type === ConditionType.invalidSpec ? errorIn : warningIn)(app, message, path),
+  );
+  if (!NAME.test(metadata.name))
+    problems.push(
+      errorIn(app, 'metadata.name takes up to 253 lower-case letters, digits, "-" and "."', [
+        'metadata',
+        'name',
+      ]),
+    );
+  if (!NAMESPACE.test(spec.destination.namespace ?? ''))
+    problems.push(
+      errorIn(app, 'spec.destination.namespace takes up to 63 lower-case letters, digits and "-"', [
+        ...DESTINATION,
+        'namespace',
+      ]),
+    );
+  const target = targetOf(workspace, app);
+  if (target.problem !== undefined) problems.push(errorIn(app, target.problem, DESTINATION));
+
+  const projects = workspace.cluster.projects();
+  const name = spec.project || 'default';
+  const project = projects.find((each) => each.metadata.name === name);
+  if (project !== undefined)
+    return [
+      ...problems,
+      ...projectProblems(workspace, app, withGlobalProjects(project, workspace.settings, projects), target),
+    ];
+  if (projects.length === 0 || name === 'default') return problems;
+  const hint = didYouMean(name, ['default', ...projects.map((each) => each.metadata.name)]);
+  return [
+    ...problems,
+    errorIn(app, `project "${name}" is not among the AppProjects in the files${hint}`, ['spec', 'project']),
+  ];
+}

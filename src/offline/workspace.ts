@@ -1,0 +1,116 @@
+import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { availableParallelism, tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import pLimit, { type LimitFunction } from 'p-limit';
+import type { FindProgram } from '../model/programs.ts';
+import type { Settings } from '../model/settings.ts';
+import type { Source } from '../model/source.ts';
+import { createRenderer } from '../render/renderer.ts';
+import type { Renderer } from '../render/types.ts';
+import { type Checkout, checkoutsAround, createTreeFinder, parseMapping, type Tree } from './checkouts.ts';
+import { readConfig, type SettingFlags } from './config.ts';
+import { type Input, readInputs, STDIN } from './files.ts';
+import { createLocalGit, type LocalGit } from './git.ts';
+import { type Inventory, takeInventory } from './inventory.ts';
+import { failOnErrors } from './problem.ts';
+import { createStandIn, type StandIn } from './stand-in.ts';
+
+export interface OfflineFlags extends SettingFlags {
+  readonly repo?: readonly string[];
+  readonly config?: readonly string[];
+  readonly ignoreRevisions?: boolean;
+  readonly offline?: boolean;
+  readonly pluginDir?: string;
+  readonly kubeVersion?: string;
+  readonly apiVersions?: readonly string[];
+  readonly parallel?: number;
+}
+
+/** What one command shares between the states of the files that it looks at. */
+export interface Machine {
+  readonly flags: OfflineFlags;
+  readonly cacheDir: string;
+  readonly findProgram: FindProgram;
+  readonly git: LocalGit;
+  readonly limit: LimitFunction;
+  /** A folder that goes when the process ends. */
+  readonly scratch: () => string;
+}
+
+/** Which files to read. */
+export interface View {
+  readonly inputs: readonly Input[];
+  readonly config: readonly Input[];
+  /** The first that fits a URL counts. */
+  readonly checkouts: readonly Checkout[];
+}
+
+/** One state of the files, with all that the controller would take from its cluster. */
+export interface Workspace extends Machine {
+  readonly settings: Settings;
+  readonly namespace: string;
+  readonly inventory: Inventory;
+  readonly cluster: StandIn;
+  /** It reads a source's local tree once `treeOf` has found it. */
+  readonly renderer: Renderer;
+  treeOf(source: Source): Promise<Tree | undefined>;
+}
+
+export function createMachine(flags: OfflineFlags, findProgram: FindProgram, cacheDir: string): Machine {
+  let folder: string | undefined;
+  const scratch = (): string => {
+    if (folder !== undefined) return folder;
+    const made = realpathSync(mkdtempSync(join(tmpdir(), 'tiphys-')));
+    process.once('exit', () => rmSync(made, { recursive: true, force: true }));
+    return (folder = made);
+  };
+  // One more than the cores keeps them busy while we read a tool's output or wait for a server.
+  const limit = pLimit(flags.parallel ?? availableParallelism() + 1);
+  return { flags, cacheDir, findProgram, git: createLocalGit(findProgram), limit, scratch };
+}
+
+/** The files as they are now. */
+export async function workingView(machine: Machine, paths: readonly string[]): Promise<View> {
+  const { repo = [], config = [], ignoreRevisions } = machine.flags;
+  const around = await checkoutsAround([...paths.filter((path) => path !== STDIN), '.'], machine.git);
+  const input = (path: string): Input => ({ path, shown: path });
+  return {
+    inputs: paths.map(input),
+    config: config.map(input),
+    checkouts: [...repo.map(parseMapping), ...around].map((checkout) => ({
+      ...checkout,
+      anyRevision: ignoreRevisions,
+    })),
+  };
+}
+
+/** Reads sources from these checkouts, and fetches the others. */
+export function sourceReader(
+  machine: Machine,
+  checkouts: readonly Checkout[],
+): Pick<Workspace, 'renderer' | 'treeOf'> {
+  const { flags, cacheDir, findProgram } = machine;
+  const { treeOf, localCheckout } = createTreeFinder(checkouts, machine.git, machine.scratch);
+  const { offline, pluginDir } = flags;
+  const renderer = createRenderer({
+    cacheDir,
+    findProgram,
+    offline,
+    localCheckout,
+    pluginDir: pluginDir && resolve(pluginDir),
+  });
+  return { renderer, treeOf };
+}
+
+export async function openWorkspace(machine: Machine, view: View): Promise<Workspace> {
+  const { settings, namespace, found } = readConfig(view.config, machine.flags);
+  const configured = await takeInventory(found, namespace);
+  failOnErrors(configured.problems);
+  const files = readInputs(view.inputs);
+  const inventory = await takeInventory(files.found, namespace);
+  inventory.problems.unshift(...files.problems);
+  const cluster = createStandIn(namespace);
+  cluster.add(configured);
+  cluster.add(inventory);
+  return { ...machine, ...sourceReader(machine, view.checkouts), settings, namespace, inventory, cluster };
+}

@@ -1,0 +1,219 @@
+import { mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { expect, test } from 'vitest';
+import { ROOT, run, TIPHYS, tiphys } from '../support/cli.ts';
+import { writeFiles } from '../support/git.ts';
+import { configMap } from '../support/objects.ts';
+import { temporaryFolder } from '../support/servers.ts';
+import { app, appSet, chart, checkout, clusterSecret, namesOf, objectsOf, URL } from './fixtures.ts';
+
+const TRACKING = 'argocd.argoproj.io/tracking-id';
+const WEB = { 'apps/web.yaml': app('web'), 'web/a.yaml': configMap('a', { from: 'commit' }) };
+
+test('uncommitted edits count, and the checkout stays as it was', async () => {
+  const repo = await checkout(WEB);
+  writeFiles(repo.dir, { 'web/a.yaml': configMap('a', { from: 'edit' }) });
+  const { code, stdout, stderr } = await repo.run('render', '.', '-o', 'json');
+  expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
+  expect(JSON.parse(stdout)).toEqual([
+    configMap(
+      'a',
+      { from: 'edit' },
+      { namespace: 'target', annotations: { [TRACKING]: 'web:/ConfigMap:target/a' } },
+    ),
+  ]);
+  expect(await repo.git('status', '--short', '--ignored')).toBe('M web/a.yaml');
+});
+
+test('an app that fails is reported with its line, and the others are still printed', async () => {
+  const repo = await checkout({
+    ...WEB,
+    'apps/broken.yaml': [app('broken'), app('remote', { repoURL: 'https://git.example.com/other.git' })],
+    'apps/typo.yaml': 'kind: Application\nspec:\n  a: 1\n b: 2\n',
+    'broken/a.yaml': 'apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n  labels:\n    version: 1.2\n',
+  });
+  const { code, stdout, stderr } = await repo.run('render', 'apps');
+  expect({ code, names: namesOf(stdout) }).toEqual({ code: 1, names: ['a'] });
+  expect(stderr.trimEnd().split('\n')).toEqual([
+    expect.stringMatching(/^error: apps\/typo.yaml:4: bad indentation/),
+    expect.stringMatching(
+      /^error: apps\/broken.yaml:7: Application broken: broken\/a.yaml:6: metadata.labels.version must be a string/,
+    ),
+    expect.stringMatching(/^error: apps\/broken.yaml:20: Application remote: .*--offline/),
+  ]);
+});
+
+test('an app pinned to a tag, a range or a commit gets that revision, unless told otherwise', async () => {
+  const repo = await checkout(WEB);
+  await repo.git('tag', 'v1.0.0');
+  const revisions = ['v1.0.0', '1.*', await repo.head(), 'main'];
+  writeFiles(repo.dir, {
+    'web/a.yaml': configMap('a', { from: 'edit' }),
+    'apps/web.yaml': revisions.map((targetRevision, index) =>
+      app(`web-${index}`, { path: 'web', targetRevision }),
+    ),
+  });
+  const sources = async (...flags: string[]) =>
+    objectsOf((await repo.run('render', 'apps', ...flags)).stdout).map(({ data }) => data.from);
+  expect(await sources()).toEqual(['commit', 'commit', 'commit', 'edit']);
+  expect(await sources('--ignore-revisions')).toEqual(['edit', 'edit', 'edit', 'edit']);
+});
+
+test('--repo maps a plain folder, and - reads stdin', async () => {
+  const dir = temporaryFolder();
+  writeFiles(dir, WEB);
+  const input = readFileSync(join(dir, 'apps/web.yaml'), 'utf8');
+  const { stdout } = await tiphys(['render', '-', '--offline', `--repo=${URL}=${dir}`], { cwd: dir, input });
+  expect(stdout).toMatch(/^---\n# Application: web\napiVersion: v1\n/);
+});
+
+test('--recursive follows apps of apps, renders each once, and stops at a cycle', async () => {
+  const parent = (name: string) =>
+    app(name, {}, { destination: { name: 'in-cluster', namespace: 'argocd' } });
+  const repo = await checkout({
+    'root.yaml': parent('root'),
+    'root/a.yaml': parent('child'),
+    'child/a.yaml': [parent('root'), configMap('leaf')],
+  });
+  expect(namesOf((await repo.run('render', 'root.yaml')).stdout)).toEqual(['child']);
+  const { code, stdout, stderr } = await repo.run('render', 'root.yaml', '--recursive');
+  expect({ code, names: namesOf(stdout) }).toEqual({ code: 0, names: ['child', 'root', 'leaf'] });
+  expect(stderr).toContain('stopped at a cycle of apps: root -> child -> root');
+});
+
+test('a chart that makes ever new apps stops at the depth limit', async () => {
+  const child = JSON.stringify(app('{{ .Release.Name }}x', { path: 'chart' }));
+  const repo = await checkout({ 'root.yaml': app('a', { path: 'chart' }), ...chart('chart', child) });
+  const { code, stderr } = await repo.run('render', '.', '--recursive');
+  expect({ code, stderr }).toEqual({ code: 1, stderr: expect.stringContaining('past 20 levels') });
+});
+
+test('ApplicationSets expand with clusters from Secrets and folders from the working tree', async () => {
+  const generators = [
+    { clusters: {} },
+    { git: { repoURL: URL, revision: 'HEAD', directories: [{ path: 'services/*' }] } },
+  ];
+  const template = app(
+    '{{path.basename}}-{{name}}',
+    { path: '{{path}}' },
+    { destination: { server: '{{server}}', namespace: '{{name}}' } },
+  );
+  const repo = await checkout({
+    'apps/set.yaml': appSet('all', { matrix: { generators } }, template),
+    'clusters.yaml': clusterSecret('prod'),
+  });
+  writeFiles(repo.dir, { 'services/api/a.yaml': configMap('a') });
+  const apps = await repo.run('render', 'apps', '--config', 'clusters.yaml', '--applications');
+  expect(namesOf(apps.stdout).toSorted()).toEqual(['api-in-cluster', 'api-prod']);
+  const { stdout } = await repo.run('render', '.', '--app', '*-prod');
+  expect(objectsOf(stdout)).toMatchObject([{ metadata: { name: 'a', namespace: 'prod' } }]);
+});
+
+test('settings come from --config, and flags win over it', async () => {
+  const settings = {
+    'application.resourceTrackingMethod': 'label',
+    'application.instanceLabelKey': 'from-file',
+  };
+  const template = JSON.stringify(
+    configMap('a', {
+      kube: '{{ .Capabilities.KubeVersion.Minor }} {{ .Capabilities.APIVersions.Has `a/v1` }}',
+    }),
+  );
+  const repo = await checkout({
+    'app.yaml': app('web', {}, {}, { namespace: 'team' }),
+    'cm.yaml': configMap('argocd-cm', settings, { namespace: 'gitops' }),
+    ...chart('web', template),
+  });
+  const flags = [
+    '--config=cm.yaml',
+    '--app-label-key=from-flag',
+    '--kube-version=1.29.0',
+    '--api-versions=b/v1,a/v1',
+  ];
+  expect(objectsOf((await repo.run('render', 'app.yaml', ...flags)).stdout)).toEqual([
+    configMap('a', { kube: '29 true' }, { namespace: 'target', labels: { 'from-flag': 'team_web' } }),
+  ]);
+});
+
+test('--output-dir keeps odd names inside it, drops stale files, and spares foreign ones', async () => {
+  const odd = ['../../up', 'system:view', 'Case', 'case', 'x'.repeat(253)];
+  const repo = await checkout({
+    'app.yaml': app('..', { path: 'web' }),
+    'web/a.yaml': odd.map((name) => configMap(name)),
+  });
+  const out = temporaryFolder();
+  const files = () => readdirSync(join(out, '%2E.')).filter((name) => !name.startsWith('.'));
+  expect((await repo.run('render', 'app.yaml', '--output-dir', out)).code).toBe(0);
+  expect(
+    files()
+      .flatMap((file) => namesOf(readFileSync(join(out, '%2E.', file), 'utf8')))
+      .toSorted(),
+  ).toEqual(odd.toSorted());
+  expect(files()).toContain('target_configmap_system%3Aview.yaml');
+
+  writeFiles(repo.dir, {
+    'web/a.yaml': configMap('new'),
+    'app.yaml': [app('..', { path: 'web' }), app('web')],
+  });
+  writeFiles(out, { 'web/mine.yaml': 'mine' });
+  const { code, stderr } = await repo.run('render', 'app.yaml', '--output-dir', out);
+  expect({ code, stderr }).toEqual({ code: 2, stderr: expect.stringContaining('tiphys did not write') });
+  expect([files(), readdirSync(join(out, 'web'))]).toEqual([['target_configmap_new.yaml'], ['mine.yaml']]);
+});
+
+test('bad command lines get one line, with the nearest choice, and exit with 2', async () => {
+  const repo = await checkout({ ...WEB, 'cm.yaml': configMap('argocd-cm', { 'helm.enable': 'nope' }) });
+  for (const [args, message] of [
+    [['aps'], 'aps: no such file or folder (did you mean "apps"?)'],
+    [['web'], 'no Application or ApplicationSet in web'],
+    [['apps', '-o', 'jsno'], 'did you mean "json"?'],
+    [['apps', '--app', 'wbe'], 'no Application named "wbe" in apps'],
+    [['apps', '--repo', URL], '--repo takes URL=DIR'],
+    [['apps', '--config', 'web/a.yaml'], 'no ConfigMap named argocd-cm'],
+    [['apps', '--config', 'cm.yaml'], 'cm.yaml:6: argocd-cm: helm.enable: must be one of true, false'],
+  ] as const) {
+    const { code, stdout, stderr } = await repo.run('render', ...args);
+    expect({ code, stdout, lines: stderr.trimEnd().split('\n') }).toEqual({
+      code: 2,
+      stdout: '',
+      lines: [expect.stringContaining(message)],
+    });
+  }
+});
+
+test('the real argocd CLI runs it as a plugin, and passes its exit code on', async () => {
+  const repo = await checkout({ ...WEB, 'bad.yaml': app('absent') });
+  const bin = join(temporaryFolder(), 'bin');
+  mkdirSync(bin);
+  const { bin: programs } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
+  symlinkSync(join(ROOT, programs['argocd-tiphys']), join(bin, 'argocd-tiphys'));
+  const env = { PATH: bin + delimiter + process.env['PATH'], HOME: bin };
+  const { code, stdout } = await run('argocd', ['tiphys', 'render', '.', '--offline'], {
+    cwd: repo.dir,
+    env,
+  });
+  expect({ code, names: namesOf(stdout) }).toEqual({ code: 1, names: ['a'] });
+});
+
+test('the offline commands load neither Temporal nor a Kubernetes client', async () => {
+  const repo = await checkout({
+    ...WEB,
+    'apps/set.yaml': appSet('set', { list: { elements: [{}] } }, app('made', { path: 'web' })),
+  });
+  const hooks =
+    'export function resolve(name, context, next) { if (/temporalio|kubernetes|undici/.test(name)) throw new Error(`loaded ${name}`); return next(name, context) }';
+  const script = (text: string) => `data:text/javascript,${encodeURIComponent(text)}`;
+  const guard = script(`import { register } from 'node:module'; register(${JSON.stringify(script(hooks))})`);
+  // Any attempt to read this kubeconfig would fail.
+  const options = { cwd: repo.dir, env: { KUBECONFIG: repo.dir, TIPHYS_KUBECONFIG: repo.dir } };
+  const guarded = (line: string) =>
+    run(process.execPath, ['--import', guard, TIPHYS, ...line.split(' ')], options);
+  for (const line of [
+    'render apps',
+    'diff apps --base main',
+    'validate apps',
+    'app manifests web --local-app-manifest apps/web.yaml',
+  ])
+    expect({ line, ...(await guarded(`${line} --offline`)) }).toMatchObject({ code: 0 });
+  expect((await guarded('app list')).stderr).toContain('loaded ');
+});
