@@ -9,7 +9,7 @@ const QUOTED = /"(?:[^"\\]|\\.)*(?:"|$)|`[^`]*(?:`|$)|(?<!\w)'.*?(?:'(?!\w)|$)/g
 /** After these words, what stands in quotes is a name. */
 const BEFORE_NAME = /\b(?:executing|template|function|unknown field|import|at|propert(?:y|ies)) $/;
 /** From here on, Go prints a value of its own. */
-const DUMP = /\bmap\[.*|&?[\w.]*\{.*|(?<=iterate over |invalid value; |invalid map key: |, value: ).*/;
+const DUMP = /\bmap\[.*|\{(?!\}).*|(?<=iterate over |invalid value; |invalid map key: |, value: ).*/;
 
 export function withoutSecrets(text: string, secrets: readonly (string | undefined)[]): string {
   return secrets

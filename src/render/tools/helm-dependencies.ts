@@ -1,5 +1,5 @@
 import { rm } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { InputError } from '../../model/errors.ts';
 import { fieldAt } from '../../model/object.ts';
 import { readYaml } from '../../yaml/read.ts';
@@ -52,19 +52,22 @@ export async function withDependencies(context: Context): Promise<string> {
       await rm(join(charts, name), { recursive: true });
   for (const [index, dependency] of dependencies.entries()) {
     const { name, repository } = dependency;
-    const target = join(charts, `dependency-${index}`);
     if (repository.startsWith('file://')) {
       const subject = `the dependency ${name} at ${repository}`;
       const from = confined(root, resolve(dir, repository.slice('file://'.length)), subject);
       if (from === undefined || !statsOf(from)?.isDirectory())
         throw new InputError(`${subject} does not exist`);
-      await copyFolder(root, from, target);
-    } else if (repository !== '') await copyInto(await download(context, dependency), `${target}.tgz`);
+      await copyFolder(root, from, join(charts, `local-${index}`));
+    } else if (repository !== '') await download(context, dependency, charts);
   }
   return copy;
 }
 
-async function download(context: Context, { name, version, repository }: Dependency): Promise<string> {
+async function download(
+  context: Context,
+  { name, version, repository }: Dependency,
+  charts: string,
+): Promise<void> {
   const { job, source } = context;
   const alias = /^(?:@|alias:)(.*)$/.exec(repository)?.[1];
   const repoURL = alias === undefined ? repository : urlOfNamed(alias, job.caller.access);
@@ -83,8 +86,7 @@ async function download(context: Context, { name, version, repository }: Depende
       `Chart.lock is out of date: it has ${name} ${pinned[0]}, and the chart asks for ${version}`,
     );
   const chart = { repoURL, name, passCredentials: source.helm?.passCredentials };
-  return join(
-    await pullChart(job, chart, locked ?? (await resolveChartVersion(job, chart, version))),
-    'archive.tgz',
-  );
+  const release = locked ?? (await resolveChartVersion(job, chart, version));
+  const entry = await pullChart(job, chart, release);
+  await copyInto(join(entry, 'archive.tgz'), join(charts, basename(`${name}-${release}.tgz`)));
 }

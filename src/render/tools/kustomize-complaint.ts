@@ -6,6 +6,8 @@ import type { Stage } from './kustomize-stage.ts';
 const ECHO =
   /(?<=literal sources? |utf8 bytes:? |execution error at \([^)]{0,300}\): |error calling \w{1,40}: |in object: |[pP]atch: ).*/;
 
+const PLUGIN_CONFIG = / with config: `\n[^]*?\n`/;
+
 /** Kustomize's error, with paths from the repository's root. */
 export function kustomizeComplaint({ job }: Context, stage: Stage, stderr: string): string {
   const error = stderr
@@ -21,9 +23,10 @@ export function kustomizeComplaint({ job }: Context, stage: Stage, stderr: strin
     .trim();
   if (!job.options.discreet) return error;
   const isName = (text: string): boolean => stage.names.has(text) || /^\.(?:\/[\w./@-]*)?$/.test(text);
-  // The innermost cause comes last, after a chain of "accumulating" that may be quoted as a whole.
   const [first = ''] = error
-    .replaceAll(/accumulation err='|(?<=\S)': (?=recursed|must|evalsymlink)/g, ' ')
+    .replace(PLUGIN_CONFIG, (config) => ` ${/^path: (.*)$/m.exec(config)?.[1] ?? ''}`.trimEnd())
+    // The innermost cause is quoted as a whole, and would be hidden with the quotes.
+    .replaceAll(/accumulation err='|(?<=\S)'(?=: (?:recursed|must|evalsymlink))/g, '')
     .split('\n');
   const literals = /invalid literal source/.test(first) ? ': a literal must be key=value' : '';
   return discreetLine(first.replace(ECHO, HIDDEN), [], isName) + literals;
