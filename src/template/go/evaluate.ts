@@ -59,11 +59,10 @@ function invoke({ budget }: Scope, name: string, target: TemplateFunction, args:
   try {
     if (target.shallow) {
       for (const arg of args) if (typeof arg === 'string') weigh(arg, budget);
-      return target.run(args);
+      return target.run(args, budget);
     }
     for (const arg of args) weigh(arg, budget);
-    budget.spend(target.cost?.(args) ?? 0);
-    const result = target.run(args);
+    const result = target.run(args, budget);
     charge(result, budget);
     return result;
   } catch (error) {

@@ -1,4 +1,4 @@
-import { TemplateError } from '../limits.ts';
+import { type Budget, TemplateError } from '../limits.ts';
 import { type Dict, isNil, kindOf, type Value } from './values.ts';
 
 interface Kinds {
@@ -15,11 +15,9 @@ type Kind = keyof Kinds;
 type Arguments<List extends readonly Kind[]> = { -readonly [Index in keyof List]: Kinds[List[Index]] };
 
 export interface TemplateFunction {
-  readonly run: (args: readonly Value[]) => Value;
+  readonly run: (args: readonly Value[], budget: Budget) => Value;
   /** It does not look into its arguments and copies nothing, so their size is not charged. */
   readonly shallow?: boolean;
-  /** Steps on top of the size of its arguments and its result. */
-  readonly cost?: (args: readonly Value[]) => number;
   /** The truth at which it stops evaluating arguments: `and` and `or`. */
   readonly stopsAt?: boolean;
 }
@@ -71,6 +69,11 @@ export function variadic<const List extends readonly Kind[], Rest extends Kind>(
       );
     },
   };
+}
+
+/** A function whose work is more than the size of its arguments and its result, which are always charged. */
+export function metered(make: (budget: Budget) => TemplateFunction): TemplateFunction {
+  return { run: (args, budget) => make(budget).run(args, budget) };
 }
 
 export function shallow(target: TemplateFunction): TemplateFunction {
