@@ -20,6 +20,8 @@ export interface Context {
   /** In the second generator of a matrix: the parameters of the first. */
   readonly inherited?: Dict;
   readonly revisions: GitRevision[];
+  /** How long services that limit our rate have asked us to wait. */
+  readonly waitsMs: number[];
   /** Says that the answer is partial. */
   readonly report: (path: Path, message: string) => void;
   /** Reads once per expansion: a matrix runs its second generator many times, and must see one state. */

@@ -46,6 +46,7 @@ function contextOf(
     once,
     path: [],
     revisions: [],
+    waitsMs: [],
     report: (path, message) => report('generate', `${z.core.toDotPath([...path])}: ${message}`),
   };
 }
@@ -131,6 +132,6 @@ export async function expandApplicationSet(
     applications,
     problems: [...problems.values()],
     revisions: context?.revisions ?? [],
-    requeueAfterMs: requeueAfterMs(set.spec.generators),
+    requeueAfterMs: context?.waitsMs.length ? Math.max(...context.waitsMs) : requeueAfterMs(set.spec.generators),
   };
 }

@@ -17,18 +17,15 @@ type Generate<Name extends Kind> = (
   context: Context,
 ) => Element[] | Promise<Element[]>;
 
-function notYet(): never {
-  throw new InputError('this generator is not supported');
-}
-
 const GENERATORS: { readonly [Name in Kind]: Generate<Name> } = {
   list: generateList,
   clusters: generateClusters,
   git: generateGit,
   clusterDecisionResource: generateDecisions,
-  plugin: notYet,
-  pullRequest: notYet,
-  scmProvider: notYet,
+  // These load an HTTP client, which most sets and every offline command can do without.
+  plugin: async (config, context) => (await import('./plugin.ts')).generatePlugin(config, context),
+  pullRequest: async (config, context) => (await import('./pull-requests.ts')).generatePullRequests(config, context),
+  scmProvider: async (config, context) => (await import('./scm-provider.ts')).generateRepositories(config, context),
   matrix: (config, context) => generateMatrix(config, context, runChild),
   merge: (config, context) => generateMerge(config, context, runChild),
 };
@@ -54,6 +51,9 @@ function generate<Name extends Kind>(
 ): ReturnType<Generate<Name>> {
   const depth = context.path.filter((part) => part === 'matrix' || part === 'merge').length;
   if (depth > DEEPEST_COMBINATION) throw new InputError('a matrix or merge can be nested only once');
+  if (context.sources.offline && ['plugin', 'pullRequest', 'scmProvider'].includes(kind)) {
+    throw new InputError('this generator calls a service, so it cannot run offline');
+  }
   return GENERATORS[kind](config, context);
 }
 

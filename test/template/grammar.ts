@@ -52,13 +52,13 @@ export const { template } = fc.letrec((tie) => {
       'abbrev <small> <ascii> ; abbrevboth <small> <small> (repeat 2 <ascii>) ; wrap <small> <ascii> ; wrapWith <small> "|" <ascii>',
       '<text> | trimAll <ascii> ; trimPrefix <ascii> <text> ; trimSuffix <ascii> <text> ; <text> | replace <ascii> <text> ; repeat <small> <text>',
       'indent <small> <text> ; nindent <size> <text> ; quote <any> <any> ; squote <any> ; cat <any> <any> ; toString <any> ; join <ascii> <list>',
-      'print <any> <any> <any> ; println <any> <any> ; printf "<verb>" <any> ; printf "<verb> <verb>" <float> <int> ; printf "%s-%s" <text> ; printf "%x %04X %b" <text> <int> <int>',
+      'print <any> <any> <any> ; println <any> <any> ; printf "%v %6.2f %03d" <any> <float> <int> ; printf "%s-%s" <text> ; printf "%x %04X %b" <text> <int> <int>',
       'html <any> ; js <any> ; urlquery <text> ; b64enc <text> ; b64enc <text> | b64dec ; b32enc <text> ; b32enc <text> | b32dec',
       'sha1sum <text> ; sha256sum <text> ; sha512sum <text> ; adler32sum <text> ; toJson <any> ; toPrettyJson <any> ; toRawJson <any>',
       'toYaml <any> ; toYaml <prose> ; toYaml (dict <words> <prose> "list" (list <prose> (dict "k" <prose>) <list>))',
       'base <text> ; dir <text> ; ext <text> ; clean <text> ; urlParse $.url | toJson ; urlParse $.url | urlJoin ; plural "a" "b" <small>',
       'regexFind <pattern> <text> ; regexReplaceAll <pattern> <text> <replacement> ; regexReplaceAllLiteral <pattern> <text> <replacement>',
-      'regexQuoteMeta <text> ; seq <small> ; seq <small> <small> ; seq <small> <small> <small> ; kindOf (list <text> | first)',
+      'regexFindAll <pattern> <text> <small> | toString ; regexQuoteMeta <text> ; seq <small> ; seq <small> <small> ; seq <small> <small> <small> ; kindOf (list <text> | first)',
       'semver <version> | toString ; (semver <version>).IncPatch.String ; dateInZone <layout> <time> "Asia/Kolkata" ; unixEpoch <time>',
       'duration (toString <small>) ; duration "7325" ; durationRound "49h1m" ; ternary <text> <text> <bool> ; default "d" <text>',
     ),
@@ -85,7 +85,7 @@ export const { template } = fc.letrec((tie) => {
       'list <any> <any> ; append <list> <any> ; prepend <list> <any> ; concat <list> $.zones ; rest (append <list> 1) ; reverse <list>',
       'initial (append <list> 1) ; uniq <list> ; compact <list> ; without <list> <text> ; slice (concat <list> $.mixed) 1 <size> ; chunk <size> <list>',
       'splitList <ascii> <text> ; toStrings <list> ; sortAlpha (toStrings <list>) ; until <small> ; untilStep <small> <small> <small>',
-      'keys <dict> | sortAlpha ; pluck <key> <dict> <dict> ; regexSplit <pattern> <text> <size> ; regexFindAll <pattern> <text> -1 | append $.zones',
+      'keys <dict> | sortAlpha ; pluck <key> <dict> <dict> ; regexSplit <pattern> <text> <size>',
     ),
     dict: calls(
       one('$.labels $.deep'),
@@ -109,6 +109,6 @@ export const { template } = fc.letrec((tie) => {
         '{{if true}}{{$x := <text>}}<body>{{end}} ; <body><body>',
       ),
     ),
-    template: forms('{{$x := 0}}<body>{{$x}} ; {{<text>}} ; {{<any>}}'),
+    template: forms('{{$x := 0}}<body>{{$x}} ; {{<text>}} ; {{printf "<verb>" <any>}}{{printf "<verb> <verb>" <float> <int>}} ; {{<any>}}'),
   };
 });

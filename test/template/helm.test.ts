@@ -7,7 +7,7 @@ import { findProgram } from '../support/programs.ts';
 import { DATA, template } from './grammar.ts';
 import { fill } from './support.ts';
 
-const seed = Number(process.env.TEMPLATE_SEED ?? 1);
+const seed = Number(process.env['TEMPLATE_SEED'] ?? 1);
 
 const MALFORMED = String.raw`{{ ; {{}} ; {{.a ; {{"a}} ; {{if 1}} ; {{end}} ; {{else}} ; {{if}}{{end}} ; {{nil}} ; {{$y}} ; {{(1}} ; {{1)}} ; {{()}} ; {{.a-b}} ; {{1 | 2}} ; {{1 2}} ; {{"a".b}} ; {{..a}} ; {{"\d"}} ; {{'ab'}} ; {{1x}} ; {{break}} ; {{/* a */ 1}} ; {{ /* a */ }} ; {{nosuch}} ; {{template "none"}} ; {{.name 1}} ; {{.name.a}} ; {{range .name}}{{end}} ; {{upper}} ; {{upper 1}} ; {{upper .missing}} ; {{len 1}} ; {{if 1}}{{else}}{{else}}{{end}} ; {{range 1}}{{else if 1}}{{end}} ; {{if 1}}{{$y := 1}}{{end}}{{$y}} ; {{print"a"}} ; {{$x=1}} ; {{99999999999999999999}}`;
 

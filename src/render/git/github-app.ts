@@ -51,7 +51,7 @@ async function askGitHub(
   return jsonOf(requireSuccess(answer, `repository ${repository.url}: GitHub App login`));
 }
 
-function appJwt({ url, credentials }: Repository): string {
+export function appJwt({ url, credentials }: Repository): string {
   if (!credentials.githubAppID) throw new InputError(`repository ${url}: its Secret has no githubAppID`);
   const now = Math.floor(Date.now() / 1000);
   const content = [

@@ -3,7 +3,7 @@ import type { Value } from '../go/values.ts';
 import { TemplateError } from '../limits.ts';
 
 const LONGEST_NAME = 253;
-const DEFAULT_SLUG_LENGTH = 50n;
+const DEFAULT_SLUG_LENGTH = 50;
 
 /** A text as a DNS name: lower-case letters, digits, `-` and `.`. */
 export function normalizeName(text: string): string {
@@ -15,20 +15,22 @@ export function normalizeName(text: string): string {
     .replace(/^[-.]+|[-.]+$/g, '');
 }
 
-/** Cuts a slug to `length`, at the end of a word if `atWord` is set and one ends in time. 0 is no limit. */
-export function cutSlug(slug: string, length: number, atWord: boolean): string {
+/** Lower-case words with `-` between them, cut at the end of a word if one ends in time. A length of 0 is no limit. */
+export function slugOf(text: string, length = DEFAULT_SLUG_LENGTH): string {
+  const slug = text.replace(/[^a-z0-9]+/gi, '-').replace(/^-|-$/g, '').toLowerCase();
   if (length <= 0 || slug.length <= length) return slug;
-  const wordEnd = atWord ? slug.lastIndexOf('-', length) : -1;
+  const wordEnd = slug.lastIndexOf('-', length);
   return slug.slice(0, wordEnd < 0 ? length : wordEnd);
 }
 
 function slugify(args: readonly Value[]): string {
   const text = args.at(-1) ?? (args.length === 0 ? '' : null);
-  const [length = DEFAULT_SLUG_LENGTH, atWord = true] = args.slice(0, -1);
+  const [length = BigInt(DEFAULT_SLUG_LENGTH), atWord = true] = args.slice(0, -1);
   if (typeof text !== 'string' || typeof length !== 'bigint' || typeof atWord !== 'boolean') {
     throw new TemplateError('expected an optional length, an optional bool, and a string');
   }
-  return cutSlug(normalizeName(text).replace(/[-.]+/g, '-'), Number(length), atWord);
+  const name = normalizeName(text);
+  return atWord ? slugOf(name, Number(length)) : slugOf(name.slice(0, Number(length)), 0);
 }
 
 /** Argo CD's own functions for making names. */

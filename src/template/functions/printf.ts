@@ -30,8 +30,8 @@ function pad(text: string, { flags, width }: Directive): string {
 }
 
 function signed(negative: boolean, digits: string, directive: Directive, zeros = true): string {
-  const { flags, width, verb } = directive;
-  const plus = flags.includes('+') && verb !== 'v';
+  const { flags, width } = directive;
+  const plus = flags.includes('+');
   const sign = negative ? '-' : plus ? '+' : flags.includes(' ') ? ' ' : '';
   if (zeros && flags.includes('0') && !flags.includes('-'))
     return sign + digits.padStart(width - sign.length, '0');
@@ -125,7 +125,8 @@ function sprintf(format: string, args: readonly Value[]): string {
     DIRECTIVE,
     (_, flags: string, width: string, precision?: string, index?: string, verb = '') => {
       const directive = {
-        flags,
+        // With `v`, a plus asks for the names of fields and not for a sign.
+        flags: verb === 'v' ? flags.replaceAll('+', '') : flags,
         verb: String(verb),
         width: count(width),
         precision: precision === undefined ? undefined : count(precision),

@@ -83,11 +83,12 @@ function replacing(expands: boolean): TemplateFunction {
 }
 
 function split(budget: Budget, pattern: string, text: string, most: number): string[] {
+  const { matches } = search(budget, pattern, text, most);
   if (most === 0) return [];
   if (pattern !== '' && text === '') return [''];
   const parts: string[] = [];
   let last = { start: 0, end: 0 };
-  for (const match of search(budget, pattern, text, most).matches) {
+  for (const match of matches) {
     if (parts.length === most - 1) break;
     if (match.end > 0) parts.push(text.slice(last.end, match.start));
     last = match;

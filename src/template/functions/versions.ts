@@ -96,11 +96,13 @@ function meets(version: Version, condition: string): boolean {
     order >= 0 && version.compareNumbers(bound, Math.min(count, given.length)) === 0;
   if (operator === '^') return within(bound.numbers.findIndex((number) => number > 0) + 1 || 3);
   if (operator.startsWith('~')) return within(exact && bound.numbers.every((number) => number === 0) ? 0 : 2);
-  if (operator === '!=') return loose !== 0;
-  if (operator === '>') return exact ? order > 0 : version.compareNumbers(bound, given.length || 1) > 0;
+  if (operator === '' || operator === '=') return order >= 0 && loose === 0;
   if (operator === '<') return order < 0;
-  if (operator.includes('>')) return order >= 0;
-  return operator.includes('<') ? loose <= 0 : order >= 0 && loose === 0;
+  if (operator.includes('<')) return (given.length === 0 ? version.compareNumbers(bound, 2) : loose) <= 0;
+  // After these two, a lone `*` is 0.0.0.
+  const strict = given.length === 0 ? order : loose;
+  if (operator === '!=') return strict !== 0;
+  return operator === '>' ? strict > 0 : order >= 0;
 }
 
 /** Helm's constraints, which are not npm's: they have `!=` and commas, and `-0` lets in every prerelease. */
@@ -115,7 +117,7 @@ function satisfies(constraint: string, text: string): boolean {
   const results = groups.map(
     (group) =>
       group.map((condition) => meets(version, condition)).every(Boolean) &&
-      (version.prerelease === '' || group.some((condition) => /^[^+]*-/.test(condition)) || group.every((condition) => /^!=v?\d+\.\d+\.\d/.test(condition))),
+      (version.prerelease === '' || group.some((condition) => /^[^+]*-/.test(condition))) ,
   );
   return results.includes(true);
 }

@@ -1,0 +1,55 @@
+import { InputError } from '../../model/errors.ts';
+import { fieldAt } from '../../model/object.ts';
+import { compileRegexp } from '../../template/functions/regexps.ts';
+import type { Context } from '../context.ts';
+
+export interface PullRequest {
+  readonly number: number;
+  readonly title: string;
+  readonly branch: string;
+  readonly targetBranch: string;
+  readonly sha: string;
+  readonly author: string;
+  readonly labels: readonly string[];
+}
+
+export interface HostedRepository {
+  readonly id: number;
+  readonly organization: string;
+  readonly name: string;
+  readonly urls: { readonly ssh: string; readonly https: string };
+  /** Empty in a repository without commits. */
+  readonly defaultBranch: string;
+  readonly labels: readonly string[];
+}
+
+export interface Branch {
+  readonly name: string;
+  readonly sha: string;
+}
+
+/** An organization on GitHub, or a group on GitLab. */
+export interface Organization {
+  repositories(): Promise<HostedRepository[]>;
+  /** The default branch alone, unless the generator asks for all. */
+  branches(repository: HostedRepository): Promise<Branch[]>;
+  hasPath(repository: HostedRepository, branch: Branch, path: string): Promise<boolean>;
+}
+
+export function unsupportedProvider(generator: object, providers: object): InputError {
+  const named = Object.keys(providers).find((name) => fieldAt(generator, name) !== undefined);
+  return new InputError(`${named === undefined ? 'it names no provider' : `${named} is not supported`}; use github or gitlab`);
+}
+
+export function checkAllowed(api: string | undefined, { sources }: Context): void {
+  const allowed = sources.allowedScmProviders ?? [];
+  if (api && allowed.length > 0 && !allowed.includes(api)) {
+    throw new InputError(`api ${api} is not among the allowed SCM providers: ${allowed.join(', ')}`);
+  }
+}
+
+/** A filter's regular expression as a test. One that is absent lets everything pass. */
+export function matcherOf(pattern: string | undefined): (text: string) => boolean {
+  const expression = compileRegexp(pattern ?? '');
+  return (text) => expression.matcher(text).find();
+}
