@@ -132,6 +132,8 @@ export async function expandApplicationSet(
     applications,
     problems: [...problems.values()],
     revisions: context?.revisions ?? [],
-    requeueAfterMs: context?.waitsMs.length ? Math.max(...context.waitsMs) : requeueAfterMs(set.spec.generators),
+    requeueAfterMs: context?.waitsMs.length
+      ? Math.max(...context.waitsMs)
+      : requeueAfterMs(set.spec.generators),
   };
 }

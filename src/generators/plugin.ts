@@ -18,7 +18,8 @@ async function optionsOf(name: string, context: Context): Promise<ServiceOptions
     throw new InputError(`ConfigMap ${name}: token must name a Secret's key, as $key or $secret:key`);
   }
   const seconds = config.get('requestTimeout') ?? '0';
-  if (!/^\d{1,4}$/.test(seconds)) throw new InputError(`ConfigMap ${name}: requestTimeout must be a number of seconds`);
+  if (!/^\d{1,4}$/.test(seconds))
+    throw new InputError(`ConfigMap ${name}: requestTimeout must be a number of seconds`);
   return {
     base: config.need('baseUrl'),
     headers: { authorization: `Bearer ${(await readSecret(context, secretName)).need(key)}` },
@@ -26,7 +27,10 @@ async function optionsOf(name: string, context: Context): Promise<ServiceOptions
   };
 }
 
-export async function generatePlugin(generator: NonNullable<Generator['plugin']>, context: Context): Promise<Element[]> {
+export async function generatePlugin(
+  generator: NonNullable<Generator['plugin']>,
+  context: Context,
+): Promise<Element[]> {
   const { name } = generator.configMapRef;
   const parameters = generator.input?.parameters;
   const body = { applicationSetName: context.set.metadata.name, input: { parameters } };

@@ -39,10 +39,18 @@ function listPulls(generator: PullRequestGenerator, context: Context): Promise<P
   throw unsupportedProvider(generator, pullRequestProviders);
 }
 
-export async function generatePullRequests(generator: PullRequestGenerator, context: Context): Promise<Element[]> {
+export async function generatePullRequests(
+  generator: PullRequestGenerator,
+  context: Context,
+): Promise<Element[]> {
   const filters = (generator.filters ?? []).map((filter) => {
-    const [branch, target, title] = [matcherOf(filter.branchMatch), matcherOf(filter.targetBranchMatch), matcherOf(filter.titleMatch)];
-    return (pull: PullRequest): boolean => branch(pull.branch) && target(pull.targetBranch) && title(pull.title);
+    const [branch, target, title] = [
+      matcherOf(filter.branchMatch),
+      matcherOf(filter.targetBranchMatch),
+      matcherOf(filter.titleMatch),
+    ];
+    return (pull: PullRequest): boolean =>
+      branch(pull.branch) && target(pull.targetBranch) && title(pull.title);
   });
   const listed = listPulls(generator, context);
   const pulls = (await (generator.continueOnRepoNotFoundError ? unlessMissing(listed) : listed)) ?? [];

@@ -25,21 +25,33 @@ function dataOf(subject: string, read: (key: string) => unknown): ConfigData {
 }
 
 /** A ConfigMap in `namespace`, or in the controller's. */
-export async function readConfigMap({ once, sources }: Context, name: string, namespace?: string): Promise<ConfigData> {
+export async function readConfigMap(
+  { once, sources }: Context,
+  name: string,
+  namespace?: string,
+): Promise<ConfigData> {
   const found = await once(['ConfigMap', name, namespace], () => sources.readConfigMap(name, namespace));
   if (found === undefined) throw new InputError(`ConfigMap ${name} does not exist`);
   return dataOf(`ConfigMap ${name}`, (key) => fieldAt(found, 'data', key));
 }
 
 /** A Secret in `namespace`, or in the controller's. */
-export async function readSecret({ once, sources }: Context, name: string, namespace?: string): Promise<ConfigData & Pick<KubeObject, 'metadata'>> {
+export async function readSecret(
+  { once, sources }: Context,
+  name: string,
+  namespace?: string,
+): Promise<ConfigData & Pick<KubeObject, 'metadata'>> {
   const found = await once(['Secret', name, namespace], () => sources.readSecret(name, namespace));
   if (found === undefined) throw new InputError(`Secret ${name} does not exist`);
   return { ...dataOf(`Secret ${name}`, (key) => secretText(found, key)), metadata: found.metadata };
 }
 
 /** What a `tokenRef` names, in the set's namespace. Without one, the worker's `variable` stands in, as in Argo CD. */
-export async function readToken(context: Context, ref: SecretRef | undefined, variable: string): Promise<string | undefined> {
+export async function readToken(
+  context: Context,
+  ref: SecretRef | undefined,
+  variable: string,
+): Promise<string | undefined> {
   if (ref === undefined) return process.env[variable]?.trim() || undefined;
   const secret = await readSecret(context, ref.secretName, context.set.metadata.namespace);
   if (context.sources.tokenRefStrictMode && secret.metadata.labels?.[Label.secretType] !== 'scm-creds') {

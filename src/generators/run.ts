@@ -24,8 +24,10 @@ const GENERATORS: { readonly [Name in Kind]: Generate<Name> } = {
   clusterDecisionResource: generateDecisions,
   // These load an HTTP client, which most sets and every offline command can do without.
   plugin: async (config, context) => (await import('./plugin.ts')).generatePlugin(config, context),
-  pullRequest: async (config, context) => (await import('./pull-requests.ts')).generatePullRequests(config, context),
-  scmProvider: async (config, context) => (await import('./scm-provider.ts')).generateRepositories(config, context),
+  pullRequest: async (config, context) =>
+    (await import('./pull-requests.ts')).generatePullRequests(config, context),
+  scmProvider: async (config, context) =>
+    (await import('./scm-provider.ts')).generateRepositories(config, context),
   matrix: (config, context) => generateMatrix(config, context, runChild),
   merge: (config, context) => generateMerge(config, context, runChild),
 };

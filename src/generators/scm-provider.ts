@@ -7,7 +7,13 @@ import { checkElementCount, type Context, type Element, elementsOf } from './con
 import { withValues } from './params.ts';
 import { withGitHubOrganization } from './services/github.ts';
 import { withGitLabGroup } from './services/gitlab.ts';
-import { type Branch, type HostedRepository, matcherOf, type Organization, unsupportedProvider } from './services/hosting.ts';
+import {
+  type Branch,
+  type HostedRepository,
+  matcherOf,
+  type Organization,
+  unsupportedProvider,
+} from './services/hosting.ts';
 
 type ScmGenerator = NonNullable<Generator['scmProvider']>;
 
@@ -24,23 +30,36 @@ interface Filter {
 
 function compileFilter(filter: NonNullable<ScmGenerator['filters']>[number]): Filter {
   const { repositoryMatch, labelMatch, branchMatch, pathsExist, pathsDoNotExist } = filter;
-  const [name, label, branchName] = [matcherOf(repositoryMatch), matcherOf(labelMatch), matcherOf(branchMatch)];
-  const paths = [...(pathsExist ?? []).map((path) => ({ path, wanted: true })), ...(pathsDoNotExist ?? []).map((path) => ({ path, wanted: false }))];
+  const [name, label, branchName] = [
+    matcherOf(repositoryMatch),
+    matcherOf(labelMatch),
+    matcherOf(branchMatch),
+  ];
+  const paths = [
+    ...(pathsExist ?? []).map((path) => ({ path, wanted: true })),
+    ...(pathsDoNotExist ?? []).map((path) => ({ path, wanted: false })),
+  ];
   const otherwise = (repositoryMatch ?? labelMatch) === undefined ? 'nothing' : 'repositories';
   return {
     about: (branchMatch ?? pathsExist ?? pathsDoNotExist) === undefined ? otherwise : 'branches',
-    takesRepository: (repository) => name(repository.name) && (labelMatch === undefined || repository.labels.some(label)),
+    takesRepository: (repository) =>
+      name(repository.name) && (labelMatch === undefined || repository.labels.some(label)),
     async takesBranch({ repository, branch }, organization) {
       if (!branchName(branch.name)) return false;
       for (const { path, wanted } of paths) {
-        if ((await organization.hasPath(repository, branch, path.replace(/^\.?\/|\/$/g, ''))) !== wanted) return false;
+        if ((await organization.hasPath(repository, branch, path.replace(/^\.?\/|\/$/g, ''))) !== wanted)
+          return false;
       }
       return true;
     },
   };
 }
 
-async function anyTakes(filters: readonly Filter[], found: Found, organization: Organization): Promise<boolean> {
+async function anyTakes(
+  filters: readonly Filter[],
+  found: Found,
+  organization: Organization,
+): Promise<boolean> {
   for (const filter of filters) if (await filter.takesBranch(found, organization)) return true;
   return false;
 }
@@ -52,11 +71,14 @@ async function search(organization: Organization, filters: readonly Filter[]): P
   const all: Found[] = [];
   for (const repository of await organization.repositories()) {
     const takes = (filter: Filter): boolean => filter.takesRepository(repository);
-    const ruledOut = [aboutRepositories, aboutBranches].some((group) => group.length > 0 && !group.some(takes));
+    const ruledOut = [aboutRepositories, aboutBranches].some(
+      (group) => group.length > 0 && !group.some(takes),
+    );
     if (ruledOut || repository.defaultBranch === '') continue;
     for (const branch of await organization.branches(repository)) {
       const found = { repository, branch };
-      if (aboutBranches.length === 0 || (await anyTakes(aboutBranches.filter(takes), found, organization))) all.push(found);
+      if (aboutBranches.length === 0 || (await anyTakes(aboutBranches.filter(takes), found, organization)))
+        all.push(found);
     }
     checkElementCount(all.length);
   }

@@ -17,22 +17,66 @@ export const DATA = {
 
 const one = (words: string) => fc.constantFrom(...words.split(' '));
 const quoted = (arbitrary) => arbitrary.map((text) => JSON.stringify(text));
-const pieces = (list, maxLength) => fc.array(fc.constantFrom(...list), { maxLength, size: 'max' }).map((parts) => parts.join(''));
-const ASCII = ['a', 'bc', 'X', 'Http', 'URL', '1', '20', ' ', '-', '_', '.', '/', ',', ':', '"', "'", '<&>', '\n', '\\', '%', '#'];
-const PROSE = ['lorem ipsum ', 'dolor', ' ', 'sit amet, ', 'consectetur adipiscing ', 'x: ', "it's ", 'é', '0123456789'];
+const pieces = (list, maxLength) =>
+  fc.array(fc.constantFrom(...list), { maxLength, size: 'max' }).map((parts) => parts.join(''));
+const ASCII = [
+  'a',
+  'bc',
+  'X',
+  'Http',
+  'URL',
+  '1',
+  '20',
+  ' ',
+  '-',
+  '_',
+  '.',
+  '/',
+  ',',
+  ':',
+  '"',
+  "'",
+  '<&>',
+  '\n',
+  '\\',
+  '%',
+  '#',
+];
+const PROSE = [
+  'lorem ipsum ',
+  'dolor',
+  ' ',
+  'sit amet, ',
+  'consectetur adipiscing ',
+  'x: ',
+  "it's ",
+  'é',
+  '0123456789',
+];
 
 /** Go templates over `DATA`. Most are well typed; some fail, as they must in Go. */
 export const { template } = fc.letrec((tie) => {
   const fill = (form: string) =>
-    fc.tuple(...form.split(/<(\w+)>/).map((part, index) => (index % 2 ? tie(part) : fc.constant(part)))).map((parts) => parts.join(''));
+    fc
+      .tuple(...form.split(/<(\w+)>/).map((part, index) => (index % 2 ? tie(part) : fc.constant(part))))
+      .map((parts) => parts.join(''));
   const forms = (...all: string[]) => fc.oneof(...all.flatMap((line) => line.split(' ; ')).map(fill));
   const calls = (leaves, ...all: string[]) =>
-    fc.oneof({ maxDepth: 3, depthIdentifier: 'call' }, leaves, { weight: 3, arbitrary: forms(...all).map((call) => `(${call})`) });
+    fc.oneof({ maxDepth: 3, depthIdentifier: 'call' }, leaves, {
+      weight: 3,
+      arbitrary: forms(...all).map((call) => `(${call})`),
+    });
   return {
     // Byte-wise functions get ASCII: half a character is no text that JSON can carry.
     ascii: quoted(pieces(ASCII, 8)),
     words: quoted(pieces(['a', 'bc', 'X', 'Http', 'URL', '1', '20', ' ', '-', '_', '.'], 6)),
-    prose: quoted(fc.oneof(pieces(PROSE, 24), pieces([...PROSE, '\n', '\t'], 20), one('yes ~ 1e3 0x1F 1_000 2024-01-02 1:30 - ? = 😀'))),
+    prose: quoted(
+      fc.oneof(
+        pieces(PROSE, 24),
+        pieces([...PROSE, '\n', '\t'], 20),
+        one('yes ~ 1e3 0x1F 1_000 2024-01-02 1:30 - ? = 😀'),
+      ),
+    ),
     small: fc.integer({ min: -2, max: 9 }).map(String),
     size: fc.integer({ min: 1, max: 4 }).map(String),
     key: quoted(one('env a2 Z labels count missing')),
@@ -42,8 +86,16 @@ export const { template } = fc.letrec((tie) => {
     bound: one('1.2.3 1.2 1 1.x 1.2.* * v1.27 0.2.3 0.0.3 0.0 0 1.2.3-0 1.2.3-rc.2 1.27.0-0'),
     operator: fc.constantFrom('', '=', '!=', '>', '<', '>= ', '<=', '~', '^'),
     condition: forms('<operator><bound>'),
-    layout: quoted(fc.constantFrom('2006-01-02T15:04:05Z07:00', 'Mon, _2 Jan 06 3:04PM -0700', 'January 2 002 Monday 05.000')),
-    time: forms('(toDate "2006-01-02T15:04:05Z07:00" "2024-02-29T13:04:05.5+02:00") ; (mustToDate "Jan 2 06 3:04PM" "Jul 4 99 12:30AM" | dateModify "-1.5h")'),
+    layout: quoted(
+      fc.constantFrom(
+        '2006-01-02T15:04:05Z07:00',
+        'Mon, _2 Jan 06 3:04PM -0700',
+        'January 2 002 Monday 05.000',
+      ),
+    ),
+    time: forms(
+      '(toDate "2006-01-02T15:04:05Z07:00" "2024-02-29T13:04:05.5+02:00") ; (mustToDate "Jan 2 06 3:04PM" "Jul 4 99 12:30AM" | dateModify "-1.5h")',
+    ),
     verb: one('%v %s %q %d %5d %-6v| %05d %+d %o %f %.1f %.0f %8.2f %e %g %.3g %t %.2s %6s %% %[1]v'),
     text: calls(
       fc.oneof(tie('ascii'), one('$.name $.blank $.labels.env "é\\u00df\\t" `raw\\n`')),
@@ -101,7 +153,9 @@ export const { template } = fc.letrec((tie) => {
     any: fc.oneof(...['text', 'int', 'float', 'bool', 'list', 'dict', 'other'].map(tie)),
     body: fc.oneof(
       { maxDepth: 2 },
-      forms('{{<any>}} ; a \n{{- <any> -}}\t b ; {{ $x }} {{/* note */}} ; {{ $x = <text> }}{{- /* note */ -}} c'),
+      forms(
+        '{{<any>}} ; a \n{{- <any> -}}\t b ; {{ $x }} {{/* note */}} ; {{ $x = <text> }}{{- /* note */ -}} c',
+      ),
       forms(
         '{{if <any>}}<body>{{else if <bool>}}<body>{{else}}<body>{{end}} ; {{with <any>}}{{.}}{{else with $y := <any>}}{{$y}}{{end}}',
         '{{range <list>}}[{{.}}]{{else}}none{{end}} ; {{range $k, $v := <dict>}}{{$k}}={{$v}}<body>{{end}} ; {{range $x := <size>}}<body>{{end}}',
@@ -109,6 +163,8 @@ export const { template } = fc.letrec((tie) => {
         '{{if true}}{{$x := <text>}}<body>{{end}} ; <body><body>',
       ),
     ),
-    template: forms('{{$x := 0}}<body>{{$x}} ; {{<text>}} ; {{printf "<verb>" <any>}}{{printf "<verb> <verb>" <float> <int>}} ; {{<any>}}'),
+    template: forms(
+      '{{$x := 0}}<body>{{$x}} ; {{<text>}} ; {{printf "<verb>" <any>}}{{printf "<verb> <verb>" <float> <int>}} ; {{<any>}}',
+    ),
   };
 });

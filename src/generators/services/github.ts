@@ -43,32 +43,49 @@ function optionsOf(api: string | undefined, token: string | undefined): ServiceO
   return { base: whole ? given : `${given}/api/v3`, headers };
 }
 
-async function logInAsApp(context: Context, secretName: string, given: string | undefined, owner: string): Promise<ServiceOptions> {
+async function logInAsApp(
+  context: Context,
+  secretName: string,
+  given: string | undefined,
+  owner: string,
+): Promise<ServiceOptions> {
   const secret = await readSecret(context, secretName);
   const api = given || secret.get('githubAppEnterpriseBaseUrl');
-  const credentials = { githubAppID: secret.need('githubAppID'), githubAppPrivateKey: secret.need('githubAppPrivateKey') };
+  const credentials = {
+    githubAppID: secret.need('githubAppID'),
+    githubAppPrivateKey: secret.need('githubAppPrivateKey'),
+  };
   let jwt: string;
   try {
-    jwt = appJwt({ url: secretName, credentials });
+    jwt = appJwt(secretName, credentials);
   } catch {
     throw new InputError(`Secret ${secretName}: githubAppPrivateKey is not a private key in PEM form`);
   }
   return withService(context, optionsOf(api, jwt), async (service) => {
     const id =
       secret.get('githubAppInstallationID') ||
-      String(bodyOf(await service({ segments: ['users', owner, 'installation'] }), z.object({ id: z.int() })).id);
+      String(
+        bodyOf(await service({ segments: ['users', owner, 'installation'] }), z.object({ id: z.int() })).id,
+      );
     const answer = await service({ segments: ['app', 'installations', id, 'access_tokens'], body: {} });
     return optionsOf(api, bodyOf(answer, z.object({ token: z.string() })).token);
   });
 }
 
-async function logIn(context: Context, config: PullConfig | OrganizationConfig, owner: string): Promise<ServiceOptions> {
+async function logIn(
+  context: Context,
+  config: PullConfig | OrganizationConfig,
+  owner: string,
+): Promise<ServiceOptions> {
   const { api, appSecretName, tokenRef } = config;
   checkAllowed(api, context);
   if (!appSecretName) return optionsOf(api, await readToken(context, tokenRef, 'GITHUB_TOKEN'));
   // A missing installation is not a missing repository, which a generator may be told to pass over.
-  const options = await context.once(['app', appSecretName, api, owner], () => unlessMissing(logInAsApp(context, appSecretName, api, owner)));
-  if (options === undefined) throw new InputError(`the GitHub App of Secret ${appSecretName} is not installed for ${owner}`);
+  const options = await context.once(['app', appSecretName, api, owner], () =>
+    unlessMissing(logInAsApp(context, appSecretName, api, owner)),
+  );
+  if (options === undefined)
+    throw new InputError(`the GitHub App of Secret ${appSecretName} is not installed for ${owner}`);
   return options;
 }
 
@@ -90,7 +107,11 @@ export async function listGitHubPulls(config: PullConfig, context: Context): Pro
     .filter(({ labels }) => (config.labels ?? []).every((label) => labels.includes(label)));
 }
 
-export async function withGitHubOrganization<T>(config: OrganizationConfig, context: Context, use: (organization: Organization) => Promise<T>): Promise<T> {
+export async function withGitHubOrganization<T>(
+  config: OrganizationConfig,
+  context: Context,
+  use: (organization: Organization) => Promise<T>,
+): Promise<T> {
   return withService(context, await logIn(context, config, config.organization), (service) =>
     use({
       async repositories() {

@@ -34,9 +34,13 @@ const branch = z
   .object({ name: z.string(), commit: z.object({ id: z.string() }) })
   .transform(({ name, commit }): Branch => ({ name, sha: commit.id }));
 
-async function logIn(context: Context, { api, tokenRef, caRef, insecure }: PullConfig | GroupConfig): Promise<ServiceOptions> {
+async function logIn(
+  context: Context,
+  { api, tokenRef, caRef, insecure }: PullConfig | GroupConfig,
+): Promise<ServiceOptions> {
   checkAllowed(api, context);
-  const authority = caRef && (await readConfigMap(context, caRef.configMapName, context.set.metadata.namespace));
+  const authority =
+    caRef && (await readConfigMap(context, caRef.configMapName, context.set.metadata.namespace));
   return {
     base: (api || 'https://gitlab.com').replace(/(?:\/api\/v4)?\/?$/, '/api/v4'),
     headers: { 'private-token': await readToken(context, tokenRef, 'GITLAB_TOKEN') },
@@ -62,14 +66,33 @@ export async function listGitLabPulls(config: PullConfig, context: Context): Pro
   }));
 }
 
-export async function withGitLabGroup<T>(config: GroupConfig, context: Context, use: (group: Organization) => Promise<T>): Promise<T> {
+export async function withGitLabGroup<T>(
+  config: GroupConfig,
+  context: Context,
+  use: (group: Organization) => Promise<T>,
+): Promise<T> {
   const { group, topic, allBranches, includeSubgroups = false, includeSharedProjects = true } = config;
-  const inRepository = (id: number, ...rest: string[]): string[] => ['projects', String(id), 'repository', ...rest];
+  const inRepository = (id: number, ...rest: string[]): string[] => [
+    'projects',
+    String(id),
+    'repository',
+    ...rest,
+  ];
   return withService(context, await logIn(context, config), (service) =>
     use({
       async repositories() {
-        const query = { ...OLDEST_FIRST, topic, include_subgroups: String(includeSubgroups), with_shared: String(includeSharedProjects) };
-        const projects = await listAll(service, { segments: ['groups', group, 'projects'], query }, project, ({ id }) => id);
+        const query = {
+          ...OLDEST_FIRST,
+          topic,
+          include_subgroups: String(includeSubgroups),
+          with_shared: String(includeSharedProjects),
+        };
+        const projects = await listAll(
+          service,
+          { segments: ['groups', group, 'projects'], query },
+          project,
+          ({ id }) => id,
+        );
         return projects.map((found) => ({
           id: found.id,
           organization: found.namespace.full_path,
@@ -81,13 +104,17 @@ export async function withGitLabGroup<T>(config: GroupConfig, context: Context, 
       },
       async branches({ id, defaultBranch }) {
         const segments = inRepository(id, 'branches');
-        if (allBranches) return (await unlessMissing(listAll(service, { segments }, branch, ({ name }) => name))) ?? [];
+        if (allBranches)
+          return (await unlessMissing(listAll(service, { segments }, branch, ({ name }) => name))) ?? [];
         const answer = await unlessMissing(service({ segments: [...segments, defaultBranch] }));
         return answer === undefined ? [] : [bodyOf(answer, branch)];
       },
       async hasPath({ id }, { name: ref }, path) {
-        if (await unlessMissing(service({ segments: inRepository(id, 'files', path), query: { ref } }))) return true;
-        const tree = await unlessMissing(service({ segments: inRepository(id, 'tree'), query: { ref, path } }));
+        if (await unlessMissing(service({ segments: inRepository(id, 'files', path), query: { ref } })))
+          return true;
+        const tree = await unlessMissing(
+          service({ segments: inRepository(id, 'tree'), query: { ref, path } }),
+        );
         // Before 17.7, GitLab answers with an empty list for a folder that is not there.
         return tree !== undefined && bodyOf(tree, z.array(z.unknown())).length > 0;
       },

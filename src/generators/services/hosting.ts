@@ -38,7 +38,9 @@ export interface Organization {
 
 export function unsupportedProvider(generator: object, providers: object): InputError {
   const named = Object.keys(providers).find((name) => fieldAt(generator, name) !== undefined);
-  return new InputError(`${named === undefined ? 'it names no provider' : `${named} is not supported`}; use github or gitlab`);
+  return new InputError(
+    `${named === undefined ? 'it names no provider' : `${named} is not supported`}; use github or gitlab`,
+  );
 }
 
 export function checkAllowed(api: string | undefined, { sources }: Context): void {

@@ -61,16 +61,25 @@ function urlOf(base: string, { segments, query = {} }: Call): URL {
 
 /** How long GitHub or GitLab asks us to keep away, if the answer is about a rate limit. */
 function rateLimitMs(answer: Answer): number | undefined {
-  const limit = (name: string): string | undefined => answer.header(`x-ratelimit-${name}`) ?? answer.header(`ratelimit-${name}`);
+  const limit = (name: string): string | undefined =>
+    answer.header(`x-ratelimit-${name}`) ?? answer.header(`ratelimit-${name}`);
   const [after, usedUp] = [answer.header('retry-after'), limit('remaining') === '0'];
   const hinted = after !== undefined || usedUp || /rate limit/i.test(answer.text);
   if (answer.status !== 429 && !(answer.status === 403 && hinted)) return undefined;
   const untilReset = usedUp ? Number(limit('reset')) * 1000 - Date.now() : NaN;
   const asked = after === undefined ? untilReset : Number(after) * 1000;
-  return Number.isNaN(asked) ? DEFAULT_RATE_LIMIT_MS : Math.min(Math.max(asked, RETRY_MS), LONGEST_RATE_LIMIT_MS);
+  return Number.isNaN(asked)
+    ? DEFAULT_RATE_LIMIT_MS
+    : Math.min(Math.max(asked, RETRY_MS), LONGEST_RATE_LIMIT_MS);
 }
 
-async function exchange(url: URL, body: unknown, options: ServiceOptions, dispatcher: Dispatcher, caller?: AbortSignal): Promise<Answer> {
+async function exchange(
+  url: URL,
+  body: unknown,
+  options: ServiceOptions,
+  dispatcher: Dispatcher,
+  caller?: AbortSignal,
+): Promise<Answer> {
   const { timeoutMs = DEFAULT_TIMEOUT_MS } = options;
   const deadline = AbortSignal.timeout(timeoutMs);
   const place = placeOf(url);
@@ -78,7 +87,11 @@ async function exchange(url: URL, body: unknown, options: ServiceOptions, dispat
     const response = await request(url, {
       dispatcher,
       signal: caller ? AbortSignal.any([caller, deadline]) : deadline,
-      headers: { 'user-agent': 'tiphys', 'content-type': body === undefined ? undefined : 'application/json', ...options.headers },
+      headers: {
+        'user-agent': 'tiphys',
+        'content-type': body === undefined ? undefined : 'application/json',
+        ...options.headers,
+      },
       ...(body === undefined ? {} : { method: 'POST', body: toJson(body) }),
     });
     const header = (name: string): string | undefined => response.headers[name]?.toString();
@@ -86,7 +99,9 @@ async function exchange(url: URL, body: unknown, options: ServiceOptions, dispat
   } catch (error) {
     caller?.throwIfAborted();
     if (deadline.aborted) throw new Error(`${place} did not answer within ${formatDuration(timeoutMs)}`);
-    throw new Error(`${place} gave no whole answer: ${messageOf(error instanceof AggregateError ? error.errors[0] : error)}`);
+    throw new Error(
+      `${place} gave no whole answer: ${messageOf(error instanceof AggregateError ? error.errors[0] : error)}`,
+    );
   }
 }
 
@@ -99,7 +114,8 @@ async function ask(context: Context, first: URL, send: (url: URL) => Promise<Ans
     const location = status < 400 ? answer.header('location') : undefined;
     if (location !== undefined && redirects++ < MOST_REDIRECTS) {
       url = parseUrl(location, url);
-      if (url.origin !== first.origin) throw new InputError(`${place} redirects to another server, ${url.origin}`);
+      if (url.origin !== first.origin)
+        throw new InputError(`${place} redirects to another server, ${url.origin}`);
       continue;
     }
     const limitMs = rateLimitMs(answer);
@@ -116,9 +132,17 @@ async function ask(context: Context, first: URL, send: (url: URL) => Promise<Ans
 }
 
 /** Lends a client of one service. Calls go one after another, as GitHub asks. */
-export async function withService<T>(context: Context, options: ServiceOptions, use: (service: Service) => Promise<T>): Promise<T> {
+export async function withService<T>(
+  context: Context,
+  options: ServiceOptions,
+  use: (service: Service) => Promise<T>,
+): Promise<T> {
   const tls = { ca: options.ca, rejectUnauthorized: !options.insecure };
-  const dispatcher = new EnvHttpProxyAgent({ connect: tls, requestTls: tls, maxResponseSize: LARGEST_ANSWER_MIB * 2 ** 20 });
+  const dispatcher = new EnvHttpProxyAgent({
+    connect: tls,
+    requestTls: tls,
+    maxResponseSize: LARGEST_ANSWER_MIB * 2 ** 20,
+  });
   // A matrix would otherwise call a service that is down, or has told us to wait, once for each row.
   const outage = await context.once(['outage', options.base], (): { error?: Error } => ({}));
   const send = async (url: URL, body: unknown): Promise<Answer> => {

@@ -2,7 +2,7 @@ import { createSign } from 'node:crypto';
 import { digestOf } from '../../model/digest.ts';
 import { InputError } from '../../model/errors.ts';
 import { fieldAt } from '../../model/object.ts';
-import type { Repository } from '../credentials.ts';
+import type { Credentials, Repository } from '../credentials.ts';
 import type { Job } from '../job.ts';
 import { jsonOf, requireSuccess, send } from '../remote/http.ts';
 
@@ -45,13 +45,16 @@ async function askGitHub(
   const answer = await send(job, `${api}/${path}`, {
     method,
     credentials,
-    authorization: `Bearer ${appJwt(repository)}`,
+    authorization: `Bearer ${appJwt(repository.url, credentials)}`,
     accept: 'application/vnd.github+json',
   });
   return jsonOf(requireSuccess(answer, `repository ${repository.url}: GitHub App login`));
 }
 
-export function appJwt({ url, credentials }: Repository): string {
+export function appJwt(
+  url: string,
+  credentials: Pick<Credentials, 'githubAppID' | 'githubAppPrivateKey'>,
+): string {
   if (!credentials.githubAppID) throw new InputError(`repository ${url}: its Secret has no githubAppID`);
   const now = Math.floor(Date.now() / 1000);
   const content = [

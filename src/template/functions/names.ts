@@ -17,7 +17,10 @@ export function normalizeName(text: string): string {
 
 /** Lower-case words with `-` between them, cut at the end of a word if one ends in time. A length of 0 is no limit. */
 export function slugOf(text: string, length = DEFAULT_SLUG_LENGTH): string {
-  const slug = text.replace(/[^a-z0-9]+/gi, '-').replace(/^-|-$/g, '').toLowerCase();
+  const slug = text
+    .replace(/[^a-z0-9]+/gi, '-')
+    .replace(/^-|-$/g, '')
+    .toLowerCase();
   if (length <= 0 || slug.length <= length) return slug;
   const wordEnd = slug.lastIndexOf('-', length);
   return slug.slice(0, wordEnd < 0 ? length : wordEnd);

@@ -83,7 +83,7 @@ class Version extends Struct {
   }
 }
 
-function meets(version: Version, condition: string): boolean { 
+function meets(version: Version, condition: string): boolean {
   const [, operator = '', pattern, labels = ''] = CONDITION.exec(condition) ?? [];
   if (pattern === undefined) throw new TemplateError('improper constraint');
   const given = /^[\d.]*/.exec(pattern)?.[0].split('.').filter(Boolean) ?? [];
@@ -117,7 +117,7 @@ function satisfies(constraint: string, text: string): boolean {
   const results = groups.map(
     (group) =>
       group.map((condition) => meets(version, condition)).every(Boolean) &&
-      (version.prerelease === '' || group.some((condition) => /^[^+]*-/.test(condition))) ,
+      (version.prerelease === '' || group.some((condition) => /^[^+]*-/.test(condition))),
   );
   return results.includes(true);
 }
