@@ -20,6 +20,7 @@ export const ConditionType = {
   unsupported: 'UnsupportedWarning',
   manifest: 'ManifestWarning',
   rolledBack: 'RolledBackWarning',
+  syncWindow: 'SyncWindowWarning',
 } as const;
 
 const LONGEST_MESSAGE = 2000;

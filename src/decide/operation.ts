@@ -1,15 +1,19 @@
-import type { Application } from '../model/application.ts';
+import { type Application, type Destination, destinationSchema } from '../model/application.ts';
 import { parseDuration } from '../model/duration.ts';
 import { Annotation, OperationInfo } from '../model/names.ts';
-import type { Operation, OperationState, RetryStrategy } from '../model/operation.ts';
+import type { Operation, OperationState, ResourceResult, RetryStrategy } from '../model/operation.ts';
+import { publicMessage } from './conditions.ts';
+import { mergeResults } from './results.ts';
 
 /** Entries of a running operation's `info` that let any worker take it up from the cluster alone. */
 export const Bookmark = {
   /** The digest of the `operation` field that asked for it. */
   request: 'tiphys.io/request',
-  /** The digest of the destination and its namespace metadata. */
-  target: 'tiphys.io/target',
+  /** The destination when it began, as JSON. */
+  destination: 'tiphys.io/destination',
+  /** `2i + 1` once wave `i` is applied, `2i + 2` once it is done. */
   progress: 'tiphys.io/progress',
+  /** The same for the SyncFail waves. Its presence means that the attempt has failed. */
   failureProgress: 'tiphys.io/failure-progress',
   retryAt: 'tiphys.io/retry-at',
 } as const;
@@ -23,11 +27,10 @@ export function withInfo(
   operation: Operation,
   entries: Readonly<Record<string, string | undefined>>,
 ): Operation {
-  const kept = (operation.info ?? []).filter((entry) => !(entry.name in entries));
-  const added = Object.entries(entries).flatMap(([name, value]) =>
-    value === undefined ? [] : [{ name, value }],
-  );
-  return { ...operation, info: [...kept, ...added] };
+  const values = new Map<string, string | undefined>(operation.info?.map(({ name, value }) => [name, value]));
+  for (const [name, value] of Object.entries(entries)) values.set(name, value);
+  const info = [...values].flatMap(([name, value]) => (value === undefined ? [] : [{ name, value }]));
+  return { ...operation, info };
 }
 
 export function isRunning(state: OperationState | undefined): boolean {
@@ -62,4 +65,47 @@ export function retryDelayMs(strategy: RetryStrategy | undefined, retries: numbe
 export function deadlineMs(app: Application, state: OperationState): number | undefined {
   const timeout = parseDuration(app.metadata.annotations?.[Annotation.syncTimeout] ?? '');
   return timeout ? Date.parse(state.startedAt) + timeout : undefined;
+}
+
+export function isRollback(operation: Operation): boolean {
+  return infoOf(operation, OperationInfo.rollback) !== undefined;
+}
+
+export function destinationText({ server, name, namespace }: Destination): string {
+  return JSON.stringify({
+    server: server || undefined,
+    name: name || undefined,
+    namespace: namespace || undefined,
+  });
+}
+
+/** Where an operation goes, even if the spec has changed since it began. */
+export function destinationOf(app: Application, state: OperationState): Destination {
+  try {
+    return destinationSchema.parse(JSON.parse(infoOf(state.operation, Bookmark.destination) ?? ''));
+  } catch {
+    return app.spec.destination;
+  }
+}
+
+/** The app's running operation with another message, more results or other bookmarks. */
+export function advanced(
+  state: OperationState,
+  change: {
+    readonly message?: string;
+    readonly results?: readonly ResourceResult[];
+    readonly info?: Readonly<Record<string, string | undefined>>;
+  },
+): OperationState {
+  const resources = mergeResults(state.syncResult?.resources ?? [], change.results ?? []);
+  return {
+    ...state,
+    operation: withInfo(state.operation, change.info ?? {}),
+    message: change.message === undefined ? state.message : publicMessage(change.message),
+    syncResult: {
+      revision: '',
+      ...state.syncResult,
+      resources: resources.length > 0 ? resources : undefined,
+    },
+  };
 }

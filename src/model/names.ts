@@ -10,6 +10,7 @@ export const Annotation = {
   skipReconcile: 'argocd.argoproj.io/skip-reconcile',
   manifestGeneratePaths: 'argocd.argoproj.io/manifest-generate-paths',
   deletionApproved: 'argocd.argoproj.io/deletion-approved',
+  migrationManager: 'argocd.argoproj.io/client-side-apply-migration-manager',
   syncWave: 'argocd.argoproj.io/sync-wave',
   syncOptions: 'argocd.argoproj.io/sync-options',
   compareOptions: 'argocd.argoproj.io/compare-options',

@@ -1,0 +1,41 @@
+import type { Applier } from '../apply/types.ts';
+import type { ClientScope, KubeClient } from '../kube/types.ts';
+import type { Application } from '../model/application.ts';
+import type { Logger } from '../model/logger.ts';
+import type { Renderer } from '../render/types.ts';
+import type { HealthJudge } from '../scripting/health.ts';
+import type { ClusterPool } from './stores/cluster-pool.ts';
+import type { Configuration } from './stores/configuration.ts';
+import type { LiveView } from './stores/live-view.ts';
+import type { Memos } from './stores/memos.ts';
+
+/** Hears what happened, for logs, Events and metrics. It never fails and never makes a step wait. */
+export interface Reporter {
+  written(before: Application, after: Application): void;
+  refreshed(app: Application, server: string, seconds: number): void;
+}
+
+/** What one worker's steps share. */
+export interface Dependencies {
+  /** The cluster that holds the Applications. */
+  readonly home: KubeClient;
+  /** The controller's namespace. */
+  readonly namespace: string;
+  readonly configuration: Configuration;
+  readonly clusters: ClusterPool;
+  readonly renderer: Renderer;
+  readonly applier: Applier;
+  readonly health: HealthJudge;
+  readonly live: LiveView;
+  readonly memos: Memos;
+  readonly report: Reporter;
+  readonly logger: Logger;
+}
+
+/** What one run of a step gets. `scope` ends its requests and writes when it is given up; `home` is under it. */
+export interface StepContext extends Dependencies {
+  readonly scope: ClientScope;
+}
+
+/** A step may run twice, even at once. Its input and result enter the history. */
+export type Step<Input, Result> = (context: StepContext, input: Input) => Promise<Result>;

@@ -1,0 +1,43 @@
+import { type Activity, asActivity } from './as-activity.ts';
+import type { Dependencies, Step } from './dependencies.ts';
+import { resolveDestination } from './destination.ts';
+import { createLanes } from './lanes.ts';
+import { compare } from './refresh/compare.ts';
+import { readApplication } from './refresh/read-application.ts';
+import { recordProblem } from './refresh/record-problem.ts';
+import { render } from './render.ts';
+import { resolveRevision } from './revision.ts';
+
+// Histories record these names: one may be added, never renamed.
+const steps = {
+  // Shared.
+  resolveDestination,
+  resolveRevision,
+  render,
+
+  // Refresh.
+  readApplication,
+  compare,
+  recordProblem,
+
+  // Sync.
+
+  // Finalization.
+
+  // ApplicationSets.
+};
+
+export type Activities = {
+  readonly [Name in keyof typeof steps]: (typeof steps)[Name] extends Step<infer Input, infer Result>
+    ? Activity<Input, Result>
+    : never;
+};
+
+export function createActivities(dependencies: Dependencies): Activities {
+  const host = { dependencies, lanes: createLanes() };
+  const entries = Object.entries<Step<never, unknown>>(steps).map(([name, step]) => [
+    name,
+    asActivity(host, step),
+  ]);
+  return Object.fromEntries(entries) as Activities;
+}

@@ -1,0 +1,20 @@
+import { LRUCache } from 'lru-cache';
+
+const SLOW_FOR_MS = 60_000;
+const MOST_LANES = 10_000;
+
+/** Remembers which repositories and clusters answer slowly, so that their steps hold no workflow task. */
+export interface Lanes {
+  isSlow(lane: string | undefined): boolean;
+  mark(lane: string | undefined, slow: boolean): void;
+}
+
+export function createLanes(): Lanes {
+  const slowLanes = new LRUCache<string, true>({ max: MOST_LANES, ttl: SLOW_FOR_MS });
+  return {
+    isSlow: (lane) => lane !== undefined && slowLanes.has(lane),
+    mark(lane, slow) {
+      if (lane !== undefined) slowLanes.set(lane, slow || undefined);
+    },
+  };
+}

@@ -1,0 +1,27 @@
+import { publicMessage } from '../decide/conditions.ts';
+import { messageOf } from '../model/errors.ts';
+import { Halted } from '../model/halt.ts';
+import type { StepContext } from './dependencies.ts';
+
+export function problem(type: string, message: string): Halted {
+  return new Halted({ kind: 'problem', type, message: publicMessage(message) });
+}
+
+export function superseded(): Halted {
+  return new Halted({ kind: 'superseded' });
+}
+
+/** For calls to a repository or a destination: their failure is the app's condition, and is not retried here. */
+export async function orProblem<Result>(
+  context: StepContext,
+  type: string,
+  what: string,
+  work: () => Promise<Result>,
+): Promise<Result> {
+  try {
+    return await work();
+  } catch (error) {
+    if (error instanceof Halted || context.scope.signal?.aborted) throw error;
+    throw problem(type, `${what}: ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,93 @@
+import { entryOf, type Finding } from '../../decide/findings.ts';
+import { isHook, isSkipped } from '../../decide/hooks.ts';
+import { belongsTo } from '../../decide/inventory.ts';
+import { type VersionedKey, versionedKeyOf } from '../../decide/sync-plan.ts';
+import { isForbidden } from '../../kube/errors.ts';
+import { digestOf } from '../../model/digest.ts';
+import { keyText, type KubeObject } from '../../model/object.ts';
+import type { Project } from '../../model/project.ts';
+import type { Wake } from '../../model/workflows.ts';
+import type { StepContext } from '../dependencies.ts';
+import { eachOf, inventoryKeys, readListed, readLive } from '../live.ts';
+import { keyRefusal, type Site } from '../policy.ts';
+import { judgeForbidden, judgeUnwanted, judgeWanted } from './judge.ts';
+
+/** Which resources must be read from the cluster, whatever is remembered of them. */
+export type Doubts = Pick<Wake, 'changed' | 'checkLive'>;
+
+/**
+ * Compares what the source has, and what the app had, with the cluster. Memory may stand in for a read only to say
+ * "still Synced": should it be behind, the watch event that corrects it names the resource in the next wake.
+ */
+export async function survey(
+  context: StepContext,
+  site: Site,
+  project: Project,
+  manifests: readonly KubeObject[],
+  doubts: Doubts,
+): Promise<Finding[]> {
+  const { app, cluster, instance, settings } = site;
+  const view = context.live(cluster.server);
+  const { ignoreDifferences, syncPolicy } = app.spec;
+  const rules = digestOf([ignoreDifferences, syncPolicy?.syncOptions, settings.digest]);
+  const liveUids = new Set<string | undefined>();
+
+  async function read(key: VersionedKey, how: typeof readListed): Promise<KubeObject | undefined> {
+    const object = await how(site, key);
+    view.note(instance, key, { object, written: false });
+    return object;
+  }
+
+  async function surveyWanted(wanted: KubeObject): Promise<Finding> {
+    const key = versionedKeyOf(wanted);
+    const refusal = keyRefusal(project, cluster, key);
+    if (refusal !== undefined) return judgeForbidden(wanted, refusal);
+    const id = keyText(key);
+    const memoKey = `${app.metadata.uid}/${cluster.server}/${id}`;
+    const basis = rules + digestOf(wanted);
+    const trusted = !doubts.checkLive && !doubts.changed?.includes(id) && !view.brokenKinds.has(key.kind);
+    const verdict = trusted ? context.memos.verdicts.get(memoKey) : undefined;
+    const seen = view.seen(id)?.resourceVersion;
+    if (
+      verdict?.basis === basis &&
+      [seen, view.watched.get(id)?.resourceVersion].every((it) => it === verdict.resourceVersion)
+    ) {
+      liveUids.add(verdict.uid);
+      return verdict.finding;
+    }
+    const recent = trusted ? view.recent(id) : undefined;
+    let live = recent?.written ? recent.object : await read(key, readLive);
+    let finding = await judgeWanted(context, site, wanted, live);
+    if (finding.differs && recent?.written) {
+      live = await read(key, readLive);
+      finding = await judgeWanted(context, site, wanted, live);
+    }
+    const { resourceVersion, uid } = live?.metadata ?? {};
+    liveUids.add(uid);
+    context.memos.verdicts.set(
+      memoKey,
+      finding.differs ? undefined : { resourceVersion, uid, basis, finding },
+    );
+    return finding;
+  }
+
+  async function surveyUnwanted(key: VersionedKey): Promise<Finding | undefined> {
+    if (keyRefusal(project, cluster, key) !== undefined) {
+      // It may not be touched now, and must not be forgotten: the project may allow it again.
+      const isOurs = (live: KubeObject | undefined): boolean =>
+        live !== undefined && belongsTo(instance, live, settings.tracking);
+      const kept = await read(key, readListed).then(isOurs, (error: unknown) => !isForbidden(error));
+      const resource = { ...entryOf(key), status: 'Unknown' };
+      return kept ? { resource, differs: false, mendable: false, exists: true } : undefined;
+    }
+    const live = await read(key, readListed);
+    // One object can be served under two groups.
+    return live && !liveUids.has(live.metadata.uid) ? judgeUnwanted(context, site, live) : undefined;
+  }
+
+  const wanted = manifests.filter((object) => !isHook(object) && !isSkipped(object));
+  const findings = await eachOf(wanted, surveyWanted);
+  const spared = manifests.filter((object) => !isHook(object)).map(versionedKeyOf);
+  const others = await eachOf(inventoryKeys(context, site, spared), surveyUnwanted);
+  return [...findings, ...others.filter((finding) => finding !== undefined)];
+}

@@ -1,0 +1,48 @@
+import { digestOf } from '../../model/digest.ts';
+import { ARGO_API_VERSION } from '../../model/names.ts';
+import type { KubeObject, NamespacedName } from '../../model/object.ts';
+import type { StepContext } from '../dependencies.ts';
+import type { AppRef } from './applications.ts';
+import { SECRETS } from './configuration.ts';
+
+const APP_LABEL = 'tiphys.io/application';
+
+function labelOf({ namespace, name }: NamespacedName): string {
+  return digestOf([namespace, name]);
+}
+
+/** A Secret of the controller's for one app. It is in the controller's namespace, out of tenants' reach. */
+export function appSecret(
+  context: StepContext,
+  app: AppRef,
+  name: string,
+  data: Readonly<Record<string, string>>,
+): KubeObject {
+  const owner = { apiVersion: ARGO_API_VERSION, kind: 'Application', name: app.name, uid: app.uid };
+  return {
+    apiVersion: 'v1',
+    kind: 'Secret',
+    type: 'tiphys.io/state',
+    metadata: {
+      name,
+      namespace: context.namespace,
+      labels: { [APP_LABEL]: labelOf(app) },
+      // An owner cannot be in another namespace. There, the refresh that finds the app gone cleans up.
+      ...(app.namespace === context.namespace ? { ownerReferences: [owner] } : {}),
+    },
+    data,
+  };
+}
+
+export function listAppSecrets(context: StepContext, app: NamespacedName): Promise<KubeObject[]> {
+  const labelSelector = `${APP_LABEL}=${labelOf(app)}`;
+  return context.home.list(SECRETS, { namespace: context.namespace, labelSelector, metadataOnly: true });
+}
+
+export async function removeSecrets(context: StepContext, secrets: readonly KubeObject[]): Promise<void> {
+  await Promise.all(
+    secrets.map(({ metadata: { name, uid } }) =>
+      context.home.delete({ ...SECRETS, namespace: context.namespace, name }, { uid }),
+    ),
+  );
+}

@@ -1,0 +1,54 @@
+import type { KindRef, KubeClient } from '../../kube/types.ts';
+import { digestOf } from '../../model/digest.ts';
+import { ARGO_GROUP, Label } from '../../model/names.ts';
+import type { KubeObject } from '../../model/object.ts';
+import { parseSettings } from '../../model/parse-settings.ts';
+import type { Settings } from '../../model/settings.ts';
+import type { RepositoryAccess } from '../../render/types.ts';
+import { type SharedRead, sharedRead } from './shared-read.ts';
+
+export const SECRETS: KindRef = { group: '', version: 'v1', kind: 'Secret' };
+export const CONFIG_MAPS: KindRef = { group: '', version: 'v1', kind: 'ConfigMap' };
+export const PROJECTS: KindRef = { group: ARGO_GROUP, version: 'v1alpha1', kind: 'AppProject' };
+
+export const ConfigMapName = {
+  settings: 'argocd-cm',
+  knownHosts: 'argocd-ssh-known-hosts-cm',
+  certificates: 'argocd-tls-certs-cm',
+  gpgKeys: 'argocd-gpg-keys-cm',
+} as const;
+
+type Data = Readonly<Record<string, string>>;
+
+/** The controller's own objects, as the API server has them. Watches invalidate what was read. */
+export interface Configuration {
+  /** From `argocd-cm`. A bad key is an `InputError`. */
+  readonly settings: SharedRead<Settings & { readonly digest: string }>;
+  readonly projects: SharedRead<readonly KubeObject[]>;
+  readonly clusterSecrets: SharedRead<readonly KubeObject[]>;
+  readonly repositories: SharedRead<Omit<RepositoryAccess, 'project'>>;
+}
+
+export function createConfiguration(home: KubeClient, namespace: string): Configuration {
+  const dataOf = async (name: string): Promise<Data> =>
+    ((await home.get({ ...CONFIG_MAPS, namespace, name }))?.['data'] ?? {}) as Data;
+  const secretsOf = (types: string): Promise<KubeObject[]> =>
+    home.list(SECRETS, { namespace, labelSelector: `${Label.secretType} in (${types})` });
+  return {
+    settings: sharedRead(async () => {
+      const data = await dataOf(ConfigMapName.settings);
+      return { ...parseSettings(data), digest: digestOf(data) };
+    }),
+    projects: sharedRead(() => home.list(PROJECTS, { namespace })),
+    clusterSecrets: sharedRead(() => secretsOf('cluster')),
+    repositories: sharedRead(async () => {
+      const [secrets, knownHosts, certificates, gpgKeys] = await Promise.all([
+        secretsOf('repository,repo-creds'),
+        dataOf(ConfigMapName.knownHosts),
+        dataOf(ConfigMapName.certificates),
+        dataOf(ConfigMapName.gpgKeys),
+      ]);
+      return { secrets, knownHosts, certificates, gpgKeys };
+    }),
+  };
+}

@@ -1,0 +1,90 @@
+import { createHash } from 'node:crypto';
+import { promisify } from 'node:util';
+import { gunzip, gzip } from 'node:zlib';
+import { isAlreadyExists } from '../../kube/errors.ts';
+import { fromJson, toJson } from '../../model/json.ts';
+import { fieldAt, type KubeObject } from '../../model/object.ts';
+import type { StepContext } from '../dependencies.ts';
+import { appSecret, listAppSecrets, removeSecrets } from './app-secrets.ts';
+import type { AppRef } from './applications.ts';
+import { SECRETS } from './configuration.ts';
+
+/** A Secret holds 1 MiB. Each chunk is compressed alone, so that chunks of two writers fit together. */
+const CHUNK_BYTES = 900_000;
+const PREFIX = 'tiphys-pin-';
+
+/** All that one operation applies and may prune, fixed when it starts. */
+export interface PinnedRendering {
+  readonly manifests: readonly KubeObject[];
+  /** Metadata only. */
+  readonly extraneous: readonly KubeObject[];
+}
+
+function chunkName(app: AppRef, digest: string, index: number): string {
+  return `${PREFIX}${app.uid}-${digest}-${index}`;
+}
+
+function hash(bytes: Buffer): string {
+  return createHash('sha256').update(bytes).digest('hex').slice(0, 32);
+}
+
+/** Gives the digest that `loadPin` takes. Only a `durable` pin can be read by another worker. */
+export async function savePin(
+  context: StepContext,
+  app: AppRef,
+  pinned: PinnedRendering,
+  durable: boolean,
+): Promise<string> {
+  const bytes = Buffer.from(toJson(pinned));
+  const digest = hash(bytes);
+  const count = durable ? Math.ceil(bytes.length / CHUNK_BYTES) : 0;
+  for (let index = 0; index < count; index++) {
+    const chunk = await promisify(gzip)(bytes.subarray(index * CHUNK_BYTES, (index + 1) * CHUNK_BYTES));
+    const data = { chunk: chunk.toString('base64'), count: btoa(String(count)) };
+    try {
+      await context.home.create(appSecret(context, app, chunkName(app, digest, index), data));
+    } catch (error) {
+      if (!isAlreadyExists(error)) throw error;
+    }
+  }
+  context.memos.pinned.set(`${app.uid}/${digest}`, pinned, { size: bytes.length });
+  return digest;
+}
+
+/** Undefined if a part is missing or has been changed. */
+export async function loadPin(
+  context: StepContext,
+  app: AppRef,
+  digest: string,
+): Promise<PinnedRendering | undefined> {
+  const remembered = context.memos.pinned.get(`${app.uid}/${digest}`);
+  if (remembered) return remembered;
+  const chunks: Buffer[] = [];
+  for (let count = 1; chunks.length < count;) {
+    const name = chunkName(app, digest, chunks.length);
+    const secret = await context.home.get({ ...SECRETS, namespace: context.namespace, name });
+    const field = (key: string): Buffer => Buffer.from(String(fieldAt(secret, 'data', key)), 'base64');
+    const chunk = await promisify(gunzip)(field('chunk'), { maxOutputLength: CHUNK_BYTES }).catch(() => null);
+    if (chunk === null) return undefined;
+    chunks.push(chunk);
+    count = Number(field('count').toString());
+  }
+  const bytes = Buffer.concat(chunks);
+  if (hash(bytes) !== digest) return undefined;
+  const pinned = fromJson(bytes.toString()) as PinnedRendering;
+  context.memos.pinned.set(`${app.uid}/${digest}`, pinned, { size: bytes.length });
+  return pinned;
+}
+
+/** Removes the app's pins, also those that a crash left. `confirm` must fail if another operation has begun. */
+export async function removePins(
+  context: StepContext,
+  app: AppRef,
+  confirm: () => Promise<unknown>,
+): Promise<void> {
+  const pins = (await listAppSecrets(context, app)).filter(({ metadata }) =>
+    metadata.name.startsWith(PREFIX),
+  );
+  await confirm();
+  await removeSecrets(context, pins);
+}

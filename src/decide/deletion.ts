@@ -1,0 +1,34 @@
+import type { Application } from '../model/application.ts';
+import { Finalizer } from '../model/names.ts';
+import type { DeletePhase } from './hooks.ts';
+
+export type DeletionStage = DeletePhase | `${DeletePhase} clean-up` | 'cascade';
+
+export const DELETE_HOOK_FINALIZERS: Readonly<Record<DeletePhase, readonly [run: string, cleanUp: string]>> =
+  {
+    PreDelete: [Finalizer.preDelete, Finalizer.preDeleteCleanup],
+    PostDelete: [Finalizer.postDelete, Finalizer.postDeleteCleanup],
+  };
+
+/** In order. The finalizers that are left are the record of how far a deletion has come. */
+const STAGES: readonly (readonly [DeletionStage, readonly string[]])[] = [
+  ['PreDelete', [Finalizer.preDelete]],
+  ['PreDelete clean-up', [Finalizer.preDeleteCleanup]],
+  ['cascade', [Finalizer.resources, Finalizer.foreground, Finalizer.background]],
+  ['PostDelete', [Finalizer.postDelete]],
+  ['PostDelete clean-up', [Finalizer.postDeleteCleanup]],
+];
+
+export function nextStage({ metadata }: Application): DeletionStage | undefined {
+  return STAGES.find(([, names]) => names.some((name) => metadata.finalizers?.includes(name)))?.[0];
+}
+
+/** The app's finalizers once a stage is done, or without `stage` once all are given up. */
+export function finalizersAfter({ metadata }: Application, stage?: DeletionStage): string[] {
+  const done = STAGES.flatMap(([name, names]) => (stage === undefined || name === stage ? names : []));
+  return (metadata.finalizers ?? []).filter((name) => !done.includes(name));
+}
+
+export function cascadePropagation({ metadata }: Application): 'Foreground' | 'Background' {
+  return metadata.finalizers?.includes(Finalizer.background) ? 'Background' : 'Foreground';
+}

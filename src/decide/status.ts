@@ -1,0 +1,75 @@
+import type {
+  Application,
+  ApplicationStatus,
+  HealthStatus,
+  ResourceStatus,
+  SyncStatus,
+} from '../model/application.ts';
+import { canonicalJson } from '../model/json.ts';
+import type { KubeObject } from '../model/object.ts';
+import { comparedToOf, hasMultipleSources } from '../model/target.ts';
+import { nextConditions, type Problem } from './conditions.ts';
+import { DELETE_HOOK_FINALIZERS } from './deletion.ts';
+import { hookPhases } from './hooks.ts';
+import { inventoryOf } from './inventory.ts';
+import { isRunning } from './operation.ts';
+import { revisionFields } from './start-operation.ts';
+
+/** The outcome of one comparison. What is absent stays as the status has it. */
+export interface Assessment {
+  readonly sync: SyncStatus;
+  readonly health: HealthStatus;
+  readonly revisions: readonly string[];
+  readonly resources: readonly ResourceStatus[];
+  readonly problems: readonly Problem[];
+  readonly sourceTypes?: readonly string[];
+  readonly summary?: ApplicationStatus['summary'];
+}
+
+/** `reconciledAt` moves only with news or when `checkedSource`, so that an idle look writes nothing. */
+export function assessedStatus(
+  app: Application,
+  found: Assessment,
+  stamp: { readonly now: string; readonly controllerNamespace: string; readonly checkedSource: boolean },
+): ApplicationStatus {
+  const old = app.status ?? {};
+  const multiple = hasMultipleSources(app.spec);
+  const types = found.sourceTypes;
+  // A running sync has listed what it is about to apply, which this comparison may not know of.
+  const kept = isRunning(old.operationState) ? (old.resources ?? []) : [];
+  const conditions = nextConditions(old.conditions ?? [], found.problems, stamp.now);
+  const since = old.health?.status === found.health ? old.health.lastTransitionTime : undefined;
+  const status: ApplicationStatus = {
+    ...old,
+    sync: {
+      status: found.sync,
+      ...revisionFields(multiple, found.revisions),
+      comparedTo: comparedToOf(app.spec),
+    },
+    health: { status: found.health, lastTransitionTime: since ?? stamp.now },
+    resources: inventoryOf([...kept, ...found.resources]),
+    conditions: conditions.length > 0 ? conditions : undefined,
+    summary: found.summary ?? old.summary,
+    ...(types && {
+      sourceType: multiple ? undefined : types[0],
+      sourceTypes: multiple ? [...types] : undefined,
+    }),
+    controllerNamespace: stamp.controllerNamespace,
+    // Without it, each resource's health is in `resources`.
+    resourceHealthSource: undefined,
+  };
+  const unchanged = !stamp.checkedSource && canonicalJson(status) === canonicalJson(old);
+  return unchanged ? old : { ...status, reconciledAt: stamp.now };
+}
+
+/** An app has the finalizers of a delete phase for just as long as its source has hooks for that phase. */
+export function finalizersFor(app: Application, manifests: readonly KubeObject[]): string[] {
+  const phases = new Set<string>(manifests.flatMap(hookPhases));
+  let finalizers = app.metadata.finalizers ?? [];
+  for (const [phase, pair] of Object.entries(DELETE_HOOK_FINALIZERS)) {
+    finalizers = phases.has(phase)
+      ? [...new Set([...finalizers, ...pair])]
+      : finalizers.filter((name) => !pair.includes(name));
+  }
+  return finalizers;
+}

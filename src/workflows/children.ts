@@ -1,0 +1,78 @@
+import { WorkflowExecutionAlreadyStartedError } from '@temporalio/common';
+import { ChildWorkflowFailure, startChild, workflowInfo } from '@temporalio/workflow';
+import type { FoundApplication } from '../activities/refresh/read-application.ts';
+import type { AppRef } from '../activities/stores/applications.ts';
+import { PRIORITY, type Wake, WORKFLOW_TYPE, workflowId } from '../model/workflows.ts';
+import { type Labels, searchAttributesOf } from './labels.ts';
+import type { Wakes } from './wakes.ts';
+
+const FIRST_PAUSE_MS = 100;
+const LONGEST_PAUSE_MS = 5000;
+
+type Kind = 'sync' | 'finalize';
+type Child = (app: AppRef) => Promise<{ summary: string }>;
+
+/** The sync or the finalization of one refresh. There is one at a time. */
+export interface Children {
+  /** False if one is open already. */
+  start(kind: Kind, found: FoundApplication, wake: Wake, labels?: Labels): Promise<boolean>;
+  isOpen(): boolean;
+  /** Until the next wake. A child's closing is one. */
+  wait(): Promise<void>;
+  /** What the last children came to. */
+  stories(): readonly string[];
+}
+
+export function superviseChildren(wakes: Wakes): Children {
+  let own: Kind | undefined;
+  /** An earlier run started it, so its closing cannot be awaited: it is looked for with growing pauses. */
+  let inherited: { kind: Kind; pauseMs: number } | undefined;
+  let lastPauseMs = 0;
+  const stories: string[] = [];
+
+  function closed(kind: Kind, story: string): void {
+    own = undefined;
+    stories.push(story);
+    wakes.add({ reason: `the ${kind} workflow closed` });
+  }
+
+  return {
+    async start(kind, { app: { namespace, name, uid }, project }, wake, labels) {
+      if (own !== undefined) return false;
+      try {
+        const child = await startChild<Child>(WORKFLOW_TYPE[kind], {
+          args: [{ namespace, name, uid }],
+          workflowId: workflowId(kind, { namespace, name }),
+          parentClosePolicy: 'ABANDON',
+          workflowTaskTimeout: workflowInfo().taskTimeoutMs,
+          staticSummary: wake.reason.slice(0, 180),
+          typedSearchAttributes: searchAttributesOf({ ...labels, app: `${namespace}/${name}`, project }),
+          priority: { priorityKey: wake.urgent ? PRIORITY.urgent : PRIORITY.underWay },
+        });
+        own = kind;
+        lastPauseMs = 0;
+        child.result().then(
+          ({ summary }) => closed(kind, summary),
+          (error: unknown) =>
+            closed(
+              kind,
+              `the ${kind} failed: ${error instanceof ChildWorkflowFailure ? error.cause?.message : ''}`,
+            ),
+        );
+        return true;
+      } catch (error) {
+        if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
+        lastPauseMs = Math.min(Math.max(lastPauseMs * 2, FIRST_PAUSE_MS), LONGEST_PAUSE_MS);
+        inherited = { kind, pauseMs: lastPauseMs };
+        return false;
+      }
+    },
+    isOpen: () => own !== undefined || inherited !== undefined,
+    async wait() {
+      const { kind, pauseMs } = own ? { kind: own, pauseMs: undefined } : (inherited ?? {});
+      inherited = undefined;
+      await wakes.wait(`waiting for the ${kind} workflow to close`, pauseMs);
+    },
+    stories: () => stories.slice(-3),
+  };
+}

@@ -1,0 +1,3 @@
+export { refreshApplication } from './refresh.ts';
+
+// ApplicationSets.

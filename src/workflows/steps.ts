@@ -1,0 +1,48 @@
+import { proxyActivities, proxyLocalActivities } from '@temporalio/workflow';
+import type { Activities } from '../activities/index.ts';
+import { Halted, type StepAnswer } from '../model/halt.ts';
+
+/** A step over more resources than this is known to be slow. */
+export const MOST_LOCAL_RESOURCES = 300;
+
+type StepName = keyof Activities;
+type Input<Name extends StepName> = Parameters<Activities[Name]>[0];
+export type Result<Name extends StepName> = Extract<
+  Awaited<ReturnType<Activities[Name]>>,
+  { result: unknown }
+>['result'];
+
+type Untyped = Record<StepName, (input: unknown, lane?: string) => Promise<StepAnswer<unknown>>>;
+
+export interface StepOptions {
+  /** The repository or cluster that the step waits on. Once one is slow, its steps skip the local try. */
+  readonly lane?: string;
+  /** Known to take long. */
+  readonly slow?: boolean;
+}
+
+/**
+ * Runs a step. It is tried as a local activity, which costs Temporal almost nothing. One that is slow or fails
+ * runs again as a regular activity, with heartbeats, until it answers. A halt is thrown as `Halted`.
+ */
+export async function step<Name extends StepName>(
+  stepName: Name,
+  summary: string,
+  input: Input<Name>,
+  { lane, slow }: StepOptions = {},
+): Promise<Result<Name>> {
+  const name: StepName = stepName;
+  let answer: StepAnswer<unknown> | undefined;
+  if (!slow)
+    answer = await proxyLocalActivities<Untyped>({ summary, startToCloseTimeout: '1m' })[name](input, lane);
+  while (answer === undefined || 'deferred' in answer) {
+    answer = await proxyActivities<Untyped>({
+      summary,
+      startToCloseTimeout: '1h',
+      heartbeatTimeout: '8s',
+      retry: { initialInterval: '500ms', maximumInterval: '5s' },
+    })[name](input, lane);
+  }
+  if ('halt' in answer) throw new Halted(answer.halt);
+  return answer.result as Result<Name>;
+}

@@ -1,0 +1,46 @@
+import { condition, defineSignal, setCurrentDetails, setHandler, workflowInfo } from '@temporalio/workflow';
+import { mergeWakes, WAKE_SIGNAL, type Wake } from '../model/workflows.ts';
+
+/** Far below Temporal's limits, and short enough to replay quickly on another worker. */
+const LONGEST_HISTORY = 1000;
+
+/** The wakes that have come since the last look, as one. */
+export interface Wakes {
+  add(wake: Wake): void;
+  isPending(): boolean;
+  /** Call it before looking, so that a wake during the look causes another. */
+  take(): Wake | undefined;
+  /** Shows what the workflow waits for until a wake comes, or `timeoutMs` as a safety net. False for the timer. */
+  wait(waitingFor: string, timeoutMs?: number): Promise<boolean>;
+}
+
+export function collectWakes(carried?: Wake): Wakes {
+  let pending = carried;
+  const add = (wake: Wake): void => {
+    pending = mergeWakes(pending, wake);
+  };
+  const isPending = (): boolean => pending !== undefined;
+  setHandler(defineSignal<[Wake]>(WAKE_SIGNAL), add);
+  return {
+    add,
+    isPending,
+    take() {
+      const taken = pending;
+      pending = undefined;
+      return taken;
+    },
+    async wait(waitingFor, timeoutMs) {
+      if (isPending()) return true;
+      setCurrentDetails(waitingFor);
+      await (timeoutMs === undefined ? condition(isPending) : condition(isPending, Math.max(timeoutMs, 1)));
+      setCurrentDetails('');
+      return isPending();
+    },
+  };
+}
+
+/** Whether it is time to continue as new. */
+export function historyIsLong(): boolean {
+  const { continueAsNewSuggested, historyLength } = workflowInfo();
+  return continueAsNewSuggested || historyLength > LONGEST_HISTORY;
+}
