@@ -1,0 +1,110 @@
+// Usage: npm run compare:takeover
+// The real Argo CD syncs a set of apps. Tiphys takes them over, and hands them back.
+import assert from 'node:assert/strict';
+import { fieldAt } from '../../src/model/object.ts';
+import { openJournal } from '../../test/scenarios/journal.ts';
+import { splitKey } from '../../test/scenarios/observe.ts';
+import { type App, createRepo, type Repo, type World } from '../../test/support/index.ts';
+import { FLEET, type Member } from './fleet.ts';
+import { withSetting } from './setting.ts';
+
+interface Deployed {
+  readonly app: App;
+  readonly repo: Repo;
+  readonly member: Member;
+}
+
+const withKeys = (...names: string[]): Record<string, string> =>
+  Object.fromEntries(names.map((name) => [name, 'x']));
+
+async function deploy(world: World, name: string, member: Member, syncOptions: string[]): Promise<Deployed> {
+  const repo = await createRepo(member.files(withKeys('a', 'b', 'c'), name));
+  const syncPolicy = {
+    automated: { prune: true, selfHeal: true },
+    syncOptions: [...syncOptions, 'CreateNamespace=true'],
+  };
+  const spec = { destination: { name: 'in-cluster', namespace: name } };
+  return { app: await world.createApp({ name, repo, syncPolicy, spec }), repo, member };
+}
+
+/** Only a running controller takes the request to refresh, so the status is then its own. */
+async function settle(world: World, { app, repo }: Deployed): Promise<void> {
+  const revision = await repo.head();
+  await world.until(
+    `${app.name} is Synced and Healthy at ${revision}`,
+    app.refresh,
+    ({ operation, status }) => {
+      const isIdle = operation === undefined && status?.operationState?.phase === 'Succeeded';
+      const { sync, health } = status ?? {};
+      return (
+        isIdle && sync?.status === 'Synced' && sync.revision === revision && health?.status === 'Healthy'
+      );
+    },
+  );
+}
+
+/** The identity and generation of an app's resources and pods. */
+async function footprint(world: World, { app }: Deployed): Promise<string[]> {
+  const resources = ((await app.get())?.status?.resources ?? []).filter(({ hook }) => !hook);
+  const live = await Promise.all(
+    resources.map(({ group = '', kind, name = '' }) => app.live(`${group}/${kind}`, name)),
+  );
+  return [...live, ...(await world.list('Pod', app.target))]
+    .map(
+      (object) =>
+        `${object?.kind} ${object?.metadata.name} ${object?.metadata.uid} ${object?.metadata.generation}`,
+    )
+    .toSorted();
+}
+
+async function checkKeys(world: World, deployed: Deployed, keys: string[]): Promise<void> {
+  const { app, repo, member } = deployed;
+  await repo.commit(member.files(withKeys(...keys), app.name));
+  await settle(world, deployed);
+  for (const [key, path] of Object.entries(member.probes)) {
+    const found = fieldAt(await app.live(...splitKey(key.replace('$ID', app.name))), ...path);
+    const present = ['a', 'b', 'c'].filter((name) => fieldAt(found, name) !== undefined);
+    assert.deepEqual(present, keys, `the keys of ${key} in ${app.name}`);
+  }
+}
+
+await withSetting(async (setting) => {
+  const world = await setting.newWorld();
+  const journal = await openJournal(world.client);
+  const argoCd = await setting.startArgoCdIn(world);
+  const fleet = await Promise.all(
+    Object.entries(FLEET).flatMap(([name, member]) => [
+      deploy(world, `${name}-client`, member, []),
+      deploy(world, `${name}-server`, member, ['ServerSideApply=true']),
+    ]),
+  );
+  const forAll = <Result>(step: (deployed: Deployed) => Promise<Result>): Promise<Result[]> =>
+    Promise.all(fleet.map(step));
+  const state = (withOperation: boolean): Promise<object[]> =>
+    forAll(async (deployed) => ({
+      objects: await footprint(world, deployed),
+      createdAndDeleted: journal(deployed.app.name).map(({ sign, object }) => sign + object.metadata.name),
+      operation: withOperation && (await deployed.app.get())?.status?.operationState?.startedAt,
+    }));
+
+  async function changeHands(name: string, start: () => Promise<unknown>, keys: string[]): Promise<void> {
+    const [before, objects] = [await state(true), await state(false)];
+    await start();
+    await forAll((deployed) => settle(world, deployed));
+    assert.deepEqual(await state(true), before);
+    console.log(`${name} finds all Synced and Healthy: no sync, no hook, no new pod, no new generation`);
+    for (const { phase, message } of await forAll(({ app }) => app.sync({ syncStrategy: { apply: {} } })))
+      assert.equal(phase, 'Succeeded', message);
+    assert.deepEqual(await state(false), objects);
+    console.log(`${name} applies everything again: no new pod, no new generation`);
+    await forAll((deployed) => checkKeys(world, deployed, keys));
+    console.log(`${name} removes from the live objects a field that was removed in Git`);
+  }
+
+  await forAll((deployed) => settle(world, deployed));
+  console.log(`Argo CD has synced ${fleet.length} apps, half of them server-side`);
+  await argoCd.processes.controller?.stop();
+  await changeHands('Tiphys', () => world.startWorker(), ['a', 'b']);
+  await Promise.all(world.workers.map((worker) => worker.stop()));
+  await changeHands('Argo CD', () => argoCd.start('controller'), ['a']);
+});

@@ -1,0 +1,18 @@
+// What a user does and then sees. `npm test` plays these on Tiphys; `npm run compare:sync` on Argo CD as well.
+import { comparing } from './comparing.ts';
+import { deletion } from './deletion.ts';
+import { hooks } from './hooks.ts';
+import { operations } from './operations.ts';
+import { syncOptions } from './options.ts';
+import { order } from './order.ts';
+import { projects } from './projects.ts';
+
+export const SCENARIOS = [
+  ...order,
+  ...hooks,
+  ...syncOptions,
+  ...operations,
+  ...comparing,
+  ...projects,
+  ...deletion,
+];
