@@ -1,0 +1,82 @@
+import { ConditionType, someOf } from '../../decide/conditions.ts';
+import { cascadePropagation } from '../../decide/deletion.ts';
+import { isSkipped, waveOf } from '../../decide/hooks.ts';
+import { belongsTo } from '../../decide/inventory.ts';
+import { deleteVerdict, isRemovalApproved } from '../../decide/removal.ts';
+import { countOf, versionedKeyOf } from '../../decide/sync-plan.ts';
+import { Halted } from '../../model/halt.ts';
+import { describeKey, keyOf, type KubeObject } from '../../model/object.ts';
+import type { Project } from '../../model/project.ts';
+import type { StepContext } from '../dependencies.ts';
+import { deleteExactly, releaseHook } from '../hooks.ts';
+import { eachOf, inventoryKeys, readListed } from '../live.ts';
+import { keyRefusal, readPolicy, type Site } from '../policy.ts';
+import { orProblem, problem } from '../problems.ts';
+import { finishStage, openStage, type StageInput, type StageOutcome } from './deletion.ts';
+
+/** A project that went first does not hold the deletion up. Without it, only what was once allowed is deleted. */
+async function projectOf(context: StepContext, site: Site): Promise<Project | undefined> {
+  try {
+    return (await readPolicy(context, site.app, 'fresh')).project;
+  } catch (error) {
+    if (error instanceof Halted && error.message.endsWith('which does not exist')) return undefined;
+    throw error;
+  }
+}
+
+async function findDeletable(
+  context: StepContext,
+  site: Site,
+  project: Project | undefined,
+): Promise<KubeObject[]> {
+  const keys = inventoryKeys(context, site, []).filter(
+    (key) => !project || !keyRefusal(project, site.cluster, key),
+  );
+  const found = await eachOf(keys, (key) => readListed(site, key));
+  return found
+    .filter((live) => live !== undefined)
+    .filter((live) => belongsTo(site.instance, live, site.settings.tracking) && !isSkipped(live))
+    .filter((live) => deleteVerdict(live, site.app) !== 'keep');
+}
+
+function namesOf(objects: readonly KubeObject[]): string {
+  return someOf(objects.map((live) => describeKey(keyOf(live))));
+}
+
+/** Deletes the app's resources, the highest wave first. Gives those that are still on their way out. */
+async function deleteInOrder(site: Site, objects: readonly KubeObject[]): Promise<KubeObject[]> {
+  const propagation = cascadePropagation(site.app);
+  for (const wave of [...new Set(objects.map(waveOf))].toSorted((a, b) => b - a)) {
+    const left = await eachOf(
+      objects.filter((live) => waveOf(live) === wave),
+      async (live) => {
+        if (live.metadata.deletionTimestamp !== undefined) return releaseHook(site, live).then(() => live);
+        await deleteExactly(site, live, propagation);
+        // In the foreground it stays until the garbage collector has been there.
+        return propagation === 'Foreground' ? live : readListed(site, versionedKeyOf(live));
+      },
+    );
+    const going = left.filter((live) => live !== undefined);
+    if (going.length > 0) return going;
+  }
+  return [];
+}
+
+export async function deleteResources(context: StepContext, input: StageInput): Promise<StageOutcome> {
+  const site = await openStage(context, input, 'cascade');
+  const { app } = site;
+  const project = await projectOf(context, site);
+  const going = await orProblem(context, ConditionType.deletion, 'Failed to delete', async () => {
+    const objects = await findDeletable(context, site, project);
+    const unconfirmed = objects.filter((live) => deleteVerdict(live, app) === 'confirm');
+    if (unconfirmed.length > 0 && !isRemovalApproved(app, app.metadata.deletionTimestamp ?? ''))
+      throw problem(ConditionType.deletion, `Waiting for deletion confirmation of ${namesOf(unconfirmed)}`);
+    return deleteInOrder(site, objects);
+  });
+  if (going.length > 0) return { kind: 'waiting', message: `waiting for deletion of ${namesOf(going)}` };
+  await finishStage(context, app, 'cascade');
+  return {
+    kind: 'done',
+    summary: `deleted what was left of ${countOf(app.status?.resources?.length ?? 0, 'resource')}`,
+  };
+}

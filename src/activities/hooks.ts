@@ -1,0 +1,108 @@
+import { type DeletePolicy, deletePolicies, isHook } from '../decide/hooks.ts';
+import { versionedKeyOf } from '../decide/sync-plan.ts';
+import { isConflict, isNotFound } from '../kube/errors.ts';
+import { InputError } from '../model/errors.ts';
+import { Annotation, Finalizer } from '../model/names.ts';
+import { describeKey, keyOf, type KubeObject } from '../model/object.ts';
+import { ownerOf } from '../model/tracking.ts';
+import { applyRequest, type ApplyWishes } from './apply-options.ts';
+import type { StepContext } from './dependencies.ts';
+import { readLive } from './live.ts';
+import type { Site } from './policy.ts';
+
+export interface HookState {
+  readonly phase: 'Running' | 'Succeeded' | 'Failed';
+  readonly message?: string;
+}
+
+export function stampOf(object: KubeObject): string | undefined {
+  return object.metadata.annotations?.[Annotation.attempt];
+}
+
+/** Takes off the finalizer that kept a hook until its result was recorded. */
+export async function releaseHook(site: Site, read: KubeObject): Promise<void> {
+  const key = versionedKeyOf(read);
+  let live: KubeObject | undefined = read;
+  while (live?.metadata.finalizers?.includes(Finalizer.hook) && live.metadata.uid === read.metadata.uid) {
+    // A later attempt has applied its own hook over this one.
+    if (stampOf(live) !== stampOf(read)) return;
+    const { resourceVersion, finalizers } = live.metadata;
+    const metadata = { resourceVersion, finalizers: finalizers.filter((name) => name !== Finalizer.hook) };
+    try {
+      await site.client.patch(key, 'merge', { metadata });
+      return;
+    } catch (error) {
+      if (!isConflict(error) && !isNotFound(error)) throw error;
+      live = await readLive(site, key);
+    }
+  }
+}
+
+/** Deletes this very object. False if it was gone, or another has taken its name. */
+export async function deleteExactly(
+  site: Site,
+  live: KubeObject,
+  propagation: 'Foreground' | 'Background' | 'Orphan',
+): Promise<boolean> {
+  await releaseHook(site, live);
+  try {
+    return await site.client.delete(versionedKeyOf(live), { uid: live.metadata.uid, propagation });
+  } catch (error) {
+    if (isConflict(error)) return false;
+    throw error;
+  }
+}
+
+/**
+ * Creates a hook unless its stamp shows that it was created. Undefined while an earlier run's is still going away.
+ * `confirm` runs between the read and the write, so that an attempt that was replaced meanwhile stops there.
+ */
+export async function ensureHook(
+  context: StepContext,
+  site: Site,
+  wanted: KubeObject,
+  { confirm, ...wishes }: ApplyWishes & { readonly confirm: () => Promise<unknown> },
+): Promise<KubeObject | undefined> {
+  const key = versionedKeyOf(wanted);
+  let live = await readLive(site, key);
+  if (live !== undefined && stampOf(live) === stampOf(wanted)) return live;
+  await confirm();
+  const owner = live && ownerOf(live, site.settings.tracking);
+  if (owner !== undefined && owner !== site.instance)
+    throw new InputError(`the hook ${describeKey(keyOf(wanted))} belongs to the application ${owner}`);
+  const replaces = deletePolicies(wanted).includes('BeforeHookCreation') && live && (owner || isHook(live));
+  if (live !== undefined && (replaces || live.metadata.deletionTimestamp)) {
+    await deleteExactly(site, live, 'Background');
+    live = await readLive(site, key);
+    if (live !== undefined) return stampOf(live) === stampOf(wanted) ? live : undefined;
+  }
+  // Replacing would run it again if this step is repeated.
+  const request = applyRequest(site, wishes, wanted, live);
+  const options = live ? request.options : { ...request.options, replace: false, force: false };
+  return (await context.applier.apply({ ...request, options })).object;
+}
+
+export async function hookState(
+  context: StepContext,
+  site: Site,
+  live: KubeObject | undefined,
+): Promise<HookState> {
+  if (live === undefined) return { phase: 'Failed', message: 'the hook was deleted before it ended' };
+  const { status = 'Healthy', message } = (await context.health.healthOf(live, site.settings)) ?? {};
+  if (status === 'Healthy') return { phase: 'Succeeded', message };
+  if (status === 'Degraded' || status === 'Unknown') return { phase: 'Failed', message };
+  return live.metadata.deletionTimestamp
+    ? hookState(context, site, undefined)
+    : { phase: 'Running', message };
+}
+
+/** Lets go of a hook that has served: it is deleted if it asks for that on this outcome, or if `always`. */
+export async function retireHook(
+  site: Site,
+  live: KubeObject,
+  outcome: DeletePolicy | 'always',
+): Promise<void> {
+  if (outcome === 'always' || deletePolicies(live).includes(outcome))
+    await deleteExactly(site, live, 'Background');
+  else await releaseHook(site, live);
+}

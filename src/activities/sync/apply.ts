@@ -1,0 +1,171 @@
+import type { Applied } from '../../apply/types.ts';
+import { isHook } from '../../decide/hooks.ts';
+import { resultId } from '../../decide/results.ts';
+import { syncOption } from '../../decide/sync-options.ts';
+import {
+  kindDefinedBy,
+  kindText,
+  type VersionedKey,
+  versionedKeyOf,
+  type Wave,
+} from '../../decide/sync-plan.ts';
+import { resultOf, type TaskOutcome } from '../../decide/task-results.ts';
+import { UnknownKindError } from '../../kube/errors.ts';
+import { Annotation } from '../../model/names.ts';
+import { describeKey, keyOf, keyText, type KubeObject } from '../../model/object.ts';
+import type { ResourceResult } from '../../model/operation.ts';
+import { applyRequest } from '../apply-options.ts';
+import type { StepContext } from '../dependencies.ts';
+import { ensureHook, hookState } from '../hooks.ts';
+import { eachOf, readLive } from '../live.ts';
+import type { Site } from '../policy.ts';
+import type { Attempt } from './operation.ts';
+import { asFailure, type Patience } from './trouble.ts';
+
+export interface WaveRun extends Patience {
+  /** Whether the wave's resources must be healthy before the sync goes on. */
+  readonly awaitsHealth: boolean;
+  /** Nothing has run since the dry run, so what that read is as good as new. */
+  readonly isFirst: boolean;
+  /** Halts if the wave has been recorded meanwhile. */
+  readonly confirm: () => Promise<unknown>;
+}
+
+/** What came of part of a wave. With `heldBy`, it could not all be done yet. */
+export interface Progress {
+  readonly results: readonly ResourceResult[];
+  readonly heldBy?: string;
+}
+
+export async function readRecent(
+  context: StepContext,
+  site: Site,
+  key: VersionedKey,
+): Promise<KubeObject | undefined> {
+  const view = context.live(site.cluster.server);
+  const recent = view.recent(keyText(key));
+  const sameVersion = recent?.object === undefined || versionedKeyOf(recent.object).version === key.version;
+  return recent && sameVersion ? recent.object : readLive(site, key);
+}
+
+/** `deployment.apps/web configured`, as kubectl says it. */
+export function appliedMessage({ action, object, warnings }: Applied): string {
+  const { group, kind, name } = keyOf(object);
+  return [`${kind.toLowerCase()}${group ? `.${group}` : ''}/${name} ${action}`, ...warnings].join('. ');
+}
+
+/** Where an applied resource stands. */
+export async function resourceOutcome(
+  context: StepContext,
+  site: Site,
+  live: KubeObject | undefined,
+  message: string,
+): Promise<TaskOutcome> {
+  if (live === undefined)
+    return { status: 'Synced', hookPhase: 'Failed', message: 'it was deleted before it was healthy' };
+  const ignored =
+    live.metadata.annotations?.[Annotation.ignoreHealthCheck] === 'true' ||
+    live.metadata.uid === site.app.metadata.uid;
+  const health = ignored ? undefined : await context.health.healthOf(live, site.settings);
+  if (health === undefined || health.status === 'Healthy')
+    return { status: 'Synced', hookPhase: 'Succeeded', message };
+  const failed = health.status === 'Degraded';
+  return {
+    status: 'Synced',
+    hookPhase: failed ? 'Failed' : 'Running',
+    message: failed ? (health.message ?? 'Degraded') : message,
+  };
+}
+
+export async function hookOutcome(
+  context: StepContext,
+  site: Site,
+  live: KubeObject | undefined,
+): Promise<TaskOutcome> {
+  const { phase, message } = await hookState(context, site, live);
+  return { status: 'Synced', hookPhase: phase, message: message ?? `${live?.metadata.name} created` };
+}
+
+async function applyResource(
+  context: StepContext,
+  { site, wishes }: Attempt,
+  wanted: KubeObject,
+  run: WaveRun,
+): Promise<TaskOutcome | undefined> {
+  const key = versionedKeyOf(wanted);
+  const live = run.isFirst ? await readRecent(context, site, key) : await readLive(site, key);
+  // What is applied to an object on its way out goes with it.
+  if (live?.metadata.deletionTimestamp !== undefined && run.awaitsHealth) return undefined;
+  const request = applyRequest(site, wishes, wanted, live);
+  const mayPass = live !== undefined && syncOption('ApplyOutOfSyncOnly', wishes.options) === 'true';
+  const applied: Applied =
+    mayPass && (await context.applier.compare({ ...request, live })).synced
+      ? { action: 'unchanged', object: live, warnings: [] }
+      : await context.applier.apply(request);
+  if (applied.action !== 'unchanged')
+    context.live(site.cluster.server).note(site.instance, key, { object: applied.object, written: true });
+  const message = appliedMessage(applied);
+  if (!run.awaitsHealth) return { status: 'Synced', hookPhase: 'Succeeded', message };
+  return resourceOutcome(context, site, applied.object, message);
+}
+
+async function startHook(
+  context: StepContext,
+  { site, wishes }: Attempt,
+  wanted: KubeObject,
+  run: WaveRun,
+): Promise<TaskOutcome | undefined> {
+  const live = await ensureHook(context, site, wanted, { ...wishes, confirm: run.confirm });
+  return live && hookOutcome(context, site, live);
+}
+
+function byKind(objects: readonly KubeObject[]): KubeObject[][] {
+  const groups = new Map<string, KubeObject[]>();
+  for (const object of objects) {
+    const group = groups.get(kindText(object)) ?? [];
+    groups.set(kindText(object), group);
+    group.push(object);
+  }
+  return [...groups.values()];
+}
+
+/** Applies a wave kind by kind. A hook that has a result is not started again. */
+export async function applyWave(
+  context: StepContext,
+  attempt: Attempt,
+  wave: Wave,
+  run: WaveRun,
+): Promise<Progress> {
+  const recorded = new Map(attempt.state.syncResult?.resources?.map((result) => [resultId(result), result]));
+  const results: ResourceResult[] = [];
+  let heldBy: string | undefined;
+
+  async function applyOne(object: KubeObject): Promise<void> {
+    const earlier = isHook(object)
+      ? recorded.get(resultId({ ...keyOf(object), syncPhase: wave.phase }))
+      : undefined;
+    if (earlier) return void results.push(earlier);
+    try {
+      const outcome = await (isHook(object) ? startHook : applyResource)(context, attempt, object, run);
+      if (outcome) results.push(resultOf(object, wave.phase, outcome));
+      else heldBy = `waiting for the earlier ${describeKey(keyOf(object))} to be deleted`;
+    } catch (error) {
+      const comes =
+        error instanceof UnknownKindError &&
+        wave.apply.some((other) => kindDefinedBy(other) === kindText(object));
+      if (comes && run.patient) heldBy = `waiting for the CRD of ${object.kind} to be served`;
+      else results.push(resultOf(object, wave.phase, asFailure(error, run.patient)));
+    }
+  }
+
+  for (const group of byKind(wave.apply)) {
+    await eachOf(group, applyOne);
+    if (heldBy !== undefined) break;
+  }
+  return { results: results.toSorted(inPlanOrder(wave)), heldBy };
+}
+
+function inPlanOrder({ apply }: Wave): (a: ResourceResult, b: ResourceResult) => number {
+  const places = new Map(apply.map((object, index) => [keyText(keyOf(object)), index]));
+  return (a, b) => (places.get(keyText(a)) ?? 0) - (places.get(keyText(b)) ?? 0);
+}

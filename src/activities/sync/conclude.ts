@@ -1,0 +1,121 @@
+import { shortRevisions } from '../../decide/auto-sync.ts';
+import { someOf } from '../../decide/conditions.ts';
+import { afterAttempt, type AttemptVerdict, historyAfter } from '../../decide/end-operation.ts';
+import { keyOfEntry } from '../../decide/findings.ts';
+import { Bookmark, destinationOf, infoOf, isRunning, operationId } from '../../decide/operation.ts';
+import { revisionFields } from '../../decide/start-operation.ts';
+import { isTransient } from '../../kube/errors.ts';
+import type { Application } from '../../model/application.ts';
+import { digestOf } from '../../model/digest.ts';
+import { messageOf } from '../../model/errors.ts';
+import { OperationInfo } from '../../model/names.ts';
+import { describeKey } from '../../model/object.ts';
+import type { OperationState } from '../../model/operation.ts';
+import { revisionsOf } from '../../model/target.ts';
+import type { StepContext } from '../dependencies.ts';
+import { findCluster } from '../destination.ts';
+import { hookState, retireHook, stampOf } from '../hooks.ts';
+import { eachOf, readListed } from '../live.ts';
+import { actingOn, openSite } from '../policy.ts';
+import { superseded } from '../problems.ts';
+import { type AppChange, changeApp, getApp } from '../stores/applications.ts';
+import { removePins } from '../stores/pins.ts';
+import { type OperationHandle, runningState } from '../subject.ts';
+import { attemptId } from './plan.ts';
+
+export interface ConcludeInput {
+  readonly operation: OperationHandle;
+  readonly verdict: AttemptVerdict;
+  readonly revisions: readonly string[];
+  /** False if no Secret is known to hold its rendering. */
+  readonly pinned: boolean;
+}
+
+export type Conclusion =
+  { readonly kind: 'retry' } | { readonly kind: 'ended'; readonly phase: string; readonly summary: string };
+
+/** Ends the attempt's hooks that still run, applies delete policies, and takes every finalizer off. */
+async function retireHooks(
+  context: StepContext,
+  app: Application,
+  { operation, verdict }: ConcludeInput,
+): Promise<void> {
+  const state = runningState(app, operation);
+  const keys = (app.status?.resources ?? []).filter((entry) => entry.hook).map(keyOfEntry);
+  if (keys.length === 0 || infoOf(state.operation, Bookmark.progress) === undefined) return;
+  const destination = destinationOf(app, state);
+  const choice = await findCluster(context, destination, 'recent');
+  if (choice.kind !== 'found') return;
+  const site = await actingOn(
+    context,
+    await openSite(context, app, choice.cluster),
+    destination.namespace ?? '',
+  );
+  await eachOf(keys, async (key) => {
+    const live = await readListed(site, key);
+    if (!live || !stampOf(live)?.startsWith(`${attemptId(operation)}/`)) return;
+    const runs = (await hookState(context, site, live)).phase === 'Running';
+    await retireHook(
+      site,
+      live,
+      runs ? 'always' : verdict.phase === 'Succeeded' ? 'HookSucceeded' : 'HookFailed',
+    );
+  });
+}
+
+function concluded(app: Application, { operation, verdict, revisions }: ConcludeInput): AppChange {
+  const running = runningState(app, operation);
+  const { syncResult } = running;
+  const known = syncResult && {
+    ...syncResult,
+    ...revisionFields(syncResult.sources !== undefined, revisions),
+  };
+  const state = afterAttempt(app, { ...running, syncResult: known }, verdict, Date.now());
+  const request = infoOf(state.operation, Bookmark.request);
+  // One that Argo CD began has no bookmarks, and its request is the one that is there.
+  const answered =
+    request === digestOf(app.operation) || infoOf(state.operation, OperationInfo.id) === undefined;
+  return {
+    status: { ...app.status, operationState: state, history: historyAfter(app, state) },
+    dropOperation: answered && !isRunning(state),
+  };
+}
+
+function summaryOf({ phase, message = '', syncResult, operation }: OperationState): string {
+  const revision = shortRevisions(revisionsOf(syncResult));
+  if (phase !== 'Succeeded') return revision ? `${revision}: ${message}` : message;
+  const verbs = new Map<string, string[]>();
+  for (const result of syncResult?.resources ?? []) {
+    const verb = result.hookType
+      ? 'ran'
+      : /(?:^| )(created|configured|replaced|pruned)\b/.exec(result.message ?? '')?.[1];
+    if (verb) verbs.set(verb, [...(verbs.get(verb) ?? []), describeKey(result)]);
+  }
+  const changes = [...verbs].map(([verb, names]) => `${verb} ${someOf(names)}`).join('; ');
+  return `${operation.sync?.dryRun ? 'dry run of' : 'synced'} ${revision}: ${changes || 'nothing changed'}`;
+}
+
+/** Records how an attempt ended: the operation ends, or waits for its retry. */
+export async function concludeAttempt(context: StepContext, input: ConcludeInput): Promise<Conclusion> {
+  const { operation, verdict } = input;
+  const stateOf = ({ status }: Application): OperationState => {
+    if (!status?.operationState || operationId(status.operationState) !== operation.operation)
+      throw superseded();
+    return status.operationState;
+  };
+  let app = await getApp(context, operation);
+  if (isRunning(stateOf(app))) {
+    await retireHooks(context, app, input).catch((error: unknown) => {
+      // A cluster that is away is waited for, but cannot keep an operation from being terminated.
+      const stopped = verdict.final || stateOf(app).phase === 'Terminating' || app.metadata.deletionTimestamp;
+      if (context.scope.signal?.aborted || (isTransient(error) && !stopped)) throw error;
+      context.logger.warn({ app: operation.name, error: messageOf(error) }, 'cannot clean up hooks');
+    });
+    app = await changeApp(context, app, (latest) => concluded(latest, input));
+  }
+  const state = stateOf(app);
+  if (isRunning(state)) return { kind: 'retry' };
+  if (input.pinned)
+    await removePins(context, operation, async () => stateOf(await getApp(context, operation)));
+  return { kind: 'ended', phase: state.phase, summary: summaryOf(state) };
+}

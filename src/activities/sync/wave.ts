@@ -1,0 +1,137 @@
+import { isHook } from '../../decide/hooks.ts';
+import { advanced, Bookmark, infoOf } from '../../decide/operation.ts';
+import { hasFailed, isPending, resultId } from '../../decide/results.ts';
+import { versionedKeyOf, type Wave } from '../../decide/sync-plan.ts';
+import { failureMessage, resultOf, resultOfKey, waitingMessage } from '../../decide/task-results.ts';
+import type { ResourceKey } from '../../model/object.ts';
+import type { OperationState, ResourceResult } from '../../model/operation.ts';
+import type { StepContext } from '../dependencies.ts';
+import { releaseHook, stampOf } from '../hooks.ts';
+import { eachOf, readLive } from '../live.ts';
+import { superseded } from '../problems.ts';
+import { applyWave, hookOutcome, type Progress, resourceOutcome } from './apply.ts';
+import { type Attempt, isFailing, openAttempt, type Waiting } from './operation.ts';
+import { pinnedOf, planOf, type PreparedInput } from './plan.ts';
+import { pruneWave, stillThere } from './prune.ts';
+import { orTrouble, type Patience } from './trouble.ts';
+
+export interface WaveInput extends PreparedInput, Patience {
+  readonly index: number;
+  /** Why the attempt failed. With it, `index` counts the SyncFail waves. */
+  readonly failure?: string;
+}
+
+export type WaveOutcome =
+  { readonly kind: 'done' } | { readonly kind: 'failed'; readonly message: string } | Waiting;
+
+/** Reads again what the wave still waits for. A result that a large sync's status had no room for is read too. */
+async function observeWave(
+  context: StepContext,
+  attempt: Attempt,
+  wave: Wave,
+  awaits: boolean,
+): Promise<ResourceResult[]> {
+  const { site, state } = attempt;
+  const recorded = new Map(state.syncResult?.resources?.map((result) => [resultId(result), result]));
+  const earlierOf = (key: ResourceKey): ResourceResult | undefined =>
+    recorded.get(resultId({ ...key, syncPhase: wave.phase }));
+  const pruned = await eachOf(wave.prune, async (task) => {
+    const earlier = earlierOf(task);
+    if (earlier ? !isPending(earlier) : !awaits) return earlier;
+    const going = (await stillThere(attempt, task))?.metadata.deletionTimestamp !== undefined;
+    if (!earlier && !going) return undefined;
+    return resultOfKey(task, wave.phase, {
+      status: 'Pruned',
+      hookPhase: going ? 'Running' : 'Succeeded',
+      message: 'pruned',
+    });
+  });
+  const applied = await eachOf(wave.apply, async (object) => {
+    const key = versionedKeyOf(object);
+    const earlier = earlierOf(key);
+    if (earlier ? !isPending(earlier) : !awaits) return earlier;
+    const live = await readLive(site, key);
+    // A hook that Argo CD started, before Tiphys took over, has no stamp.
+    const own = live && (stampOf(live) ?? stampOf(object)) === stampOf(object) ? live : undefined;
+    const outcome = isHook(object)
+      ? await hookOutcome(context, site, own)
+      : await resourceOutcome(context, site, live, earlier?.message ?? '');
+    return resultOf(object, wave.phase, outcome);
+  });
+  return [...pruned, ...applied].filter((result) => result !== undefined);
+}
+
+/** Only after their results are in the status may hooks go. */
+async function releaseHooks({ site }: Attempt, wave: Wave): Promise<void> {
+  await eachOf(wave.apply.filter(isHook), async (hook) => {
+    const live = await readLive(site, versionedKeyOf(hook));
+    if (live && stampOf(live) === stampOf(hook)) await releaseHook(site, live);
+  });
+}
+
+/** Takes a wave as far as it can go now: prunes, applies, and looks whether all is healthy. */
+export async function runWave(context: StepContext, input: WaveInput): Promise<WaveOutcome> {
+  const { index, failure, patient } = input;
+  const attempt = await openAttempt(context, input, failure === undefined ? 'none' : 'always');
+  if (failure === undefined && isFailing(attempt.state))
+    return { kind: 'failed', message: attempt.state.message ?? '' };
+  const pinned = await pinnedOf(context, attempt, input);
+  const plan = planOf(attempt, input, pinned);
+  const waves = failure === undefined ? plan.waves : plan.onFailure;
+  const wave = waves[index];
+  if (wave === undefined) throw superseded();
+  const bookmark = failure === undefined ? Bookmark.progress : Bookmark.failureProgress;
+  const progressOf = (state: OperationState): number => Number(infoOf(state.operation, bookmark) ?? 0);
+  const [applied, done] = [2 * index + 1, 2 * index + 2];
+  const awaits = index < waves.length - 1 || (waves.length > 1 && wave.apply.some(isHook));
+
+  async function carryOut(current: Wave): Promise<Progress> {
+    if (progressOf(attempt.state) >= applied)
+      return { results: await observeWave(context, attempt, current, awaits) };
+    const pruned = await pruneWave(attempt, current, {
+      patient,
+      awaitsDeletion: awaits,
+      manifests: pinned.manifests,
+    });
+    if (pruned.heldBy !== undefined || pruned.results.some(hasFailed)) return pruned;
+    const confirm = async (): Promise<void> => {
+      if (progressOf(await attempt.confirm()) >= applied) throw superseded();
+    };
+    const isFirst = index === 0 && failure === undefined;
+    const { results, heldBy } = await applyWave(context, attempt, current, {
+      patient,
+      confirm,
+      isFirst,
+      awaitsHealth: awaits,
+    });
+    return { results: [...pruned.results, ...results], heldBy };
+  }
+
+  return orTrouble(attempt, input, async (): Promise<WaveOutcome> => {
+    if (progressOf(attempt.state) < done) {
+      const { results, heldBy } = await carryOut(wave);
+      // A hook that has begun is seen to its end, whatever else has failed.
+      const hookRuns = results.some((result) => isPending(result) && result.hookType !== undefined);
+      const failed = results.some(hasFailed) && !hookRuns;
+      const waitsFor = failed
+        ? undefined
+        : (heldBy ?? (results.some(isPending) ? waitingMessage(results) : undefined));
+      const reached = heldBy !== undefined ? applied - 1 : waitsFor !== undefined || failed ? applied : done;
+      const message = failure ?? (failed ? failureMessage(results) : (waitsFor ?? ''));
+      await attempt.record((state, { status }) => {
+        // Another run of this step has recorded first, and its results stand.
+        if (progressOf(state) !== progressOf(attempt.state) || isFailing(state) !== isFailing(attempt.state))
+          throw superseded();
+        const info = {
+          ...(failed && failure === undefined && { [Bookmark.failureProgress]: '0' }),
+          [bookmark]: String(reached),
+        };
+        return { ...status, operationState: advanced(state, { results, message, info }) };
+      });
+      if (failed) return { kind: 'failed', message: failureMessage(results) };
+      if (waitsFor !== undefined) return attempt.waiting(waitsFor, heldBy !== undefined);
+    }
+    await releaseHooks(attempt, wave);
+    return { kind: 'done' };
+  });
+}
