@@ -1,3 +1,4 @@
+import { canonicalJson } from '../../model/json.ts';
 import { type BuildEnvironment, plainKubeVersion, substitute } from '../build-environment.ts';
 import type { Context } from './context.ts';
 
@@ -22,7 +23,7 @@ export function pluginEnvironment({ env, request, source }: Context): BuildEnvir
     for (const [key, value] of [...Object.entries(map), ...Object.entries(array)])
       entries.push([`${prefix}_${shouted(key)}`, value]);
   }
-  const asJson = JSON.stringify(parameters.length === 0 ? null : parameters);
+  const asJson = canonicalJson(parameters.length === 0 ? null : parameters);
   return { ...Object.fromEntries(entries), ...base, ARGOCD_APP_PARAMETERS: asJson };
 }
 
