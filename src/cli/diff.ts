@@ -39,7 +39,7 @@ function format(comparison: Comparison, { output, color, maxLength }: Flags): st
 
 async function diff(paths: readonly string[], flags: Flags): Promise<void> {
   const machine = startOffline(flags);
-  const view = await workingView(machine, paths);
+  const view = await workingView(machine, paths, flags.base.replace(/^origin\//, ''));
   // The change may be that a path is gone.
   const head = await openWorkspace(machine, {
     ...view,

@@ -31,7 +31,7 @@ export function addOfflineOptions(command: Command): Command {
   const commaList = (text: string): string[] => text.split(',');
   const options = [
     repeatable(setting('--repo <url=dir>', 'read a repository from a folder (repeatable)')),
-    setting('--ignore-revisions', 'read working trees even for apps pinned to a tag or commit'),
+    setting('--ignore-revisions', 'read working trees even for apps on a tag, a commit or another branch'),
     setting('--offline', 'fail where the network would be needed'),
     repeatable(
       setting(

@@ -7,9 +7,8 @@ import type { FindProgram } from '../model/programs.ts';
 /** Read-only questions to the user's own checkouts. */
 export interface LocalGit {
   remotes(root: string): Promise<string[]>;
-  tags(root: string): Promise<string[]>;
-  /** Here, or on a remote as last fetched. */
-  hasBranch(root: string, name: string): Promise<boolean>;
+  /** Local branches first. `target` is what a remote's HEAD points at, and else empty. */
+  refs(root: string): Promise<{ ref: string; isCurrent: boolean; target: string }[]>;
   /** Undefined if the checkout has no such revision. */
   commitOf(root: string, revision: string): Promise<string | undefined>;
   /** Where HEAD left `commit`; `commit` itself if a shallow clone cannot tell. */
@@ -60,11 +59,12 @@ export function createLocalGit(findProgram: FindProgram): LocalGit {
       const lines = await git(root, ['config', '--get-regexp', String.raw`^remote\..*\.url$`]);
       return lines === '' ? [] : lines.split('\n').map((line) => line.slice(line.indexOf(' ') + 1));
     },
-    tags: async (root) =>
-      (await git(root, ['for-each-ref', '--format=%(refname:strip=2)', 'refs/tags'])).split('\n'),
-    async hasBranch(root, name) {
-      const refs = await git(root, ['for-each-ref', '--format=%(refname)', 'refs/heads', 'refs/remotes']);
-      return refs.split('\n').some((ref) => ref.replace(/^refs\/(?:heads|remotes\/[^/]+)\//, '') === name);
+    async refs(root) {
+      const lines = await git(root, ['for-each-ref', '--format=%(refname):%(symref):%(HEAD)']);
+      return lines.split('\n').map((line) => {
+        const [ref = '', target = '', mark] = line.split(':');
+        return { ref, target, isCurrent: mark === '*' };
+      });
     },
     async commitOf(root, revision) {
       if (revision.startsWith('-')) return undefined;

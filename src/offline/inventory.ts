@@ -44,7 +44,11 @@ export async function takeInventory(found: readonly Found[], namespace: string):
     const clean = withoutNulls(given, FREE_FORM);
     const parsed = schema.safeParse(clean);
     for (const { path, message } of unknownFields(schema, clean))
-      inventory.unknownFields.push({ ...faultIn(item, message, path), severity: 'warning' });
+      inventory.unknownFields.push({
+        ...faultIn(item, message, path),
+        severity: 'warning',
+        failsValidation: true,
+      });
     if (parsed.success) {
       const metadata = { ...parsed.data.metadata, namespace: parsed.data.metadata.namespace || namespace };
       list.push({ origin: item.origin, object: { ...parsed.data, metadata } });

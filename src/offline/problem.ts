@@ -8,6 +8,8 @@ export interface Problem {
   readonly message: string;
   /** The name of the object that it is about, where that is known. */
   readonly name?: string;
+  /** A warning that leaves the rendering whole, and that `validate` counts as an error. */
+  readonly failsValidation?: boolean;
 }
 
 /** Where an object came from. */

@@ -1,12 +1,12 @@
 import { chooseCluster } from '../decide/destination.ts';
-import { isExcluded } from '../decide/exclusions.ts';
+import { type Settled, settleManifests } from '../decide/settle.ts';
 import { specProblems } from '../decide/spec.ts';
 import type { Application } from '../model/application.ts';
 import { messageOf } from '../model/errors.ts';
-import { describeKey, type KubeObject, keyOf, keyText } from '../model/object.ts';
+import type { KubeObject } from '../model/object.ts';
 import type { SourceType } from '../model/source.ts';
 import { hasMultipleSources, sourcesOf } from '../model/target.ts';
-import { instanceName, markAsOwned } from '../model/tracking.ts';
+import { instanceName } from '../model/tracking.ts';
 import type { Rendering } from '../render/types.ts';
 import { type Defined, errorIn, type Problem, warningIn } from './problem.ts';
 import { type IsNamespaced, knownScopes } from './scopes.ts';
@@ -21,6 +21,12 @@ export interface Rendered {
 
 export function instanceOf({ metadata }: Application, workspace: Workspace): string {
   return instanceName({ name: metadata.name, namespace: metadata.namespace ?? '' }, workspace.namespace);
+}
+
+/** The destination cluster's URL, or its name if the files do not give the URL. */
+export function serverOf({ spec: { destination } }: Application, workspace: Workspace): string {
+  const choice = chooseCluster(destination, workspace.cluster.clusters());
+  return choice.kind === 'found' ? choice.cluster.server : destination.server || (destination.name ?? '');
 }
 
 export function scopesFor(workspace: Workspace, manifests: readonly KubeObject[]): IsNamespaced {
@@ -53,36 +59,21 @@ async function renderSources(workspace: Workspace, app: Application): Promise<Re
   });
 }
 
-function settle(
-  workspace: Workspace,
-  app: Application,
-  manifests: readonly KubeObject[],
-): { manifests: KubeObject[]; warnings: string[] } {
-  const { settings } = workspace;
-  const { destination } = app.spec;
-  const isNamespaced = scopesFor(workspace, manifests);
-  const choice = chooseCluster(destination, workspace.cluster.clusters());
-  const server = choice.kind === 'found' ? choice.cluster.server : (destination.server ?? '');
-  const settled = new Map<string | KubeObject, KubeObject>();
-  const warnings: string[] = [];
-  for (const manifest of manifests) {
-    const { namespace: given, ...metadata } = manifest.metadata;
-    const namespace = isNamespaced(keyOf(manifest)) === false ? '' : given || destination.namespace;
-    let object: KubeObject = { ...manifest, metadata: namespace ? { ...metadata, namespace } : metadata };
-    if (given && !namespace)
-      object = markAsOwned(
-        object,
-        instanceOf(app, workspace),
-        destination.namespace ?? '',
-        settings.tracking,
-      );
-    const key = keyOf(object);
-    if (settled.has(keyText(key)))
-      warnings.push(`${describeKey(key)} appears more than once; the last one counts`);
-    if (isExcluded(settings, key, server)) warnings.push(`${describeKey(key)} is excluded in the settings`);
-    else settled.set(key.name === '' ? object : keyText(key), object);
-  }
-  return { manifests: [...settled.values()], warnings };
+function settle(workspace: Workspace, app: Application, manifests: readonly KubeObject[]): Settled {
+  return settleManifests(manifests, {
+    settings: workspace.settings,
+    instance: instanceOf(app, workspace),
+    server: serverOf(app, workspace),
+    namespace: app.spec.destination.namespace ?? '',
+    isNamespaced: scopesFor(workspace, manifests),
+  });
+}
+
+async function branchNotes(workspace: Workspace, app: Application): Promise<string[]> {
+  const trees = await Promise.all(sourcesOf(app.spec).map(workspace.treeOf));
+  return trees
+    .flatMap((tree) => tree?.otherBranch ?? [])
+    .map((branch) => `read from branch ${branch}, without the working tree's edits (see --ignore-revisions)`);
 }
 
 /** What the controller would apply for an app. It never throws. */
@@ -95,13 +86,13 @@ export async function renderApp(workspace: Workspace, app: Defined<Application>)
   const field = ['spec', hasMultipleSources(app.object.spec) ? 'sources' : 'source'];
   try {
     const rendering = await workspace.limit(() => renderSources(workspace, app.object));
-    const { manifests, warnings } = settle(workspace, app.object, rendering.manifests);
-    const messages = [...rendering.warnings.map(({ message }) => message), ...warnings];
-    return {
-      manifests,
-      sourceTypes: rendering.sourceTypes,
-      problems: messages.map((message) => warningIn(app, message, field)),
-    };
+    const { manifests, warnings, faults } = settle(workspace, app.object, rendering.manifests);
+    const notes = [...rendering.warnings, ...warnings].map(({ message }) => message);
+    const problems = [...notes, ...(await branchNotes(workspace, app.object))].map((note) =>
+      warningIn(app, note, field),
+    );
+    const refusals = faults.map((fault) => ({ ...warningIn(app, fault, field), failsValidation: true }));
+    return { manifests, sourceTypes: rendering.sourceTypes, problems: [...problems, ...refusals] };
   } catch (error) {
     return { problems: [errorIn(app, messageOf(error), field)] };
   }

@@ -7,13 +7,14 @@ import type { Settings } from '../model/settings.ts';
 import type { Source } from '../model/source.ts';
 import { createRenderer } from '../render/renderer.ts';
 import type { Renderer } from '../render/types.ts';
-import { type Checkout, checkoutsAround, createTreeFinder, parseMapping, type Tree } from './checkouts.ts';
+import { type Checkout, checkoutsAround, parseMapping } from './checkouts.ts';
 import { readConfig, type SettingFlags } from './config.ts';
 import { type Input, readInputs, STDIN } from './files.ts';
 import { createLocalGit, type LocalGit } from './git.ts';
 import { type Inventory, takeInventory } from './inventory.ts';
 import { failOnErrors } from './problem.ts';
 import { createStandIn, type StandIn } from './stand-in.ts';
+import { createTreeFinder, type Tree } from './trees.ts';
 
 export interface OfflineFlags extends SettingFlags {
   readonly repo?: readonly string[];
@@ -53,7 +54,7 @@ export interface Workspace extends Machine {
   readonly cluster: StandIn;
   /** It reads a source's local tree once `treeOf` has found it. */
   readonly renderer: Renderer;
-  treeOf(source: Source): Promise<Tree | undefined>;
+  readonly treeOf: (source: Source) => Promise<Tree | undefined>;
 }
 
 export function createMachine(flags: OfflineFlags, findProgram: FindProgram, cacheDir: string): Machine {
@@ -70,7 +71,11 @@ export function createMachine(flags: OfflineFlags, findProgram: FindProgram, cac
 }
 
 /** The files as they are now. */
-export async function workingView(machine: Machine, paths: readonly string[]): Promise<View> {
+export async function workingView(
+  machine: Machine,
+  paths: readonly string[],
+  baseBranch?: string,
+): Promise<View> {
   const { repo = [], config = [], ignoreRevisions } = machine.flags;
   const around = await checkoutsAround([...paths.filter((path) => path !== STDIN), '.'], machine.git);
   const input = (path: string): Input => ({ path, shown: path });
@@ -79,6 +84,7 @@ export async function workingView(machine: Machine, paths: readonly string[]): P
     config: config.map(input),
     checkouts: [...repo.map(parseMapping), ...around].map((checkout) => ({
       ...checkout,
+      baseBranch,
       anyRevision: ignoreRevisions,
     })),
   };

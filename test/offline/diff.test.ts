@@ -68,6 +68,17 @@ test('only what the branch changed shows, though the base has moved on', async (
   });
 });
 
+test('a change bound for a branch shows in the apps on that branch, and not in those on another', async () => {
+  const on = (branch: string) => app(branch, { path: 'db', targetRevision: branch });
+  const repo = await checkout({ ...FILES, 'branches.yaml': [on('staging'), on('prod')] });
+  await repo.git('branch', 'staging');
+  await repo.git('branch', 'prod');
+  writeFiles(repo.dir, { 'db/a.yaml': configMap('db', { edited: 'true' }) });
+  const { stdout, stderr } = await repo.run('diff', 'branches.yaml', '--base=staging', '-o', 'json');
+  expect(outline(stdout)).toEqual([['staging changed', 'db changed']]);
+  expect(stderr).toContain('Application prod: read from branch prod');
+});
+
 test('an error exits with 2, and never shows as a removal', async () => {
   const edits = { 'web/a.yaml': 'kind: [', 'apps/db.yaml': 'kind: Application\nspec: [' };
   const { code, stdout } = await changed({}, edits, '-o', 'markdown');

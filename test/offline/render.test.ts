@@ -43,10 +43,12 @@ test('an app that fails is reported with its line, and the others are still prin
   ]);
 });
 
-test('an app pinned to a tag, a range or a commit gets that revision, unless told otherwise', async () => {
+test('an app pinned to a tag, a range, a commit or another branch gets that revision, unless told otherwise', async () => {
   const repo = await checkout(WEB);
   await repo.git('tag', 'v1.0.0');
-  const revisions = ['v1.0.0', '1.*', await repo.head(), 'main'];
+  await repo.git('branch', 'prod');
+  await repo.git('checkout', '--quiet', '-b', 'feature');
+  const revisions = ['v1.0.0', '1.*', await repo.head(), 'prod', 'main', 'feature'];
   writeFiles(repo.dir, {
     'web/a.yaml': configMap('a', { from: 'edit' }),
     'apps/web.yaml': revisions.map((targetRevision, index) =>
@@ -55,8 +57,8 @@ test('an app pinned to a tag, a range or a commit gets that revision, unless tol
   });
   const sources = async (...flags: string[]) =>
     objectsOf((await repo.run('render', 'apps', ...flags)).stdout).map(({ data }) => data.from);
-  expect(await sources()).toEqual(['commit', 'commit', 'commit', 'edit']);
-  expect(await sources('--ignore-revisions')).toEqual(['edit', 'edit', 'edit', 'edit']);
+  expect(await sources()).toEqual(['commit', 'commit', 'commit', 'commit', 'edit', 'edit']);
+  expect(await sources('--ignore-revisions')).toEqual(revisions.map(() => 'edit'));
 });
 
 test('--repo maps a plain folder, and - reads stdin', async () => {

@@ -1,7 +1,6 @@
-import { chooseCluster } from '../../decide/destination.ts';
 import { hideUrlCredentials } from '../../model/errors.ts';
 import { describeProblem, isError, type Problem } from '../problem.ts';
-import { renderApp } from '../render-app.ts';
+import { renderApp, serverOf } from '../render-app.ts';
 import { requireNames, type Selection, selects, surveySelection } from '../select.ts';
 import { problemsOf, type Survey, type SurveyedApp } from '../survey.ts';
 import type { Workspace } from '../workspace.ts';
@@ -26,14 +25,6 @@ interface Sides<T> {
   readonly head: T;
 }
 
-function clusterOf(workspace: Workspace, { object }: SurveyedApp): string {
-  const { destination } = object.spec;
-  const choice = chooseCluster(destination, workspace.cluster.clusters());
-  return hideUrlCredentials(
-    choice.kind === 'found' ? choice.cluster.server : destination.server || (destination.name ?? ''),
-  );
-}
-
 async function compareApp(
   workspaces: Sides<Workspace>,
   before: SurveyedApp,
@@ -44,9 +35,9 @@ async function compareApp(
   const mayBeRandom = after.sourceTypes?.some((type) => type !== 'Directory') === true;
   if (mayBeRandom && resources.some(({ change }) => change === 'changed'))
     resources = compareResources(old, next, (await renderApp(workspaces.head, after)).manifests);
-  const [from, to] = [clusterOf(workspaces.base, before), clusterOf(workspaces.head, after)];
+  const [from, to] = [serverOf(before.object, workspaces.base), serverOf(after.object, workspaces.head)];
   const notes = [
-    ...(from === to ? [] : [`moves from cluster ${from} to ${to}`]),
+    ...(from === to ? [] : [hideUrlCredentials(`moves from cluster ${from} to ${to}`)]),
     ...(before.manifests === undefined
       ? ['did not render at the base, so all its resources show as added']
       : []),

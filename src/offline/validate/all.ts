@@ -63,14 +63,16 @@ export async function validateAll(
   const problems = [
     ...survey.problems,
     ...survey.inventories.flatMap(({ unknownFields, projects, others }) => [
-      ...unknownFields.map((problem): Problem => ({ ...problem, severity: 'error' })),
+      ...unknownFields,
       ...projects.flatMap(projectProblems),
       ...others.flatMap(settingsProblems),
     ]),
     ...survey.sets.flatMap(rolloutProblems),
     ...survey.apps.flatMap((app) => [...applicationProblems(workspace, app), ...app.problems]),
     ...dependencyProblems(survey.apps, workspace.namespace),
-  ];
+  ].map((problem): Problem =>
+    problem.failsValidation === true ? { ...problem, severity: 'error' } : problem,
+  );
   const { compare } = new Intl.Collator('en', { numeric: true });
   const lines = [...new Map(problems.map((problem) => [describeProblem(problem), problem]))];
   return { survey, problems: lines.toSorted(([a], [b]) => compare(a, b)).map(([, problem]) => problem) };
