@@ -5,11 +5,16 @@ import { childOf, itemsOf, type Path } from './difference.ts';
 const IDENTIFYING = ['name', 'containerPort', 'port', 'mountPath', 'key'];
 
 /** Where an item of the live list is in the wanted one; -1 if it is not there. */
-function counterpart(live: readonly unknown[], index: number, wanted: readonly unknown[]): number {
-  for (const field of IDENTIFYING) {
+function counterpart(
+  live: readonly unknown[],
+  index: number,
+  wanted: readonly unknown[],
+  by = IDENTIFYING,
+): number {
+  for (const field of by) {
     const id = childOf(live[index], field);
     const has = (item: unknown): boolean => childOf(item, field) === id;
-    if (id === undefined || isRecord(id) || live.filter(has).length > 1) continue;
+    if (id === undefined || typeof id === 'object' || live.filter(has).length > 1) continue;
     if (wanted.some((item) => childOf(item, field) !== undefined)) return wanted.findIndex(has);
   }
   return index < wanted.length ? index : -1;
@@ -42,7 +47,10 @@ function keepInList(wanted: readonly unknown[], live: readonly unknown[], paths:
     [...list.keys()].filter((index) => !ends(below(ignored, index)));
   const [wantedAt, liveAt] = [heeded(wanted, paths.wanted), heeded(live, paths.live)];
   const [wantedItems, liveItems] = [wantedAt.map((at) => wanted[at]), liveAt.map((at) => live[at])];
-  const partners = new Map(liveAt.map((at, index) => [counterpart(liveItems, index, wantedItems), at]));
+  const by = IDENTIFYING.filter(
+    (field) => ![...paths.wanted, ...paths.live].some((path) => path[1] === field),
+  );
+  const partners = new Map(liveAt.map((at, index) => [counterpart(liveItems, index, wantedItems, by), at]));
   const items = wantedAt.map((at, index) => {
     const partner = partners.get(index);
     if (partner === undefined) return wanted[at];

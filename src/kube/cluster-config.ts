@@ -3,10 +3,10 @@ import { InputError } from '../model/errors.ts';
 import { IN_CLUSTER } from '../model/names.ts';
 import type { KubeObject } from '../model/object.ts';
 import { describeIssues, flag, text, textMap, texts } from '../model/schema.ts';
+import { withoutNulls } from '../model/without-nulls.ts';
 import { clusterInfoOf, secretText } from './cluster-secret.ts';
 import { type CredentialSource, decodeBase64, type Endpoint, fixedCredentials } from './endpoint.ts';
 import { execCredentials } from './exec-credentials.ts';
-import { withoutNulls } from './kubeconfig.ts';
 
 /** Go reads JSON field names in any case, so `roleArn` and `proxyURL` are at work in real Secrets. */
 function anyCase<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.infer<z.ZodObject<Shape>>> {

@@ -5,6 +5,7 @@ import yaml from 'js-yaml';
 import { z } from 'zod';
 import { InputError, messageOf } from '../model/errors.ts';
 import { describeIssues, flag, listOf, text, textMap, texts } from '../model/schema.ts';
+import { withoutNulls } from '../model/without-nulls.ts';
 import {
   type CredentialSource,
   decodeBase64,
@@ -84,17 +85,10 @@ function readKubeconfig(path: string): Kubeconfig {
     const line = error instanceof yaml.YAMLException && error.mark ? `:${error.mark.line + 1}` : '';
     throw new InputError(`${path}${line}: the kubeconfig is not valid YAML`);
   }
+  // kubectl writes `null` for an empty list.
   const parsed = fileSchema.safeParse(withoutNulls(document));
   if (!parsed.success) throw new InputError(`${path}: not a kubeconfig: ${describeIssues(parsed.error)}`);
   return { ...parsed.data, path };
-}
-
-/** kubectl writes `null` for an empty list. */
-export function withoutNulls(value: unknown, depth = 7): unknown {
-  if (depth === 0 || typeof value !== 'object' || value === null) return value;
-  if (Array.isArray(value)) return value.map((item) => withoutNulls(item, depth - 1));
-  const fields = Object.entries(value).filter(([, item]) => item !== null);
-  return Object.fromEntries(fields.map(([key, item]) => [key, withoutNulls(item, depth - 1)]));
 }
 
 function credentialsOf(user: z.infer<typeof userSchema>, folder: string, cluster: unknown): CredentialSource {
