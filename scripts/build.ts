@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { build, type BuildOptions } from 'esbuild';
+import { build, type BuildOptions, type Plugin } from 'esbuild';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = join(root, 'dist');
@@ -23,6 +23,15 @@ const common = {
   logLevel: 'error',
 } satisfies BuildOptions;
 
+/** Half of zod is translations, which every command would parse at its start. */
+const englishOnly: Plugin = {
+  name: 'zod-in-english',
+  setup: (bundler) =>
+    bundler.onLoad({ filter: /\/zod\/v4\/locales\/index\.js$/ }, () => ({
+      contents: "export { default as en } from './en.js';",
+    })),
+};
+
 /** A program that is running from dist/ never sees half a file. */
 async function replaceFile(name: string, text: string): Promise<void> {
   const draft = join(dist, `.${name}.${process.pid}`);
@@ -33,12 +42,11 @@ async function replaceFile(name: string, text: string): Promise<void> {
 async function buildPrograms(): Promise<void> {
   const { outputFiles } = await build({
     ...common,
-    entryPoints: ['src/cli/tiphys.ts', 'src/cli/argocd-tiphys.ts'].filter((file) =>
-      existsSync(join(root, file)),
-    ),
+    entryPoints: ['src/cli/tiphys.ts', 'src/cli/argocd-tiphys.ts'],
     outdir: dist,
     splitting: true,
     external: EXTERNAL,
+    plugins: [englishOnly],
     // Bundled CommonJS packages call require() for Node's own modules.
     banner: {
       js: "import { createRequire as makeRequire } from 'node:module'; const require = makeRequire(import.meta.url);",
