@@ -1,4 +1,4 @@
-import { compareIdentifiers } from 'semver';
+import semver from 'semver';
 import { fn, type Functions } from '../go/signature.ts';
 import { Struct, type Value } from '../go/values.ts';
 import { TemplateError } from '../limits.ts';
@@ -40,7 +40,7 @@ class Version extends Struct {
     const [left, right] = [this.prerelease.split('.'), other.prerelease.split('.')];
     const orders = left
       .slice(0, right.length)
-      .map((part, index) => compareIdentifiers(part, right[index] ?? ''));
+      .map((part, index) => semver.compareIdentifiers(part, right[index] ?? ''));
     return order || (orders.find((each) => each !== 0) ?? Math.sign(left.length - right.length));
   }
 
