@@ -4,6 +4,8 @@ import type { Application } from '../model/application.ts';
 import type { Logger } from '../model/logger.ts';
 import type { Renderer } from '../render/types.ts';
 import type { HealthJudge } from '../scripting/health.ts';
+import type { JqPaths } from '../scripting/jq.ts';
+import type { SetSettings } from './applicationset/settings.ts';
 import type { ClusterPool } from './stores/cluster-pool.ts';
 import type { Configuration } from './stores/configuration.ts';
 import type { LiveView } from './stores/live-view.ts';
@@ -26,6 +28,8 @@ export interface Dependencies {
   readonly renderer: Renderer;
   readonly applier: Applier;
   readonly health: HealthJudge;
+  readonly jqPaths: JqPaths;
+  readonly sets: SetSettings;
   readonly live: LiveView;
   readonly memos: Memos;
   readonly report: Reporter;

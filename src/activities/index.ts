@@ -1,3 +1,7 @@
+import { generateApplications } from './applicationset/generate.ts';
+import { inspectApplicationSet } from './applicationset/inspect.ts';
+import { releaseApplicationSet } from './applicationset/release.ts';
+import { advanceRollout } from './applicationset/rollout.ts';
 import { type Activity, asActivity } from './as-activity.ts';
 import type { Dependencies, Step } from './dependencies.ts';
 import { resolveDestination } from './destination.ts';
@@ -52,6 +56,10 @@ const steps = {
   recordDeletionProblem,
 
   // ApplicationSets.
+  inspectApplicationSet,
+  generateApplications,
+  releaseApplicationSet,
+  advanceRollout,
 };
 
 export type Activities = {

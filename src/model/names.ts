@@ -1,6 +1,8 @@
 export const ARGO_GROUP = 'argoproj.io';
 export const ARGO_API_VERSION = 'argoproj.io/v1alpha1';
 export const FIELD_MANAGER = 'argocd-controller';
+/** Who a rollout's syncs are initiated by, as in Argo CD. */
+export const ROLLOUT_USER = 'applicationset-controller';
 export const IN_CLUSTER = { name: 'in-cluster', server: 'https://kubernetes.default.svc' } as const;
 
 export const Annotation = {

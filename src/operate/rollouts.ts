@@ -67,8 +67,12 @@ export async function followRollout(
     Kind.applicationSet,
     { namespace, fieldSelector: `metadata.name=${name}` },
     {
-      onListStart: () => void (listed = false),
-      onListEnd: () => void (listed || ended.abort()),
+      onListStart: () => {
+        listed = false;
+      },
+      onListEnd: () => {
+        if (!listed) ended.abort();
+      },
       onDelete: () => ended.abort(),
       onError,
       onObject(object) {

@@ -3,3 +3,5 @@ export { syncApplication } from './sync.ts';
 export { finalizeApplication } from './finalize.ts';
 
 // ApplicationSets.
+export { reconcileApplicationSet } from './reconcile-application-set.ts';
+export { rollOutApplicationSet } from './roll-out-application-set.ts';

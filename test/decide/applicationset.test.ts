@@ -3,7 +3,7 @@ import { planChanges } from '../../src/decide/applicationset/changes.ts';
 import { keepIgnored, pointerPath } from '../../src/decide/applicationset/ignore.ts';
 import { managedDigest, ownedApplication } from '../../src/decide/applicationset/managed.ts';
 import { generationConditions, nextStatus } from '../../src/decide/applicationset/status.ts';
-import { stepFor } from './rollout-world.ts';
+import { stepFor } from '../support/applicationset.ts';
 
 const setOf = (spec = {}) => ({ metadata: { name: 'web', uid: 'set-1' }, spec });
 const app = (name, { path = 'new', ...metadata } = {}, spec = {}) => ({

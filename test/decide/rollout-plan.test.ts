@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { stepFor, World } from './rollout-world.ts';
+import { stepFor } from '../support/applicationset.ts';
+import { World } from './rollout-world.ts';
 
 const STEPS = [stepFor('dev'), stepFor('qa'), stepFor('prod', 1)];
 const NAMES = ['dev', 'qa', 'prod-1', 'prod-2'];

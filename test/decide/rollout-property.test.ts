@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { updateLimit } from '../../src/decide/rollout/steps.ts';
-import { stepFor, World } from './rollout-world.ts';
+import { stepFor } from '../support/applicationset.ts';
+import { World } from './rollout-world.ts';
 
 const ENVS = ['dev', 'qa', 'prod'];
 const WEIGHTS = {

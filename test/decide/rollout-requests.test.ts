@@ -3,7 +3,8 @@ import { RECORD_NOTE } from '../../src/decide/applicationset/record.ts';
 import { abort, approve, resume } from '../../src/decide/rollout/requests.ts';
 import { viewOf } from '../../src/decide/rollout/view.ts';
 import { drawRollout } from '../../src/operate/rollouts.ts';
-import { stepFor, World } from './rollout-world.ts';
+import { stepFor } from '../support/applicationset.ts';
+import { World } from './rollout-world.ts';
 
 function gated(gates) {
   const record = { from: 'set/1', apps: '', revisions: [], commits: [], retired: [] };

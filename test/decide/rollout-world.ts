@@ -7,11 +7,6 @@ import { timestamp } from '../../src/model/duration.ts';
 import { Annotation } from '../../src/model/names.ts';
 import { comparedToOf } from '../../src/model/target.ts';
 
-export const stepFor = (env, maxUpdate?) => ({
-  matchExpressions: [{ key: 'env', operator: 'In', values: [env] }],
-  maxUpdate,
-});
-
 /** A repository, a set and its apps in memory. An app's name starts with its `env` label: `prod-2`. */
 export class World {
   head = 1;
@@ -75,8 +70,8 @@ export class World {
 
   finishSync(app, phase = 'Succeeded', health = 'Healthy') {
     if (!app.operation) return;
-    const { revision } = app.operation.sync;
-    this.running.set(app.metadata.name, { revision, path: app.spec.source.path, health, phase });
+    const { revision, source } = app.operation.sync;
+    this.running.set(app.metadata.name, { revision, path: source.path, health, phase });
     app.status.operationState = { operation: app.operation, phase, message: 'hook smoke-test failed' };
     delete app.operation;
     app.metadata.resourceVersion++;

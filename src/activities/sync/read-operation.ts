@@ -7,7 +7,7 @@ import { startOperation, syncResultOf, targetDigest, targetOf } from '../../deci
 import type { Application } from '../../model/application.ts';
 import { digestOf } from '../../model/digest.ts';
 import { timestamp } from '../../model/duration.ts';
-import { OperationInfo } from '../../model/names.ts';
+import { OperationInfo, ROLLOUT_USER } from '../../model/names.ts';
 import type { Operation, OperationState } from '../../model/operation.ts';
 import { revisionsOf, sourcesDigest, sourcesOf } from '../../model/target.ts';
 import type { StepContext } from '../dependencies.ts';
@@ -83,8 +83,10 @@ function beginRetry(app: Application, state: OperationState): AppChange {
 
 /** Retrying a broken commit would keep the one that mends it waiting. */
 function isOvertaken(app: Application, { operation, syncResult }: OperationState): boolean {
-  if (!operation.initiatedBy?.automated || isRollback(operation) || infoOf(operation, Bookmark.request))
-    return false;
+  const { automated, username } = operation.initiatedBy ?? {};
+  // A rollout asks again by itself, when it is the newer revision's turn.
+  const isOneOff = infoOf(operation, Bookmark.request) !== undefined && username !== ROLLOUT_USER;
+  if (!automated || isRollback(operation) || isOneOff) return false;
   const newest = revisionsOf(app.status?.sync);
   if (sourcesDigest(sourcesOf(syncResult)) !== sourcesDigest(sourcesOf(app.spec))) return true;
   return !operation.retry?.refresh && newest.length > 0 && newest.join() !== revisionsOf(syncResult).join();

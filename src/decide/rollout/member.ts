@@ -1,7 +1,15 @@
 import type { Application } from '../../model/application.ts';
-import { NOTE_PREFIX, OperationInfo } from '../../model/names.ts';
+import { NOTE_PREFIX, OperationInfo, ROLLOUT_USER } from '../../model/names.ts';
 import type { Operation } from '../../model/operation.ts';
-import { hasMultipleSources, hasOperation, revisionsOf, statusMatchesSpec } from '../../model/target.ts';
+import {
+  hasMultipleSources,
+  hasOperation,
+  revisionsOf,
+  sourcesOf,
+  statusMatchesSpec,
+} from '../../model/target.ts';
+import { Note } from '../rollback.ts';
+import { revisionFields, targetDigest } from '../start-operation.ts';
 
 /** On an app: the run that last started a sync of it. It is written together with the operation. */
 export const RUN_NOTE = `${NOTE_PREFIX}rollout`;
@@ -67,6 +75,9 @@ export function assess({ app, revisions, unresolved }: Member, run: string): Ass
   if (app.metadata.deletionTimestamp) return { standing: 'blocked', message: 'It is being deleted' };
   if (unresolved !== undefined)
     return { standing: 'blocked', message: `Its revision cannot be resolved: ${unresolved}` };
+  const held = app.metadata.annotations?.[Note.held];
+  if (held !== undefined && held === targetDigest({ sources: sourcesOf(app.spec), revisions }))
+    return { standing: 'failed', message: 'It was rolled back from the target' };
   const seen = revisionsOf(app.status?.sync);
   if (statusMatchesSpec(app) && seen.join() === revisions.join()) return afterComparison(app, run);
   const error = app.status?.conditions?.find(
@@ -75,17 +86,19 @@ export function assess({ app, revisions, unresolved }: Member, run: string): Ass
   return { standing: 'stale', message: error ? `${STALE_MESSAGE}: ${error.message}` : STALE_MESSAGE };
 }
 
-/** A sync to the target revisions and no others, so `retry.refresh` is left out. */
+/** A sync to the target's sources and revisions, whatever comes before it begins. So `retry.refresh` is left out. */
 export function rolloutOperation({ app, step, revisions }: Member, setName: string): Operation {
   const policy = app.spec.syncPolicy;
+  const multiple = hasMultipleSources(app.spec);
   const { refresh: _, ...retry } = policy?.retry ?? { limit: 5 };
   return {
     sync: {
-      ...(hasMultipleSources(app.spec) ? { revisions: [...revisions] } : { revision: revisions[0] }),
+      ...revisionFields(multiple, revisions),
+      ...(multiple ? { sources: app.spec.sources } : { source: app.spec.source }),
       prune: policy?.automated?.prune ?? false,
       syncOptions: policy?.syncOptions,
     },
-    initiatedBy: { username: 'applicationset-controller', automated: true },
+    initiatedBy: { username: ROLLOUT_USER, automated: true },
     info: [{ name: OperationInfo.reason, value: `step ${step} of the rollout of ApplicationSet ${setName}` }],
     retry,
   };

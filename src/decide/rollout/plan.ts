@@ -72,7 +72,9 @@ function identityOf({ set, record, members }: RolloutFacts): RolloutIdentity {
 }
 
 function needsNudge({ app, standing, recorded }: Assessed, nowMs: number): boolean {
-  if (standing !== 'stale' || app.metadata.annotations?.[Annotation.refresh] !== undefined) return false;
+  if (app.metadata.annotations?.[Annotation.refresh] !== undefined) return false;
+  // A sync of the last target that keeps failing gives up once its app has seen the new one.
+  if (standing !== 'stale') return recorded === undefined && hasOperation(app);
   if (!recorded?.message.startsWith(STALE_MESSAGE)) return true;
   const times = [recorded.lastTransitionTime, app.status?.reconciledAt].map(
     (time) => Date.parse(time ?? '') || 0,

@@ -1,0 +1,43 @@
+import type { GeneratorSources } from '../../generators/types.ts';
+import { fieldAt, type KubeObject } from '../../model/object.ts';
+import type { Project } from '../../model/project.ts';
+import type { StepContext } from '../dependencies.ts';
+import { CONFIG_MAPS, SECRETS } from '../stores/configuration.ts';
+
+/** What one generation reads of the controller's own objects: afresh, since it may lead to deletions. */
+export interface Surroundings {
+  readonly clusterSecrets: readonly KubeObject[];
+  readonly projects: readonly KubeObject[];
+}
+
+export function generatorSources(
+  context: StepContext,
+  { clusterSecrets, projects }: Surroundings,
+): GeneratorSources {
+  const { home, namespace: own, configuration, sets } = context;
+  return {
+    clusterSecrets: () => clusterSecrets,
+    readSecret: (name, namespace = own) => home.get({ ...SECRETS, namespace, name }),
+    readConfigMap: (name, namespace = own) => home.get({ ...CONFIG_MAPS, namespace, name }),
+    readProject: (name) => projects.find(({ metadata }) => metadata.name === name) as Project | undefined,
+    async listResources(apiVersion, plural, { name }) {
+      const parts = [
+        apiVersion.includes('/') ? 'apis' : 'api',
+        ...apiVersion.split('/'),
+        'namespaces',
+        own,
+        plural,
+      ];
+      if (!parts.every((part) => /^[a-z0-9][a-z0-9.-]*$/.test(part)))
+        throw new Error(`${apiVersion} ${plural} is no kind of resource`);
+      const items = fieldAt(await home.request('GET', `/${parts.join('/')}`), 'items');
+      if (!Array.isArray(items)) throw new Error(`the API server gave no list of ${plural}`);
+      return (items as KubeObject[]).filter(({ metadata }) => !name || metadata.name === name);
+    },
+    renderer: context.renderer,
+    access: async (project) => ({ ...(await configuration.repositories.recent()), project }),
+    signal: context.scope.signal,
+    allowedScmProviders: sets.allowedScmProviders,
+    tokenRefStrictMode: sets.tokenRefStrictMode,
+  };
+}

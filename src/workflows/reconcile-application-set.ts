@@ -1,0 +1,65 @@
+import { continueAsNew, setCurrentDetails } from '@temporalio/workflow';
+import type { NamespacedName } from '../model/object.ts';
+import { workflowId, type Wake } from '../model/workflows.ts';
+import { step, type Result } from './steps.ts';
+import { collectWakes, historyIsLong, type Wakes } from './wakes.ts';
+
+const DELETION_SAFETY_MS = 60_000;
+const MOST_TRIES = 5;
+
+interface Look {
+  readonly summary: string;
+  readonly again?: boolean;
+}
+
+function describe({ counts, problem }: Result<'generateApplications'>): string {
+  const done = `Created ${counts.created}, updated ${counts.updated} and deleted ${counts.deleted} Applications; ${counts.kept} were up to date`;
+  return problem === undefined ? `${done}.` : `${done}. Problem: ${problem}`;
+}
+
+async function look(set: NamespacedName, wake: Wake | undefined, wakes: Wakes): Promise<Look> {
+  const lane = workflowId('appset', set);
+  const found = await step('inspectApplicationSet', 'read the set and its Applications', set, { lane });
+  if (found.kind === 'gone') return { summary: 'The ApplicationSet is gone.' };
+  if (found.kind === 'refused') return { summary: `${found.reason}.` };
+  if (found.kind === 'deleting') {
+    const { waitingFor } = await step('releaseApplicationSet', 'delete or disown the Applications', set, {
+      lane,
+    });
+    if (waitingFor === undefined) return { summary: 'The ApplicationSet is deleted.' };
+    await wakes.wait(`Waiting for the deletion of ${waitingFor}`, DELETION_SAFETY_MS);
+    wakes.add({ reason: 'deletion in reverse order' });
+    return { summary: `Deleting ${waitingFor}.` };
+  }
+  if (found.kind === 'current' && !wake?.checkSource)
+    return { summary: `Reported the status of ${found.applications} Applications.` };
+
+  const why = found.kind === 'outdated' ? found.reason : wake?.reason;
+  setCurrentDetails('Waiting for the generators');
+  const generation = await step('generateApplications', `generate and write Applications: ${why}`, set, {
+    slow: true,
+  });
+  setCurrentDetails('');
+  return { summary: describe(generation), again: generation.again };
+}
+
+/**
+ * Makes a set's Applications what its generators and template call for, and ends when no wake is left. The record
+ * that it leaves on the set is what lets `rollOutApplicationSet` start.
+ */
+export async function reconcileApplicationSet(
+  set: NamespacedName,
+  carried?: Wake,
+): Promise<{ readonly summary: string }> {
+  const wakes = collectWakes(carried);
+  for (let tries = 0; ;) {
+    const { summary, again } = await look(set, wakes.take(), wakes);
+    tries = again ? tries + 1 : 0;
+    if (again && tries < MOST_TRIES) {
+      await wakes.wait('Waiting to try again after a conflict or a passing fault', 250 * 3 ** tries);
+      wakes.add({ reason: 'another try', checkSource: true });
+    }
+    if (!wakes.isPending()) return { summary };
+    if (historyIsLong()) return continueAsNew<typeof reconcileApplicationSet>(set, wakes.take());
+  }
+}
