@@ -122,7 +122,12 @@ export const helmCases = (places: Places): Cases => ({
     source: { repoURL: places.charts, path: undefined, chart: 'probe', targetRevision: '>=1.0.0-0' },
   },
   'helm-registry': {
-    source: { repoURL: `${places.registry}/charts`, path: undefined, chart: 'probe', targetRevision: '1.x' },
+    source: {
+      repoURL: `${places.registry}/charts`,
+      path: undefined,
+      chart: 'probe',
+      targetRevision: '1.2.0',
+    },
   },
   'sources-values-ref': {
     files: FILES,

@@ -58,6 +58,11 @@ export function settingsData({ value, origin }: Found): Record<string, string> {
 function readConfigFile(input: Input): Found[] {
   const { found, problems } = readInputs([input]);
   failOnErrors(problems);
+  const mistyped = found.find(
+    (item) => fieldAt(item.value, 'metadata', 'name') === 'argocd-cm' && !isSettingsMap(item),
+  );
+  if (mistyped !== undefined)
+    throw new InputError(`${mistyped.origin.locate(['kind'])}: the kind of argocd-cm must be ConfigMap`);
   const isUseful = (item: Found): boolean =>
     item.value['kind'] === 'ConfigMap'
       ? isSettingsMap(item) || /^argocd-.*-cm$/.test(String(fieldAt(item.value, 'metadata', 'name')))

@@ -25,6 +25,7 @@ export interface Inventory {
 }
 
 const KINDS = ['Application', 'ApplicationSet', 'AppProject'];
+const NAME = /^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$/;
 /** The API server keeps nulls inside these fields. */
 const FREE_FORM = ['valuesObject', 'elements', 'input'];
 
@@ -49,7 +50,10 @@ export async function takeInventory(found: readonly Found[], namespace: string):
         severity: 'warning',
         failsValidation: true,
       });
-    if (parsed.success) {
+    if (parsed.success && !NAME.test(parsed.data.metadata.name)) {
+      const rule = 'metadata.name takes 1 to 253 lower-case letters, digits, "-" and "."';
+      inventory.problems.push(faultIn(item, rule, ['metadata', 'name']));
+    } else if (parsed.success) {
       const metadata = { ...parsed.data.metadata, namespace: parsed.data.metadata.namespace || namespace };
       list.push({ origin: item.origin, object: { ...parsed.data, metadata } });
     } else {
@@ -91,7 +95,7 @@ function typeSlip(item: Found): Problem | undefined {
   const { apiVersion, kind } = item.value;
   if (apiVersion === ARGO_API_VERSION) {
     if (typeof kind !== 'string') return faultIn(item, 'kind is missing');
-    const meant = KINDS.includes(kind) ? undefined : nearest(kind, KINDS);
+    const meant = KINDS.includes(kind) ? undefined : nearest(kind.normalize('NFKC'), KINDS);
     return meant === undefined
       ? undefined
       : faultIn(item, `unknown kind (did you mean "${meant}"?)`, ['kind']);

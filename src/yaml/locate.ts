@@ -1,7 +1,7 @@
 import { loadAll, type State } from 'js-yaml';
 import type { FieldPath } from './expand.ts';
 import { loadOptions } from './schema.ts';
-import { splitYaml } from './split.ts';
+import { splitYaml, withPlainLineEnds } from './split.ts';
 
 interface Node {
   /** From 0. */
@@ -16,7 +16,7 @@ interface Node {
  * It parses again, so it is for errors only.
  */
 export function lineOfPath(text: string, documentLine: number, path: FieldPath): number {
-  const rest = text
+  const rest = withPlainLineEnds(text)
     .split('\n')
     .slice(documentLine - 1)
     .join('\n');

@@ -4,7 +4,7 @@ import { fromJson } from '../model/json.ts';
 import { expand } from './expand.ts';
 import { lineOfPath } from './locate.ts';
 import { loadOptions, NESTING_LIMIT } from './schema.ts';
-import { type Chunk, splitJson, splitYaml } from './split.ts';
+import { type Chunk, splitJson, splitYaml, withPlainLineEnds } from './split.ts';
 
 export { lineOfPath };
 
@@ -34,7 +34,7 @@ export function decodeText(bytes: Uint8Array): string {
 /** Every document of a YAML or JSON text that is not empty or null. Errors quote nothing of the text. */
 export function readDocuments(text: string, fileName: string): YamlDocument[] {
   if (text.length > SIZE_LIMIT) throw new InputError(`${fileName}: larger than ${SIZE_LIMIT / 2 ** 20} MiB`);
-  const clean = text.replace(/^\uFEFF/, '');
+  const clean = withPlainLineEnds(text.replace(/^\uFEFF/, ''));
   const budget = { left: clean.length + ALIAS_LIMIT };
   const documents = readJsonStream(clean) ?? readYamlStream(clean, fileName);
   return documents
@@ -82,13 +82,20 @@ function parse(chunk: Chunk, fileName: string, options: LoadOptions): unknown[] 
       ? buffer.slice(0, position).split('\n').length - 1
       : line;
     const last = chunk.text.trimEnd().split('\n').length - 1;
-    throw new InputError(`${fileName}:${chunk.line + Math.min(before, last)}: ${reasonOf(error)}`);
+    const near = chunk.text
+      .split('\n', before + 1)
+      .slice(-2)
+      .join('');
+    const hint = near.includes('\u00A0') ? ' (a no-break space is here or on the line before)' : '';
+    throw new InputError(`${fileName}:${chunk.line + Math.min(before, last)}: ${reasonOf(error)}${hint}`);
   }
 }
 
 function reasonOf({ reason }: YAMLException): string {
   if (reason.startsWith('nesting exceeded')) return `nested more than ${NESTING_LIMIT} levels deep`;
   if (reason.startsWith('unidentified alias')) return 'unknown alias (quote a value that starts with *)';
+  if (reason.startsWith('end of the stream'))
+    return 'not YAML: this line or the one before should be "key: value"';
   // The parser quotes the source only in its reasons about tags.
   if (/\btag\b/i.test(reason)) return 'invalid tag (quote a value that starts with !)';
   return reason;

@@ -7,7 +7,12 @@ export interface Chunk {
 const SEPARATOR = /(?<=^|\n)\uFEFF?---(?=[\s#]|$)/g;
 const NO_CONTENT = /^\s*(?:#|$)|^%/;
 
-export function countLines(text: string): number {
+/** A lone CR ends a line in YAML. Taken for text, it would let one comment swallow the file. */
+export function withPlainLineEnds(text: string): string {
+  return text.replace(/\r(?!\n)/g, '\n');
+}
+
+function countLines(text: string): number {
   let count = 0;
   for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) count++;
   return count;

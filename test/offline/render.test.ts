@@ -140,22 +140,22 @@ test('settings come from --config, and flags win over it', async () => {
 test('--output-dir keeps odd names inside it, drops stale files, and spares foreign ones', async () => {
   const odd = ['../../up', 'system:view', 'Case', 'case', 'x'.repeat(253)];
   const repo = await checkout({
-    'app.yaml': app('..', { path: 'web' }),
+    'app.yaml': app('odd', { path: 'web' }),
     'web/a.yaml': odd.map((name) => configMap(name)),
   });
   const out = temporaryFolder();
-  const files = () => readdirSync(join(out, '%2E.')).filter((name) => !name.startsWith('.'));
+  const files = () => readdirSync(join(out, 'odd')).filter((name) => !name.startsWith('.'));
   expect((await repo.run('render', 'app.yaml', '--output-dir', out)).code).toBe(0);
   expect(
     files()
-      .flatMap((file) => namesOf(readFileSync(join(out, '%2E.', file), 'utf8')))
+      .flatMap((file) => namesOf(readFileSync(join(out, 'odd', file), 'utf8')))
       .toSorted(),
   ).toEqual(odd.toSorted());
   expect(files()).toContain('target_configmap_system%3Aview.yaml');
 
   writeFiles(repo.dir, {
     'web/a.yaml': configMap('new'),
-    'app.yaml': [app('..', { path: 'web' }), app('web')],
+    'app.yaml': [app('odd', { path: 'web' }), app('web')],
   });
   writeFiles(out, { 'web/mine.yaml': 'mine' });
   const { code, stderr } = await repo.run('render', 'app.yaml', '--output-dir', out);
@@ -164,7 +164,11 @@ test('--output-dir keeps odd names inside it, drops stale files, and spares fore
 });
 
 test('bad command lines get one line, with the nearest choice, and exit with 2', async () => {
-  const repo = await checkout({ ...WEB, 'cm.yaml': configMap('argocd-cm', { 'helm.enable': 'nope' }) });
+  const repo = await checkout({
+    ...WEB,
+    'cm.yaml': configMap('argocd-cm', { 'helm.enable': 'nope' }),
+    'kind.yaml': { ...configMap('argocd-cm'), kind: 'Configmap' },
+  });
   for (const [args, message] of [
     [['aps'], 'aps: no such file or folder (did you mean "apps"?)'],
     [['web'], 'no Application or ApplicationSet in web'],
@@ -172,6 +176,7 @@ test('bad command lines get one line, with the nearest choice, and exit with 2',
     [['apps', '--app', 'wbe'], 'no Application named "wbe" in apps'],
     [['apps', '--repo', URL], '--repo takes URL=DIR'],
     [['apps', '--config', 'web/a.yaml'], 'no ConfigMap named argocd-cm'],
+    [['apps', '--config', 'kind.yaml'], 'kind.yaml:2: the kind of argocd-cm must be ConfigMap'],
     [['apps', '--config', 'cm.yaml'], 'cm.yaml:6: argocd-cm: helm.enable: must be one of true, false'],
   ] as const) {
     const { code, stdout, stderr } = await repo.run('render', ...args);

@@ -27,6 +27,13 @@ test('empty documents are passed over, and each other one knows its line', () =>
   ]);
 });
 
+test('a lone CR ends a line, and so a comment', () => {
+  expect(readDocuments('# note\ra: 1\r---\rb: 2\r', 'f.yaml')).toEqual([
+    { value: { a: 1 }, line: 2 },
+    { value: { b: 2 }, line: 4 },
+  ]);
+});
+
 test('a stream of JSON objects is read, with tabs and large integers', () => {
   expect(readDocuments('{\n\t"a": "}\\/"\n}\n{"b": 9007199254740993}', 'f.json')).toEqual([
     { value: { a: '}/' }, line: 1 },
@@ -47,6 +54,7 @@ test.each([
   ['a:\n  - 1\n  - .nan\n', 'f.yaml:3: .inf and .nan are not valid'],
   ['a: 1\nb: \0hunter2', 'f.yaml:2: null byte'],
   ['{\n"a": 1\n"b": "hunter2"}', 'f.yaml:3: '],
+  ['a:\u00A01\nb: hunter2\n', 'a no-break space'],
   [bomb, 'f.yaml:1: aliases make the file too large'],
   ['a: &a [*a]', 'nested more than 200 levels deep'],
   ['['.repeat(100_000), 'nested more than 200 levels deep'],

@@ -21,7 +21,6 @@ import type { SurveyedApp } from '../survey.ts';
 import type { Workspace } from '../workspace.ts';
 
 const DESTINATION = ['spec', 'destination'];
-const NAME = /^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$/;
 const NAMESPACE = /^(?:[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)?$/;
 
 interface Target {
@@ -110,17 +109,10 @@ function projectProblems(
 
 /** With no AppProject among the files, any may exist. With one, they are taken to be all, besides `default`. */
 export function applicationProblems(workspace: Workspace, app: SurveyedApp): Problem[] {
-  const { spec, metadata } = app.object;
+  const { spec } = app.object;
   const problems = specProblems(app.object).map(({ type, message, path }) =>
     (type === ConditionType.invalidSpec ? errorIn : warningIn)(app, message, path),
   );
-  if (!NAME.test(metadata.name))
-    problems.push(
-      errorIn(app, 'metadata.name takes up to 253 lower-case letters, digits, "-" and "."', [
-        'metadata',
-        'name',
-      ]),
-    );
   if (!NAMESPACE.test(spec.destination.namespace ?? ''))
     problems.push(
       errorIn(app, 'spec.destination.namespace takes up to 63 lower-case letters, digits and "-"', [
