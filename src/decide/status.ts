@@ -58,7 +58,9 @@ export function assessedStatus(
     // Without it, each resource's health is in `resources`.
     resourceHealthSource: undefined,
   };
-  const unchanged = !stamp.checkedSource && canonicalJson(status) === canonicalJson(old);
+  // `app wait`, ours and argocd's, takes a sync for unfinished until a comparison has followed it.
+  const behindSync = (old.reconciledAt ?? '') < (old.operationState?.finishedAt ?? '');
+  const unchanged = !stamp.checkedSource && !behindSync && canonicalJson(status) === canonicalJson(old);
   return unchanged ? old : { ...status, reconciledAt: stamp.now };
 }
 
