@@ -21,11 +21,9 @@ async function appNames(command: Command, typed: readonly string[]): Promise<str
     ['--kubeconfig', '--context', '--namespace', '--app-namespace'].flatMap(given),
   );
   const options: OperatingOptions = { namespace: '', ...flags, timeout: PATIENCE_MS };
-  const names: string[] = [];
-  await operate(options, async (installation) => {
-    for (const app of await listApps(installation)) names.push(shownName(installation, app));
-  });
-  return names;
+  return operate(options, async (installation) =>
+    (await listApps(installation)).map((app) => shownName(installation, app)),
+  );
 }
 
 async function choicesAfter(

@@ -24,6 +24,7 @@ const commands: Readonly<Record<string, () => Promise<{ register: Register }>>> 
   app: () => import('./app.ts'),
   cluster: () => import('./cluster.ts'),
   repo: () => import('./repo.ts'),
+  doctor: () => import('./doctor.ts'),
   completion: () => import('./completion.ts'),
 
   // Rollouts.

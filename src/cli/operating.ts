@@ -46,11 +46,11 @@ export function selectorOption(): Option {
 }
 
 /** Runs a command's body against the cluster, within `--timeout`. */
-export async function operate(
+export async function operate<Result>(
   options: OperatingOptions,
-  body: (installation: Installation) => Promise<void>,
+  body: (installation: Installation) => Promise<Result>,
   errorCode: number = ExitCode.error,
-): Promise<void> {
+): Promise<Result> {
   const { kubeconfig, context, namespace, appNamespace, timeout = 0 } = options;
   const limit = new AbortController();
   const expire = (): void => limit.abort(new Error(`timed out after ${formatDuration(timeout)}`));
@@ -59,7 +59,7 @@ export async function operate(
     const connection = clientFromKubeconfig(kubeconfig, { context });
     const client = connection.scoped({ signal: limit.signal });
     const home = { kubeconfig, context };
-    await body({ client, namespace, appNamespace, home, signal: limit.signal }).finally(() =>
+    return await body({ client, namespace, appNamespace, home, signal: limit.signal }).finally(() =>
       connection.close(),
     );
   } catch (error) {

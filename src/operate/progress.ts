@@ -59,6 +59,6 @@ function liveProgress(name: string, stream: NodeJS.WriteStream): Progress {
   };
 }
 
-export function createProgress(name: string, stream: NodeJS.WriteStream): Progress {
-  return (stream.isTTY && process.env['TERM'] !== 'dumb' ? liveProgress : plainProgress)(name, stream);
+export function createProgress(name: string, stream: NodeJS.WriteStream, env = process.env): Progress {
+  return (stream.isTTY && env['TERM'] !== 'dumb' ? liveProgress : plainProgress)(name, stream);
 }

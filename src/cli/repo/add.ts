@@ -11,6 +11,7 @@ import {
   writeRegistration,
 } from '../../operate/registration.ts';
 import { print } from '../../operate/text.ts';
+import { decodeText } from '../../yaml/read.ts';
 import { operate, operatingCommand, type OperatingOptions } from '../operating.ts';
 import { setting } from '../options.ts';
 import { wholeNumber } from '../values.ts';
@@ -32,7 +33,6 @@ const PLAIN_FIELDS: Readonly<Record<string, () => Option>> = {
   insecure: () => new Option('--insecure-skip-server-verification', 'check neither certificate nor host key'),
   insecureOCIForceHttp: () => new Option('--insecure-oci-force-http', 'reach an OCI registry without TLS'),
   enableOCI: () => new Option('--enable-oci', 'the Helm repository is an OCI registry'),
-  enableLfs: () => new Option('--enable-lfs', 'fetch Git LFS files'),
   forceHttpBasicAuth: () => new Option('--force-http-basic-auth', 'send the password without being asked'),
   proxy: () => new Option('--proxy <url>', 'reach it through this proxy'),
   // Commander would take it for the opposite of --proxy.
@@ -64,8 +64,7 @@ async function readPem(flag: string, path: string): Promise<string> {
   };
   if ((await stat(path).catch(unreadable)).size > LARGEST_KEY)
     throw new InputError(`${flag}: ${path} is larger than 256 KiB`);
-  const bytes = await readFile(path).catch(unreadable);
-  const pem = new TextDecoder({ 0xff: 'utf-16le', 0xfe: 'utf-16be' }[bytes[0] ?? 0] ?? 'utf-8').decode(bytes);
+  const pem = decodeText(await readFile(path).catch(unreadable));
   if (!pem.includes('-----BEGIN '))
     throw new InputError(`${flag}: ${path} is not a PEM file: it has no "-----BEGIN" line`);
   return `${pem.replace(/\r\n?/g, '\n').trim()}\n`;

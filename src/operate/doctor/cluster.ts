@@ -1,0 +1,28 @@
+import { assertNoArgoController } from '../../install/rivals.ts';
+import { type Installation, Kind } from '../installation.ts';
+import { attempt, type Finding, finding } from './finding.ts';
+import { checkPermissions } from './permissions.ts';
+import { checkResources } from './resources.ts';
+
+async function checkDefinitions({ client }: Installation): Promise<Finding[]> {
+  const kinds = [Kind.application, Kind.project, Kind.applicationSet];
+  const served = await Promise.all(kinds.map((kind) => client.resourceOf(kind)));
+  const missing = kinds.filter((_, index) => served[index] === undefined).map(({ kind }) => kind);
+  return [
+    missing.length > 0
+      ? finding('fail', 'CRDs', `the cluster does not serve ${missing.join(', ')}: run "tiphys install"`)
+      : finding('ok', 'CRDs', kinds.map(({ kind }) => kind).join(', ')),
+  ];
+}
+
+export async function checkCluster(installation: Installation): Promise<Finding[]> {
+  const { client, namespace } = installation;
+  const { kubeVersion } = await client.capabilities();
+  const checks = await Promise.all([
+    attempt('CRDs', () => checkDefinitions(installation)),
+    attempt('your rights', () => checkPermissions(installation)),
+    attempt('Argo CD', () => assertNoArgoController(client, namespace).then(() => []), 'warn'),
+    checkResources(installation),
+  ]);
+  return [finding('ok', 'Kubernetes', kubeVersion), ...checks.flat()];
+}

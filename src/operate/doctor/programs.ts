@@ -1,0 +1,31 @@
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
+import { createProgramFinder } from '../../sandbox/programs.ts';
+import { attempt, type Finding, finding } from './finding.ts';
+
+/** How to ask each for its version, and how bad its absence is: only some apps need the later ones. */
+const PROGRAMS = [
+  ['git', ['--version'], 'fail'],
+  ['helm', ['version', '--short'], 'warn'],
+  ['kustomize', ['version'], 'warn'],
+  ['jsonnet', ['--version'], 'warn'],
+  ['gpg', ['--version'], 'warn'],
+] as const;
+const PATIENCE_MS = 20_000;
+
+/** What a worker on this machine would render with. */
+export async function checkPrograms(): Promise<Finding[]> {
+  const find = createProgramFinder({ install: false });
+  const checks = PROGRAMS.map(([name, args, absence]) =>
+    attempt(
+      name,
+      async () => {
+        const path = await find(name);
+        const { stdout } = await promisify(execFile)(path, args, { timeout: PATIENCE_MS });
+        return [finding('ok', name, `${/\d+\.\d+[\d.]*/.exec(stdout)?.[0] ?? 'found'} at ${path}`)];
+      },
+      absence,
+    ),
+  );
+  return (await Promise.all(checks)).flat();
+}

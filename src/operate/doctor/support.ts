@@ -1,0 +1,94 @@
+import { ConditionType } from '../../decide/conditions.ts';
+import { chooseCluster } from '../../decide/destination.ts';
+import { specProblems } from '../../decide/spec.ts';
+import type { Application } from '../../model/application.ts';
+import type { ClusterInfo } from '../../model/cluster.ts';
+import { didYouMean } from '../../model/nearest.ts';
+import { type KubeObject, secretText } from '../../model/object.ts';
+import type { Project } from '../../model/project.ts';
+import type { Settings } from '../../model/settings.ts';
+import { sourcesOf } from '../../model/target.ts';
+import { projectProblems } from '../../offline/validate/project.ts';
+import { trimmedText } from '../registration.ts';
+
+export type Remark = readonly [status: 'warn' | 'fail', message: string];
+
+/** A list is undefined where it could not be read. */
+export interface Known {
+  readonly namespace: string;
+  readonly settings: Settings;
+  readonly projects: readonly string[] | undefined;
+  readonly clusters: readonly ClusterInfo[] | undefined;
+}
+
+function when(applies: unknown, status: Remark[0], message: string): Remark[] {
+  return applies ? [[status, message]] : [];
+}
+
+export function appRemarks(app: Application, known: Known): Remark[] {
+  const { spec, metadata } = app;
+  const project = spec.project || 'default';
+  const choice =
+    known.clusters && chooseCluster(spec.destination, known.clusters, known.settings.inClusterEnabled);
+  return [
+    ...specProblems(app).map(({ type, message }): Remark => [
+      type === ConditionType.invalidSpec ? 'fail' : 'warn',
+      message,
+    ]),
+    ...(choice && choice.kind !== 'found' ? [['fail', choice.message] as const] : []),
+    ...when(
+      known.projects?.includes(project) === false,
+      'fail',
+      `there is no project "${project}"${didYouMean(project, known.projects ?? [])}`,
+    ),
+    ...when(
+      metadata.namespace !== known.namespace,
+      'warn',
+      `workers need --application-namespaces ${metadata.namespace}`,
+    ),
+    ...sourcesOf(spec).flatMap(({ plugin, helm }) => [
+      ...when(
+        plugin,
+        'warn',
+        `workers need its plugin${plugin?.name ? ` ${plugin.name}` : ''} in --plugin-dir: sidecars are not used`,
+      ),
+      ...when(
+        helm?.version && helm.version !== 'v3',
+        'fail',
+        `helm.version "${helm?.version}" is not supported`,
+      ),
+    ]),
+  ];
+}
+
+export function projectRemarks(project: Project): Remark[] {
+  const { roles, orphanedResources } = project.spec;
+  const prefix = `${project.kind} ${project.metadata.name}: `;
+  return [
+    ...projectProblems({ object: project, origin: { locate: () => '' } }).map(({ message }): Remark => [
+      'fail',
+      message.replace(prefix, ''),
+    ]),
+    ...when(
+      roles?.length,
+      'warn',
+      "spec.roles has no effect without Argo CD's API server: use Kubernetes RBAC",
+    ),
+    ...when(orphanedResources, 'warn', 'spec.orphanedResources is not supported: no warnings are raised'),
+  ];
+}
+
+export function clusterRemarks(secret: KubeObject): Remark[] {
+  const config = secretText(secret, 'config') ?? '';
+  const command = /"command"\s*:\s*"([^"]*)"/i.exec(config)?.[1];
+  return [
+    ...when(/"awsAuthConfig"\s*:\s*\{/i.test(config), 'warn', 'workers need the program aws on their PATH'),
+    ...when(command, 'warn', `workers need the program ${command} on their PATH`),
+  ];
+}
+
+export function repositoryRemarks(secret: KubeObject): Remark[] {
+  return ['gcpServiceAccountKey', 'useAzureWorkloadIdentity', 'enableLfs']
+    .filter((key) => !['', 'false'].includes(trimmedText(secret, key)))
+    .map((key) => ['fail', `${key} is not supported`]);
+}
