@@ -78,7 +78,7 @@ export async function renderingOf(
       revisions,
     };
     const permitsRepository = (url: string): boolean => repositoryRefusal(project, access, url) === undefined;
-    const request = { ...subject, ...capabilities, settings, access, permitsRepository };
+    const request = { ...subject, ...capabilities, settings, access, permitsRepository, refetchCharts: anew };
     await verifySignatures(context, project, request);
     const { kubeVersion, apiVersions } = capabilities;
     const key = digestOf([

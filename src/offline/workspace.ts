@@ -102,6 +102,7 @@ export function sourceReader(
     cacheDir,
     findProgram,
     offline,
+    userGitLogin: true,
     localCheckout,
     pluginDir: pluginDir && resolve(pluginDir),
   });

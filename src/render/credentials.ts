@@ -1,4 +1,5 @@
 import { unescape } from 'node:querystring';
+import { digestOf } from '../model/digest.ts';
 import { hideUrlCredentials, InputError } from '../model/errors.ts';
 import { Label } from '../model/names.ts';
 import { type KubeObject, secretText } from '../model/object.ts';
@@ -32,10 +33,17 @@ const FLAG_KEYS = [
   'useAzureWorkloadIdentity',
 ] as const;
 
-/** The keys of Argo CD's repository Secrets. `origin` names the Secrets, and keeps their cache entries apart. */
-export type Credentials = { readonly origin: string } & {
-  readonly [Key in (typeof TEXT_KEYS)[number]]?: string;
-} & { readonly [Key in (typeof FLAG_KEYS)[number]]?: boolean };
+type SecretKeys = { readonly [Key in (typeof TEXT_KEYS)[number]]?: string } & {
+  readonly [Key in (typeof FLAG_KEYS)[number]]?: boolean;
+};
+
+/** The keys of Argo CD's repository Secrets. */
+export interface Credentials extends SecretKeys {
+  /** Stands for where they came from, and stays the same when a Secret's password is changed. */
+  readonly origin: string;
+  /** Whether a Secret matched, or the URL holds a password. */
+  readonly configured: boolean;
+}
 
 export interface Repository {
   /** Holds no password. */
@@ -53,16 +61,17 @@ export function openRepository(given: string, access: RepositoryAccess): Reposit
   if (/[/:\\](?:\.|%2e){2}(?:[/\\]|%2f|$)/i.test(url))
     throw new InputError(`${url}: a URL may not hold ".."`);
   const wanted = comparable(url);
-  const exact = usable(access, 'repository').find(
-    (secret) => comparable(hideUrlCredentials(text(secret, 'url'))) === wanted,
-  );
-  const own = { ...inUrl(given), ...(exact && read(exact)) };
-  const template = LOGIN_KEYS.some((key) => key in own) ? undefined : templateFor(wanted, access);
-  const origin = [exact, template].map((secret) => secret?.metadata.name ?? '').join('/');
+  const exact = usable(access, 'repository').find((secret) => comparable(text(secret, 'url')) === wanted);
+  const [embedded, own] = [inUrl(given), exact && read(exact)];
+  // A user name alone, as in the URLs of Azure DevOps, is no login.
+  const hasLogin = embedded.password !== undefined || LOGIN_KEYS.some((key) => own?.[key] !== undefined);
+  const template = hasLogin ? undefined : templateFor(wanted, access);
   const credentials: Credentials = {
+    ...embedded,
     ...(template && read(template)),
     ...own,
-    origin: url === given.trim() ? origin : `${origin}/${given}`,
+    origin: digestOf([exact?.metadata.name, template?.metadata.name, embedded]),
+    configured: hasLogin || exact !== undefined || template !== undefined,
   };
   for (const key of ['gcpServiceAccountKey', 'useAzureWorkloadIdentity'] as const)
     if (credentials[key]) throw new InputError(`${url}: its Secret sets ${key}, which is not supported`);
@@ -90,7 +99,7 @@ function text(secret: KubeObject, key: string): string {
 }
 
 function comparable(url: string): string {
-  return normalizeRepoUrl(url).replace(/^oci:\/\//, '');
+  return normalizeRepoUrl(hideUrlCredentials(url)).replace(/^oci:\/\//, '');
 }
 
 /** The project's own Secrets first, then those of no project. */
@@ -128,5 +137,7 @@ function read(secret: KubeObject): Partial<Credentials> {
 
 function inUrl(given: string): Partial<Credentials> {
   const [, username, password] = /^(?:https?|oci):\/\/([^/:]*)(?::([^/]*))?@/i.exec(given.trim()) ?? [];
-  return username === undefined ? {} : { username: unescape(username), password: unescape(password ?? '') };
+  return username === undefined
+    ? {}
+    : { username: unescape(username), password: password && unescape(password) };
 }

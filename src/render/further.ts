@@ -1,10 +1,11 @@
-import { InputError } from '../model/errors.ts';
+import { hideUrlCredentials, InputError } from '../model/errors.ts';
 import { openRepository, type Repository } from './credentials.ts';
 import { hostOf, transportOf } from './git/url.ts';
 import type { Job } from './job.ts';
 
 /** Refuses a repository that a source refers to, unless the project allows it under one of its spellings. */
-export function requirePermitted({ caller }: Job, url: string): void {
+export function requirePermitted({ caller }: Job, given: string): void {
+  const url = hideUrlCredentials(given);
   const spellings = [url, url.replace(/^oci:\/\//, '')];
   if (caller.permitsRepository !== undefined && !spellings.some(caller.permitsRepository))
     throw new InputError(`repository ${url} is not permitted in project '${caller.access.project}'`);
@@ -17,7 +18,7 @@ export function openFurtherGit(job: Job, url: string, parent: Repository): Repos
   if (transport === 'file' && !/^(?:file:|\/)/.test(parent.url))
     throw new InputError(`${own.url}: a remote repository may not refer to one on this machine`);
   requirePermitted(job, own.url);
-  const inherits = own.credentials.origin === '/' && hostOf(own.url) === hostOf(parent.url);
+  const inherits = !own.credentials.configured && hostOf(own.url) === hostOf(parent.url);
   return inherits ? { url: own.url, credentials: parent.credentials } : own;
 }
 

@@ -5,6 +5,7 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import { digestOf } from '../model/digest.ts';
 import {
   type CacheFolders,
+  discard,
   makeScratch,
   openCache,
   publish,
@@ -18,7 +19,7 @@ import { createShare, type ShareOptions, untilAborted } from './system/share.ts'
 import { IN_USE_MS, sweep } from './system/sweep.ts';
 import type { RendererOptions, RenderRequest } from './types.ts';
 
-export type Caller = Pick<RenderRequest, 'access' | 'signal' | 'permitsRepository'>;
+export type Caller = Pick<RenderRequest, 'access' | 'signal' | 'permitsRepository' | 'refetchCharts'>;
 
 /** What the jobs of one renderer have in common. */
 export class Workshop {
@@ -116,6 +117,12 @@ export class Job {
     touch(entry);
     if (!this.#held.has(entry)) this.#held.set(entry, readStamp(entry)?.id ?? '');
     return entry;
+  }
+
+  /** Takes an entry out of the cache. Other jobs that hold it fail, and are tried again. */
+  async evict(entry: string): Promise<void> {
+    this.#held.delete(entry);
+    await discard(this.workshop.cache, entry);
   }
 
   /** Runs a program that needs no network, when a processor is free. */

@@ -1,13 +1,12 @@
 import { readlinkSync } from 'node:fs';
-import { dirname, isAbsolute, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { InputError } from '../model/errors.ts';
-import { confined } from './paths.ts';
+import { climbsOut, confined } from './paths.ts';
 
 /** Refuses a tree with a link that leaves it, so that no program that reads the tree can be led outside. */
 export function refuseEscapingLinks(root: string, links: readonly string[]): void {
   for (const link of links) {
-    const target = readlinkSync(join(root, link));
-    if (isAbsolute(target) || /^\.\.(?:\/|$)/.test(join(dirname(link), target)))
+    if (climbsOut(dirname(link), readlinkSync(join(root, link))))
       throw new InputError(`${link} is a symbolic link that leads outside the repository`);
     confined(root, join(root, link));
   }

@@ -8,6 +8,11 @@ export function isInside(root: string, path: string): boolean {
   return path === root || path.startsWith(root.endsWith(sep) ? root : root + sep);
 }
 
+/** Whether a path leaves the root by its spelling alone. `folder` is where it starts, from the root. */
+export function climbsOut(folder: string, path: string): boolean {
+  return isAbsolute(path) || /^\.\.(?:\/|$)/.test(join(folder, path));
+}
+
 /** A path as its owner knows it: from the repository's root. */
 export function nameIn(root: string, path: string): string {
   return relative(root, path) || '.';

@@ -25,7 +25,8 @@ export async function renderSource(
   warn: Context['warn'],
 ): Promise<RenderedSource> {
   const { sources, revisions } = request;
-  const isOnlyRef = sources.length > 1 && given.ref && !given.path && !given.chart;
+  const isOnlyRef =
+    sources.length > 1 && given.ref && !given.path && !given.chart && !given.repoURL.startsWith('oci://');
   if (isOnlyRef) return { type: '', manifests: [] };
   const revisionOf = (source: Source): string => revisions[sources.indexOf(source)] ?? '';
   const open = (source: Source): Promise<string> => locationOf(job, source).open(revisionOf(source));

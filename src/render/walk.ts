@@ -1,4 +1,4 @@
-import { constants } from 'node:fs';
+import { constants, existsSync } from 'node:fs';
 import { chmod, copyFile, mkdir, symlink } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import { InputError } from '../model/errors.ts';
@@ -27,7 +27,9 @@ export function filesUnder(root: string, top: string): string[] {
   return files;
 }
 
+/** Leaves a file that is already there as it is. */
 export async function copyInto(from: string, to: string): Promise<void> {
+  if (existsSync(to)) return;
   await mkdir(dirname(to), { recursive: true });
   await copyFile(from, to, constants.COPYFILE_FICLONE);
 }

@@ -63,6 +63,22 @@ describe('an HTTP chart repository', () => {
     expect(requests).toEqual(['/charts/index.yaml', '/charts/lib-1.0.0.tgz']);
   });
 
+  test('is asked again on a hard refresh, for a version that was published anew', async () => {
+    let archive = packages.get('1.0.0');
+    const index = 'entries: {lib: [{version: 1.0.0, urls: [lib.tgz]}]}';
+    const repoURL = await serve(({ url }, response) => response.end(url === '/index.yaml' ? index : archive));
+    const { render } = setUp();
+    const version = async (refetchCharts: boolean) =>
+      (await render({ repoURL, chart: 'lib', targetRevision: '1.0.0' }, { refetchCharts })).data.version;
+    await version(false);
+    archive = packages.get('1.9.0');
+    expect([await version(false), await version(true), await version(false)]).toEqual([
+      '1.0.0',
+      '1.9.0',
+      '1.9.0',
+    ]);
+  });
+
   test('names what is missing or damaged', async () => {
     const { repoURL } = await serveCharts({ digest: () => 'a'.repeat(64) });
     const { render } = setUp();

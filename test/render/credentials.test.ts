@@ -54,6 +54,7 @@ describe('which Secret opens a URL', () => {
     ['ssh://git@git.example.com/team/d', 'ssh'],
     ['https://git.example.com/teammate/x', 'host'],
     ['https://git.example.com.example.net/x', undefined],
+    ['https://organisation@git.example.com/team/x', 'team'],
     ['https://me%21:pw@git.example.com/x', 'me!'],
   ])('%s: %s', (url, username) => expect(openRepository(url, access).credentials.username).toBe(username));
 
@@ -220,4 +221,45 @@ test('SSH needs the key and a known host, and leaves no key on disk', async () =
   expect((await attempt('user', 'other', { insecure: 'true' })).names).toEqual(['map']);
   expect(readdirSync(temporary)).toEqual([]);
   expect(JSON.stringify(snapshot(cacheDir))).not.toContain('PRIVATE KEY');
+});
+
+test("the user's own Git login counts for the command line, and not for the controller", async () => {
+  const { url: repoURL } = await repo.serve({ username: 'me', password: 'word' });
+  const helper = '"!printf \'username=me\\\\npassword=word\\\\n\' #"';
+  vi.stubEnv('HOME', folderWith({ '.gitconfig': `[credential]\nhelper = ${helper}\n` }));
+  onTestFinished(() => void vi.unstubAllEnvs());
+  await expect(setUp().render({ repoURL })).rejects.toThrow(/asks for a login/);
+  expect((await setUp({ userGitLogin: true }).render({ repoURL })).names).toEqual(['map']);
+});
+
+test('a login does not follow a redirect to another host', async () => {
+  const seen: unknown[] = [];
+  const other = await serve(({ headers }, response) => {
+    seen.push(headers.authorization);
+    response.writeHead(401, { 'www-authenticate': 'Basic realm="other"' }).end();
+  });
+  const origin = await serve(({ url }, response) => response.writeHead(302, { location: other + url }).end());
+  const repoURL = `${origin}/repo.git`;
+  for (const keys of [login, { bearerToken: 'token' }])
+    await expect(
+      setUp().render({ repoURL }, { access: accessWith({ url: repoURL, ...keys }) }),
+    ).rejects.toThrow(/login|302/);
+  await expect(
+    setUp().render({ repoURL, chart: 'a' }, { access: accessWith({ url: repoURL, ...login }) }),
+  ).rejects.toThrow(/401/);
+  expect(new Set(seen)).toEqual(new Set([undefined]));
+});
+
+test('an old server, which gives only the tips of its refs, still gives an earlier commit', async () => {
+  const history = await createRepo({ 'map.yaml': configMap('earlier') });
+  const targetRevision = await history.head();
+  await history.commit({ 'map.yaml': configMap('later') });
+  const backend = passOn((await history.serve()).url);
+  const origin = await serve((request, response) => {
+    delete request.headers['git-protocol'];
+    backend(request, response);
+  });
+  expect((await setUp().render({ repoURL: `${origin}/repo.git`, targetRevision })).names).toEqual([
+    'earlier',
+  ]);
 });

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import type { KustomizeOptions } from '../../src/model/source.ts';
 import { parseRemoteBase } from '../../src/render/tools/kustomize-remote.ts';
 import { writeYaml } from '../../src/yaml/write.ts';
-import { createRepo } from '../support/git.ts';
+import { createRepo, writeFiles } from '../support/git.ts';
 import { configMap, deployment } from '../support/objects.ts';
 import { findProgram } from '../support/programs.ts';
 import { accessWith, chartFiles, folderWith, serve, snapshot, workingTree } from './support.ts';
@@ -143,6 +143,8 @@ test.each([
   { resources: [outside] },
   { Resources: [`${'../'.repeat(20)}${outside}`] },
   { bases: ['link'] },
+  { resources: [`{/${'../'.repeat(20)}${outside}`] },
+  { generators: [writeYaml({ kind: 'List', items: [generator] })] },
   { secretGenerator: [{ name: 's', files: [`key=${outside}/map.yaml`] }] },
   { generators: [writeYaml(generator)] },
   { generators: ['generator.yaml'] },
@@ -169,13 +171,17 @@ test('remote bases and files come through the cache, with Secrets, permission an
   await repo.commit({ 'base/map.yaml': configMap('newer') });
   const login = { username: 'deploy', password: 'secret-word' };
   const { url } = await repo.serve(login);
-  const fileServer = await serve((_, response) => response.end(writeYaml(configMap('file'))));
+  const fileServer = await serve((request, response) =>
+    response.end(writeYaml(configMap(request.url!.slice(1)))),
+  );
   const files = {
-    'app/kustomization.yaml': { resources: [`${url}//base?ref=v1`, `${fileServer}/install.yaml`] },
+    'app/kustomization.yaml': {
+      resources: [`${url}//base?ref=v1`, `${fileServer}/install.yaml`, `${fileServer}/latest`],
+    },
   };
   const access = accessWith({ url, ...login });
   const { render } = workingTree(files);
-  expect((await render({}, { access })).names).toEqual(['file', 'pinned']);
+  expect((await render({}, { access })).names).toEqual(['install.yaml', 'latest', 'pinned']);
   await expect(render()).rejects.toThrow(/asks for a login/);
   await expect(render({}, { access, permitsRepository: () => false })).rejects.toThrow(/not permitted/);
   await expect(workingTree(files, { offline: true }).render({}, { access })).rejects.toThrow(/--offline/);
@@ -216,9 +222,26 @@ test('a kustomization cannot make Helm run a program', async () => {
   const { dir, render } = workingTree({
     ...chartFiles('app/charts/probe'),
     'app/kustomization.yaml': { helmCharts: [{ name: 'probe', releaseName: '--post-renderer=true' }] },
+    'app/settings/helm.yaml': {
+      apiVersion: 'builtin',
+      kind: 'HelmChartInflationGenerator',
+      metadata: { name: 'h' },
+      name: 'probe',
+    },
+    'app/settings/kustomization.yaml': {
+      resources: ['helm.yaml'],
+      patches: [
+        { target: { name: 'h' }, patch: '- {op: add, path: /releaseName, value: --post-renderer=true}' },
+      ],
+    },
+
     'home/kustomization.yaml': { helmGlobals: { configHome: '.' }, helmCharts: [{ name: 'probe' }] },
   });
   await expect(render({}, withHelm)).rejects.toThrow(/may not start with "-"/);
   await expect(render({ path: 'home' }, withHelm)).rejects.toThrow(/configHome is not supported/);
+  writeFiles(dir, {
+    'app/kustomization.yaml': { generators: ['settings'], helmCharts: [{ name: 'probe' }] },
+  });
+  await expect(render({}, withHelm)).rejects.toThrow(/helm may not be given --post-renderer/);
   expect(existsSync(join(dir, 'home/charts'))).toBe(false);
 });

@@ -1,8 +1,8 @@
-import { hideUrlCredentials, InputError } from '../../model/errors.ts';
+import { InputError } from '../../model/errors.ts';
 import { basicAuthorization, type Credentials, type Repository } from '../credentials.ts';
 import type { Job } from '../job.ts';
 import { LIMITS } from '../limits.ts';
-import type { Environment } from '../system/run.ts';
+import { type Environment, NETWORK_VARIABLES, ourVariables } from '../system/environment.ts';
 import type { GitConfig } from './command.ts';
 import { hostOf, transportOf } from './url.ts';
 
@@ -13,7 +13,6 @@ export interface Login {
   readonly secrets: readonly (string | undefined)[];
 }
 
-const NETWORK_VARIABLES = /^(?:(?:https?|all|no)_proxy|SSL_CERT_(?:FILE|DIR)|GIT_SSL_CA(?:INFO|PATH))$/i;
 const USER_VARIABLES =
   /^(?:HOME|XDG_\w+|DBUS_\w+|SSH_AUTH_SOCK|GIT_(?:SSH|SSH_COMMAND|ASKPASS)|GH_\w+|GITHUB_TOKEN)$/;
 const CREDENTIAL_HELPER = `!f() { printf 'username=%s\\npassword=%s\\n' "$TIPHYS_GIT_USERNAME" "$TIPHYS_GIT_PASSWORD"; }; f`;
@@ -22,18 +21,16 @@ const SILENCE_SECONDS = LIMITS.lookupMs / 1000;
 /** How Git reaches a repository. The files that it names last as long as the job. */
 export async function loginFor(job: Job, repository: Repository): Promise<Login> {
   const transport = transportOf(repository.url);
-  const asUser = job.options.userGitLogin === true && repository.credentials.origin === '/';
+  const asUser = job.options.userGitLogin === true && !repository.credentials.configured;
   let login: Login = { env: {}, config: [], secrets: [] };
   if (transport === 'ssh' && !asUser) login = sshLogin(job, repository);
   if (transport === 'http' || transport === 'https') login = await httpLogin(job, repository);
-  const inherited = Object.entries(process.env).filter(
-    ([name]) => NETWORK_VARIABLES.test(name) || (asUser && USER_VARIABLES.test(name)),
-  );
+  const inherited = { ...ourVariables(NETWORK_VARIABLES), ...(asUser && ourVariables(USER_VARIABLES)) };
   const allowed = asUser ? `${transport}:https:ssh` : transport.replace(/^http$/, 'http:https');
   const system = asUser ? { GIT_CONFIG_NOSYSTEM: '0' } : {};
   return {
     ...login,
-    env: { ...Object.fromEntries(inherited), ...system, GIT_ALLOW_PROTOCOL: allowed, ...login.env },
+    env: { ...inherited, ...system, GIT_ALLOW_PROTOCOL: allowed, ...login.env },
   };
 }
 
@@ -65,7 +62,8 @@ async function httpLogin(job: Job, repository: Repository): Promise<Login> {
     credentials;
   if ([username, password, bearerToken].some((text) => /[\r\n]/.test(text ?? '')))
     throw new InputError(`${url}: its username, password or token holds a line break`);
-  if (!URL.canParse(url)) throw new InputError(`${hideUrlCredentials(url)} is not a valid URL`);
+  if (!URL.canParse(url)) throw new InputError(`${url} is not a valid URL`);
+  const host = hostOf(url);
   const basic = basicAuthorization(credentials);
   const header = bearerToken ? `Bearer ${bearerToken}` : credentials.forceHttpBasicAuth && basic;
   const authority = job.caller.access.certificates?.[new URL(url).hostname];
@@ -76,8 +74,11 @@ async function httpLogin(job: Job, repository: Repository): Promise<Login> {
   ];
   // Git would send such a header on to wherever a redirect leads.
   if (header)
-    config.push(['http.extraHeader', `Authorization: ${header}`], ['http.followRedirects', 'false']);
-  else if (basic) config.push([`credential.${hostOf(url)}.helper`, CREDENTIAL_HELPER]);
+    config.push(
+      [`http.${host}.extraHeader`, `Authorization: ${header}`],
+      [`http.${host}.followRedirects`, 'false'],
+    );
+  else if (basic) config.push([`credential.${host}.helper`, CREDENTIAL_HELPER]);
   if (proxy) config.push(['http.proxy', proxy]);
   const env = {
     TIPHYS_GIT_USERNAME: username ?? 'x-access-token',

@@ -1,17 +1,35 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { extract, Parser, type ReadEntry } from 'tar';
 import { InputError, messageOf } from '../../model/errors.ts';
+import type { Job } from '../job.ts';
 import { describeBytes, LIMITS } from '../limits.ts';
 import { refuseEscapingLinks } from '../links.ts';
 import { BLOCK_BYTES } from '../system/sweep.ts';
 
-/** Fills a cache entry with `archive.tgz` and its content in `files`, and gives the entry's size. */
-export async function storeArchive(
-  archive: Buffer,
-  dir: string,
-  { subject, strip }: { readonly subject: string; readonly strip: number },
-): Promise<number> {
+interface Download {
+  readonly archive: Buffer;
+  readonly subject: string;
+  /** How many folders wrap the content. */
+  readonly strip: number;
+}
+
+/** A cache entry with a download as `archive.tgz`, and its content in `files`. */
+export async function holdArchive(
+  job: Job,
+  key: unknown,
+  download: (job: Job) => Promise<Download>,
+): Promise<string> {
+  const latest = job.caller.refetchCharts ? await job.share(key, { fresh: true }, download) : undefined;
+  const hold = (): Promise<string> =>
+    job.entry(key, async (dir, shared) => store(latest ?? (await download(shared)), dir));
+  const entry = await hold();
+  if (latest === undefined || latest.archive.equals(readFileSync(join(entry, 'archive.tgz')))) return entry;
+  await job.evict(entry);
+  return hold();
+}
+
+async function store({ archive, subject, strip }: Download, dir: string): Promise<number> {
   const [file, root] = [join(dir, 'archive.tgz'), join(dir, 'files')];
   try {
     const { bytes, links } = await inspect(archive);

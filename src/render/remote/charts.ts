@@ -5,7 +5,7 @@ import { connectionOf } from '../git/remote.ts';
 import type { Job } from '../job.ts';
 import { isExactVersion } from '../revision-kinds.ts';
 import { highestIn } from '../versions.ts';
-import { storeArchive } from './archive.ts';
+import { holdArchive } from './archive.ts';
 import { type Release, releasesIn } from './chart-index.ts';
 import { parseUrl, requireSuccess, send } from './http.ts';
 import { listTags, pullArtifact } from './oci.ts';
@@ -30,13 +30,13 @@ export async function resolveChartVersion(job: Job, chart: Chart, given = ''): P
   return pick(range, versions, repository, chart);
 }
 
-/** The cache entry of a chart's release, as `storeArchive` lays it out. A release is taken never to change. */
+/** The cache entry of a chart's release, as `holdArchive` lays it out.  */
 export function pullChart(job: Job, chart: Chart, version: string): Promise<string> {
   const repository = repositoryOf(job, chart);
   if (!isHttp(chart)) return pullArtifact(job, repository, version);
   const { credentials } = repository;
   const key = ['chart', identityOf(repository), chart.name, version, chart.passCredentials === true];
-  return job.entry(key, async (dir, shared) => {
+  return holdArchive(job, key, async (shared) => {
     const subject = `chart ${chart.name} ${version}`;
     const releases = await listReleases(shared, repository, chart);
     const versions = releases.map((release) => release.version);
@@ -48,7 +48,7 @@ export function pullChart(job: Job, chart: Chart, version: string): Promise<stri
     const promised = `sha256:${release?.digest?.replace('sha256:', '')}`;
     if (isDigest(promised) && digestOfBytes(body) !== promised)
       throw new Error(`${subject} of ${repository.url} does not match the digest in its index`);
-    return storeArchive(body, dir, { subject, strip: 1 });
+    return { archive: body, subject, strip: 1 };
   });
 }
 
@@ -65,7 +65,7 @@ function repositoryOf({ caller }: Job, chart: Chart): Repository {
     throw new InputError(`${repository.url}: charts come from https://, http:// or an OCI registry`);
   // A Secret may name the registry's folder or the chart itself.
   const own = openRepository(`${repository.url.replace(/\/$/, '')}/${chart.name}`, caller.access);
-  return repository.credentials.origin === '/' ? own : { ...repository, url: own.url };
+  return repository.credentials.configured ? { ...repository, url: own.url } : own;
 }
 
 function indexUrl({ url }: Repository): URL {

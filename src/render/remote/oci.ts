@@ -5,7 +5,7 @@ import { connectionOf } from '../git/remote.ts';
 import type { Job } from '../job.ts';
 import { mayBeRange } from '../revision-kinds.ts';
 import { highestIn } from '../versions.ts';
-import { storeArchive } from './archive.ts';
+import { holdArchive } from './archive.ts';
 import { jsonOf } from './http.ts';
 import { digestOfBytes, isDigest, Registry } from './registry.ts';
 
@@ -29,10 +29,10 @@ export async function resolveDigest(job: Job, repository: Repository, given = ''
   );
 }
 
-/** The cache entry of an artifact or a chart, as `storeArchive` lays it out. */
+/** The cache entry of an artifact or a chart, as `holdArchive` lays it out. */
 export function pullArtifact(job: Job, repository: Repository, reference: string): Promise<string> {
   const subject = `${reference} of ${repository.url}`;
-  return job.entry(['artifact', identityOf(repository), reference], async (dir, shared) => {
+  return holdArchive(job, ['artifact', identityOf(repository), reference], async (shared) => {
     const registry = new Registry(shared, repository);
     const layers = manifestSchema.safeParse(jsonOf(await registry.manifest(reference))).data?.layers ?? [];
     const archives = layers.filter(({ mediaType }) => /\btar(?:[+.]gzip)?$/.test(mediaType));
@@ -42,6 +42,6 @@ export function pullArtifact(job: Job, repository: Repository, reference: string
         `${subject} must have exactly one tar or tar+gzip layer, and has ${archives.length}`,
       );
     const strip = layer.mediaType === CHART_LAYER ? 1 : 0;
-    return storeArchive(await registry.blob(layer.digest), dir, { subject, strip });
+    return { archive: await registry.blob(layer.digest), subject, strip };
   });
 }

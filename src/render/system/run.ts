@@ -2,8 +2,7 @@ import { spawn } from 'node:child_process';
 import { basename } from 'node:path';
 import { InputError } from '../../model/errors.ts';
 import { describeBytes, LIMITS } from '../limits.ts';
-
-export type Environment = Readonly<Record<string, string | undefined>>;
+import type { Environment } from './environment.ts';
 
 export interface RunOptions {
   readonly cwd?: string;

@@ -22,7 +22,7 @@ export function toolOf({ source, dir, request }: Context): { type: SourceType; e
 function namedTools({ kustomize, helm, directory, plugin }: Source): SourceType[] {
   const named: SourceType[] = [];
   if (setsSomething(kustomize)) named.push('Kustomize');
-  if (setsSomething(helm)) named.push('Helm');
+  if (setsSomething(helm) || helm?.valuesObject !== undefined) named.push('Helm');
   if (setsSomething(directory)) named.push('Directory');
   if (plugin !== undefined) named.push('Plugin');
   return named;

@@ -5,6 +5,7 @@ import type { KubeObject } from '../../model/object.ts';
 import { plainKubeVersion, substitute } from '../build-environment.ts';
 import { readManifests } from '../manifests.ts';
 import { nameIn } from '../paths.ts';
+import { GO_TUNING, NETWORK_VARIABLES, ourVariables } from '../system/environment.ts';
 import type { Outcome } from '../system/run.ts';
 import { filesUnder } from '../walk.ts';
 import type { Context } from './context.ts';
@@ -29,9 +30,11 @@ export async function renderHelm(context: Context): Promise<KubeObject[]> {
     ...files.map(({ path }) => `--values=${csv(path)}`),
     ...parameters.flags,
   ];
+  // A values schema may refer to one at a URL.
+  const env = { ...GO_TUNING, ...ourVariables(NETWORK_VARIABLES) };
   const helm = await job.options.findProgram('helm');
   const template = (cwd: string): Promise<Outcome> =>
-    job.compute(helm, ['template', '.', ...flags], { cwd, subject });
+    job.compute(helm, ['template', '.', ...flags], { cwd, subject, env });
   const surelyIncomplete = !existsSync(join(dir, 'charts')) && dependenciesOf(context).length > 0;
   let outcome = surelyIncomplete ? undefined : await template(dir);
   if (outcome === undefined || (!outcome.ok && outcome.stderr.includes('missing in charts/ directory')))

@@ -8,7 +8,7 @@ export interface Reference {
   readonly replace: (path: string) => void;
 }
 
-type Fields = Record<string, unknown>;
+export type Fields = Record<string, unknown>;
 
 const LISTS = {
   resource: ['resources', 'bases', 'components'],
@@ -67,4 +67,10 @@ function referencesAt(fields: Fields, name: string, role: Reference['role']): Re
       return [{ path: item.slice(label.length), role, replace }];
     });
   });
+}
+
+/** The objects of a document, which may be a List. */
+export function itemsOf(value: unknown): Fields[] {
+  if (Array.isArray(value)) return value.flatMap(itemsOf);
+  return isRecord(value) ? [value, ...itemsOf(value['items'])] : [];
 }

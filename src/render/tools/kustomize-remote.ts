@@ -6,11 +6,33 @@ import { checkOut } from '../git/checkout.ts';
 import { resolveCommit } from '../git/resolve.ts';
 import { workingTreeOf } from '../git/working-tree.ts';
 import type { Job } from '../job.ts';
+import type { Reference } from './kustomization.ts';
 
 export interface RemoteBase {
   readonly url: string;
   readonly path: string;
   readonly ref: string;
+}
+
+const FILE_URL = /^https?:\/\/(?![^?]*\.git\/)[^?]*\.(?:ya?ml|json)(?:\?|$)/i;
+const MAY_BE_FILE_URL = /^https?:\/\/(?!.*(?:\/\/|\.git\b|\/_git\/|[?&](?:ref|version)=))/i;
+
+/** The content of a URL that names a file; undefined for one that names a repository. Some have to be tried. */
+export async function downloadIfFile(
+  job: Job,
+  { path, role }: Pick<Reference, 'path' | 'role'>,
+  shown: string,
+): Promise<Buffer | undefined> {
+  const surely = role === 'file' || FILE_URL.test(path);
+  if (!surely && !MAY_BE_FILE_URL.test(path)) return undefined;
+  const download = (await import('../remote/file.ts')).downloadFile(job, path);
+  if (!surely) {
+    const body = await download.catch(() => undefined);
+    return /^(?:apiVersion:|\s*\{)/m.test(String(body)) && !/^\s*</.test(String(body)) ? body : undefined;
+  }
+  const body = await download;
+  if (body === undefined) throw new InputError(`${shown} does not exist`);
+  return body;
 }
 
 /** Splits a remote base as Kustomize does: at `_git/NAME`, `//`, `.git`, or after `OWNER/NAME`. */

@@ -1,6 +1,7 @@
+import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { mkdir, writeFile } from 'node:fs/promises';
-import { basename, dirname, isAbsolute, join, relative } from 'node:path';
+import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { basename, dirname, join, relative } from 'node:path';
 import { InputError } from '../../model/errors.ts';
 import { isRecord } from '../../model/object.ts';
 import { readDocuments } from '../../yaml/read.ts';
@@ -8,10 +9,10 @@ import { writeYaml } from '../../yaml/write.ts';
 import type { Repository } from '../credentials.ts';
 import type { Job } from '../job.ts';
 import { LIMITS } from '../limits.ts';
-import { confined, nameIn, readText, statsOf } from '../paths.ts';
+import { climbsOut, confined, nameIn, readText, statsOf } from '../paths.ts';
 import { copyFolder, copyInto } from '../walk.ts';
 import { KUSTOMIZATION_NAMES } from './context.ts';
-import { type Reference, referencesIn, textAt } from './kustomization.ts';
+import { type Fields, itemsOf, type Reference, referencesIn, textAt } from './kustomization.ts';
 import { stageCharts } from './kustomize-charts.ts';
 
 /** A repository, and where the copy of what Kustomize needs from it goes. */
@@ -30,10 +31,8 @@ interface Place extends Tree {
   readonly holdsPlugins: boolean;
 }
 
-type Fields = Record<string, unknown>;
-
 const REMOTE = /^(?:git::|\w+:\/\/|github\.com[:/]|[\w.-]+@[\w.-]+[:/])/i;
-const REMOTE_FILE = /^https?:\/\/(?![^?]*\.git\/)[^?]*\.(?:ya?ml|json)(?:\?|$)/i;
+const INLINE = /\n|^\s*\{/;
 
 /**
  * A private copy of a kustomization and all that it refers to, remote bases and charts included. Every path is
@@ -69,6 +68,7 @@ export class Stage {
     await this.#follow(fields, { ...tree, dir, file, holdsPlugins });
     await mkdir(target, { recursive: true });
     // Written from what was checked, so that Kustomize cannot read the text in another way.
+    await rm(join(target, name), { force: true });
     await writeFile(join(target, name), writeYaml(fields));
     return target;
   }
@@ -81,9 +81,10 @@ export class Stage {
     this.#job.caller.signal?.throwIfAborted();
     for (const reference of referencesIn(fields)) {
       const { path, role } = reference;
-      if (/\n|^\s*\{/.test(path)) {
+      if (INLINE.test(path)) {
+        refuseEscape(path, place, `${place.file}: an inline entry`);
         if (role === 'plugins') await this.#followPlugins(path, place);
-      } else if (REMOTE.test(path) && !existsSync(join(place.dir, path))) {
+      } else if (REMOTE.test(path) && (path.includes('://') || !existsSync(join(place.dir, path)))) {
         const from = join(place.staged, nameIn(place.root, place.dir));
         reference.replace(relative(from, await this.#addRemote(reference, place, from)));
       } else await this.#addLocal(reference, place);
@@ -95,9 +96,7 @@ export class Stage {
     const { root, staged, dir, file } = place;
     this.names.add(path);
     const subject = `${file}: ${path}`;
-    // A path that climbs out and back in by the folder's own name would not come back in the copy.
-    if (isAbsolute(path) || /^\.\.(?:\/|$)/.test(join(nameIn(root, dir), path)))
-      throw new InputError(`${subject} is outside the repository`);
+    refuseEscape(path, place, subject);
     const real = confined(root, join(dir, path), subject);
     if (real === undefined) {
       if (role === 'file') return;
@@ -112,16 +111,15 @@ export class Stage {
     }
     if (!statsOf(real)?.isFile()) throw new InputError(`${subject} is not a file`);
     const target = join(staged, nameIn(root, join(dir, path)));
-    if (!existsSync(target)) await copyInto(real, target);
+    await copyInto(real, target);
     if (holdsPlugins)
       await this.#followPlugins(readText(root, real) ?? '', { ...place, file: nameIn(root, real) });
   }
 
   async #followPlugins(text: string, place: Place): Promise<void> {
     if (!this.#isNew(`${place.staged}:${place.dir}:${text}`)) return;
-    for (const { value } of readDocuments(text, place.file)) {
-      if (!isRecord(value)) continue;
-      if (textAt(value, 'apiVersion') === 'builtin') {
+    for (const value of readDocuments(text, place.file).flatMap((document) => itemsOf(document.value))) {
+      if (textAt(value, 'apiVersion').endsWith('builtin')) {
         if (referencesIn(value).some(({ path }) => REMOTE.test(path)))
           throw new InputError(`${place.file}: a generator or transformer may not name a URL`);
         await this.#follow(value, { ...place, holdsPlugins: false });
@@ -134,11 +132,10 @@ export class Stage {
 
   async #addRemote({ path, role }: Reference, place: Place, from: string): Promise<string> {
     const shown = `${place.file}: ${path.split('?')[0]}`;
-    if (role === 'file' || REMOTE_FILE.test(path)) {
-      const body = await (await import('../remote/file.ts')).downloadFile(this.#job, path);
-      if (body === undefined) throw new InputError(`${shown} does not exist`);
-      this.#isNew(`download:${this.#done.size}`);
-      const target = join(from, `remote-${this.#done.size}`, basename(new URL(path).pathname) || 'file');
+    const { downloadIfFile, openRemoteBase, parseRemoteBase } = await import('./kustomize-remote.ts');
+    const body = await downloadIfFile(this.#job, { path, role }, shown);
+    if (body !== undefined) {
+      const target = join(from, randomUUID(), basename(new URL(path).pathname) || 'file');
       await mkdir(dirname(target), { recursive: true });
       await writeFile(target, body);
       if (role === 'plugins' || place.holdsPlugins) await this.#followPlugins(body.toString(), place);
@@ -146,7 +143,7 @@ export class Stage {
     }
     if (place.depth >= LIMITS.nesting)
       throw new InputError(`${shown}: remote bases nest more than ${LIMITS.nesting} deep`);
-    const { openRemoteBase, parseRemoteBase } = await import('./kustomize-remote.ts');
+
     const base = parseRemoteBase(path);
     const { repository, root } = await openRemoteBase(this.#job, base, place.repository);
     const staged = this.#remotes.get(root) ?? join(this.folder, `remote-${this.#remotes.size}`);
@@ -156,4 +153,9 @@ export class Stage {
     const tree = { repository, root, staged, depth: place.depth + 1 };
     return this.add(tree, dir, undefined, role === 'plugins' || place.holdsPlugins);
   }
+}
+
+/** A path that climbs out and back in by the folder's own name would not come back in the copy. */
+function refuseEscape(path: string, { root, dir }: Place, subject: string): void {
+  if (climbsOut(nameIn(root, dir), path)) throw new InputError(`${subject} is outside the repository`);
 }

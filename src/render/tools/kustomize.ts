@@ -6,16 +6,27 @@ import { plainKubeVersion } from '../build-environment.ts';
 import { openRepository } from '../credentials.ts';
 import { readManifests } from '../manifests.ts';
 import { nameIn } from '../paths.ts';
+import { GO_TUNING, variablesForPlugins } from '../system/environment.ts';
 import type { Context } from './context.ts';
 import { kustomizeComplaint } from './kustomize-complaint.ts';
 import { editCommands, setFields } from './kustomize-edits.ts';
 import { Stage } from './kustomize-stage.ts';
 
-/** Kustomize hands a kustomization's words to Helm as arguments. This lets it do nothing but fill templates. */
+/**
+ * Kustomize hands a kustomization's words to Helm as arguments, and options such as `--post-renderer` run programs.
+ * This stands between them, and lets Helm do nothing but fill templates from the staged files.
+ */
 const HELM_GUARD = `#!/bin/sh
-case "$1" in version|template) ;; *) echo "helm $1 is not allowed here" >&2; exit 1 ;; esac
+refuse() { echo "Error: helm may not be given $1 here" >&2; exit 1; }
+case "$1" in version|template) ;; *) refuse "$1" ;; esac
 for word; do
-  case "$word" in --post-renderer*) echo "a post-renderer is not allowed" >&2; exit 1 ;; esac
+  case "$word" in
+    ..|../*|*/..|*/../*|*://*|*,/*) refuse "that path" ;;
+    "$TMPDIR"/*|-c|-f|--short|--namespace|--name-template|--generate-name|--api-versions|--kube-version) ;;
+    --include-crds|--skip-tests|--no-hooks|--debug|--devel) ;;
+    -*) refuse "\${word%%=*}" ;;
+    /*) refuse "that path" ;;
+  esac
 done
 HELM_PLUGINS=/nonexistent exec "$TIPHYS_HELM" "$@"
 `;
@@ -31,8 +42,9 @@ export async function renderKustomize(context: Context): Promise<KubeObject[]> {
   const cwd = await stage.add(tree, dir, (fields) => setFields(context, fields));
   const helm = inflatesCharts ? await helmSettings(context, stage, buildOptions) : undefined;
   const env = {
+    ...GO_TUNING,
+    ...variablesForPlugins(),
     ...context.env,
-    KUSTOMIZE_PLUGIN_HOME: process.env['KUSTOMIZE_PLUGIN_HOME'],
     TMPDIR: stage.folder,
     GIT_ALLOW_PROTOCOL: 'none',
     TIPHYS_HELM: helm?.program,

@@ -1,9 +1,7 @@
 import { canonicalJson } from '../../model/json.ts';
 import { type BuildEnvironment, plainKubeVersion, substitute } from '../build-environment.ts';
+import { variablesForPlugins } from '../system/environment.ts';
 import type { Context } from './context.ts';
-
-/** The operator's variables for plugins: `TIPHYS_PLUGIN_ENV_VAULT_ADDR` arrives as `VAULT_ADDR`. */
-const OPERATOR_PREFIX = 'TIPHYS_PLUGIN_ENV_';
 
 /** What an app sets always has a prefix, so it cannot replace `PATH` or the like. */
 export function pluginEnvironment({ env, request, source }: Context): BuildEnvironment {
@@ -13,9 +11,7 @@ export function pluginEnvironment({ env, request, source }: Context): BuildEnvir
     KUBE_API_VERSIONS: (request.apiVersions ?? []).join(','),
   };
   const { env: variables = [], parameters = [] } = source.plugin ?? {};
-  const entries: [string, string][] = [];
-  for (const [name, value = ''] of Object.entries(process.env))
-    if (name.startsWith(OPERATOR_PREFIX)) entries.push([name.slice(OPERATOR_PREFIX.length), value]);
+  const entries = Object.entries(variablesForPlugins());
   for (const { name, value } of variables) entries.push([`ARGOCD_ENV_${name}`, substitute(value, base)]);
   for (const { name = '', string, map = {}, array = [] } of parameters) {
     const prefix = `PARAM_${shouted(name)}`;
