@@ -119,7 +119,11 @@ function templateFor(wanted: string, access: RepositoryAccess): KubeObject | und
     return prefix !== '' && `${wanted}/`.startsWith(endsAtSlash ? `${prefix}/` : prefix);
   };
   const length = (secret: KubeObject): number => comparable(text(secret, 'url')).length;
-  return usable(access, 'repo-creds')
+  // As with `helm registry login`, the Secret of a registry opens what lies below its URL.
+  const registries = usable(access, 'repository').filter(
+    (secret) => text(secret, 'type') === 'oci' || /^(?:1|t|true)$/i.test(text(secret, 'enableOCI')),
+  );
+  return [...usable(access, 'repo-creds'), ...registries]
     .filter(covers)
     .toSorted((a, b) => length(b) - length(a))[0];
 }

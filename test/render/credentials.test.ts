@@ -43,6 +43,7 @@ describe('which Secret opens a URL', () => {
     { url: 'https://git.example.com/team/b', username: 'other project', project: 'other' },
     { url: 'https://git.example.com/team/c', insecure: 'true' },
     { url: 'git@git.example.com:team/d.git', username: 'ssh' },
+    { url: 'registry.example.com', enableOCI: 'true', username: 'registry' },
     template('https://git.example.com', 'host'),
     template('https://git.example.com/team/', 'team'),
   );
@@ -55,6 +56,8 @@ describe('which Secret opens a URL', () => {
     ['https://git.example.com/teammate/x', 'host'],
     ['https://git.example.com.example.net/x', undefined],
     ['https://organisation@git.example.com/team/x', 'team'],
+    ['oci://registry.example.com/team/charts', 'registry'],
+    ['https://git.example.com/team/a/below', 'team'],
     ['https://me%21:pw@git.example.com/x', 'me!'],
   ])('%s: %s', (url, username) => expect(openRepository(url, access).credentials.username).toBe(username));
 

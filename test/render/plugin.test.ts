@@ -71,7 +71,8 @@ test("a plugin gets the build environment and the operator's variables, and noth
   expect(data).toMatchObject({
     ARGOCD_APP_NAMESPACE: 'shop',
     ARGOCD_APP_SOURCE_PATH: 'app',
-    ARGOCD_APP_PARAMETERS: JSON.stringify(parameters),
+    ARGOCD_APP_PARAMETERS:
+      '[{"name":"a-b","string":"s"},{"array":["x"],"name":"list"},{"map":{"k.1":"v"},"name":"map"}]',
     ARGOCD_ENV_PATH: 'web',
     KUBE_VERSION: '1.31.0',
     KUBE_API_VERSIONS: 'v1,apps/v1',
