@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
+import { InputError } from '../model/errors.ts';
 import { toJson } from '../model/json.ts';
 import { compareApps, type Comparison } from '../offline/diff/apps.ts';
 import { baseView } from '../offline/diff/base.ts';
@@ -38,7 +39,8 @@ function format(comparison: Comparison, { output, color, maxLength }: Flags): st
 }
 
 async function diff(paths: readonly string[], flags: Flags): Promise<void> {
-  const machine = startOffline(flags);
+  // The output is meant for a pull request.
+  const machine = startOffline({ ...flags, discreet: true });
   const view = await workingView(machine, paths, flags.base.replace(/^origin\//, ''));
   // The change may be that a path is gone.
   const head = await openWorkspace(machine, {
@@ -47,6 +49,11 @@ async function diff(paths: readonly string[], flags: Flags): Promise<void> {
   });
   const base = await openWorkspace(machine, await baseView(machine, view, flags.base));
   const comparison = await compareApps({ base, head }, flags);
+  const isEmpty = [base, head].every(
+    ({ inventory }) => inventory.applications.length + inventory.sets.length === 0,
+  );
+  if (isEmpty && comparison.problems.length === 0)
+    throw new InputError(`no Application or ApplicationSet in ${paths.join(', ')}`);
   process.exitCode = comparison.problems.some(isError) ? 2 : Number(comparison.apps.length > 0);
   process.stdout.write(format(comparison, flags));
   reportProblems(comparison.problems);

@@ -55,6 +55,7 @@ export function addOfflineOptions(command: Command): Command {
     repeatable(setting('--disable-tool <tool>', `${TOOLS.join(', ')} (repeatable)`), (text) =>
       commaList(text).map(tool),
     ),
+    setting('--new-git-file-globbing', 'in the files of a Git generator, * stays within one folder'),
     setting('--parallel <count>', 'how many apps to render at once (default: cores + 1)').argParser(
       positiveNumber,
     ),

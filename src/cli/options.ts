@@ -3,5 +3,8 @@ import { Option } from 'commander';
 /** A flag that also reads its `TIPHYS_*` variable: `--temporal-address` reads `TIPHYS_TEMPORAL_ADDRESS`. */
 export function setting(flags: string, description: string): Option {
   const option = new Option(flags, description);
-  return option.env(`TIPHYS_${option.name().toUpperCase().replaceAll('-', '_')}`);
+  const variable = `TIPHYS_${option.name().toUpperCase().replaceAll('-', '_')}`;
+  // Commander turns a switch on for any value of its variable.
+  const isOff = option.isBoolean() && /^(?:|0|false|no|off)$/i.test(process.env[variable] ?? 'unset');
+  return isOff ? option : option.env(variable);
 }

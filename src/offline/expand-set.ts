@@ -2,14 +2,14 @@ import { expandApplicationSet } from '../generators/expand.ts';
 import type { GeneratorSources } from '../generators/types.ts';
 import type { Application } from '../model/application.ts';
 import type { ApplicationSet } from '../model/applicationset.ts';
-import { fieldAt } from '../model/object.ts';
-import { type Defined, errorIn, type Origin, type Problem } from './problem.ts';
+import { toJson } from '../model/json.ts';
+import { type Defined, errorIn, type Origin, type Problem, warningIn } from './problem.ts';
 import type { Workspace } from './workspace.ts';
 
 export interface Expanded {
   readonly set: Defined<ApplicationSet>;
   readonly applications: readonly Defined<Application>[];
-  /** With any, `applications` is partial. */
+  /** With an error, `applications` is partial. */
   readonly problems: readonly Problem[];
 }
 
@@ -45,25 +45,29 @@ function generatorSources(workspace: Workspace): GeneratorSources {
       if (kind === undefined) throw new Error(`no ${plural} are among the files: pass them with --config`);
       return cluster
         .objects(kind)
-        .filter(
-          (object) =>
-            object.apiVersion === apiVersion && (!name || fieldAt(object, 'metadata', 'name') === name),
-        );
+        .filter((object) => object.apiVersion === apiVersion && (!name || object.metadata.name === name));
     },
     renderer: generatorRenderer(workspace),
     access: (project) => cluster.access(project),
     offline: workspace.flags.offline,
+    newGitFileGlobbing: workspace.flags.newGitFileGlobbing,
   };
 }
 
 export async function expandSet(workspace: Workspace, set: Defined<ApplicationSet>): Promise<Expanded> {
   const { applications, problems } = await expandApplicationSet(set.object, generatorSources(workspace));
   const origin: Origin = { locate: (path = []) => set.origin.locate(['spec', 'template', ...path]) };
+  const faults = problems.map(({ stage, message }) =>
+    errorIn(set, message, ['spec', stage === 'generate' ? 'generators' : 'template']),
+  );
+  const hint =
+    workspace.cluster.clusters().length === 0 && toJson(set.object.spec.generators).includes('"clusters":')
+      ? ': no cluster Secret is among the files (pass them with --config)'
+      : '';
+  const isEmpty = applications.length + problems.length === 0;
   return {
     set,
     applications: applications.map((object) => ({ object, origin })),
-    problems: problems.map(({ stage, message }) =>
-      errorIn(set, message, ['spec', stage === 'generate' ? 'generators' : 'template']),
-    ),
+    problems: isEmpty ? [warningIn(set, `generates no Applications${hint}`, ['spec', 'generators'])] : faults,
   };
 }

@@ -5,6 +5,7 @@ import { didYouMean } from '../model/nearest.ts';
 import { fieldAt, isRecord } from '../model/object.ts';
 import type { FieldPath } from '../yaml/expand.ts';
 import { decodeText, lineOfPath, readDocuments, SIZE_LIMIT } from '../yaml/read.ts';
+import { OUTPUT_MARK } from './output-dir.ts';
 import { type Origin, type Problem, problemOf } from './problem.ts';
 
 export interface Found {
@@ -55,9 +56,10 @@ export function readInputs(inputs: readonly Input[]): { found: Found[]; problems
   return { found, problems };
 }
 
-/** Leaves out what only looks like a manifest: a chart's templates. It notes a kustomization's patches. */
+/** Leaves out what only looks like a manifest: a chart's templates, our own output. It notes a kustomization's patches. */
 function childrenOf(folder: Input, patches: Set<string>): Input[] {
   const entries = readdirSync(folder.path, { withFileTypes: true });
+  if (entries.some(({ name }) => name === OUTPUT_MARK)) return [];
   const isChart = entries.some(({ name }) => name === 'Chart.yaml');
   const skipped = new Set(['node_modules', ...(isChart ? ['templates', 'charts'] : [])]);
   for (const { name } of entries.filter((entry) => KUSTOMIZATION.test(entry.name)))

@@ -7,11 +7,11 @@ import { type KubeObject, keyOf } from '../model/object.ts';
 import { writeYaml } from '../yaml/write.ts';
 
 /** Marks an app's folder as written by us, and so as safe to empty. */
-const MARK = '.tiphys-rendered';
+export const OUTPUT_MARK = '.tiphys-rendered';
 const LONGEST_NAME = 200;
 
 /** One path segment that means nothing to a file system or a shell: `system:view` becomes `system%3Aview`. */
-export function fileNameOf(text: string): string {
+function fileNameOf(text: string): string {
   const escaped = text.replace(/^[.-]|[^\w.-]/gu, (char) =>
     [...Buffer.from(char)].map((byte) => `%${byte.toString(16).toUpperCase().padStart(2, '0')}`).join(''),
   );
@@ -28,11 +28,11 @@ export function writeAppFolder(
   format: 'yaml' | 'json',
 ): void {
   const folder = join(dir, fileNameOf(app));
-  if (existsSync(folder) && !existsSync(join(folder, MARK)) && readdirSync(folder).length > 0)
+  if (existsSync(folder) && !existsSync(join(folder, OUTPUT_MARK)) && readdirSync(folder).length > 0)
     throw new InputError(`${folder} holds files that tiphys did not write: choose another --output-dir`);
   rmSync(folder, { recursive: true, force: true });
   mkdirSync(folder, { recursive: true });
-  writeFileSync(join(folder, MARK), '');
+  writeFileSync(join(folder, OUTPUT_MARK), '');
   const uses = new Map<string, number>();
   for (const manifest of manifests) {
     const { group, kind, namespace, name } = keyOf(manifest);

@@ -10,6 +10,7 @@ import { instanceName } from '../model/tracking.ts';
 import type { Rendering } from '../render/types.ts';
 import { type Defined, errorIn, type Problem, warningIn } from './problem.ts';
 import { type IsNamespaced, knownScopes } from './scopes.ts';
+import { sourceNote } from './source-notes.ts';
 import type { Workspace } from './workspace.ts';
 
 export interface Rendered {
@@ -69,13 +70,6 @@ function settle(workspace: Workspace, app: Application, manifests: readonly Kube
   });
 }
 
-async function branchNotes(workspace: Workspace, app: Application): Promise<string[]> {
-  const trees = await Promise.all(sourcesOf(app.spec).map(workspace.treeOf));
-  return trees
-    .flatMap((tree) => tree?.otherBranch ?? [])
-    .map((branch) => `read from branch ${branch}, without the working tree's edits (see --ignore-revisions)`);
-}
-
 /** What the controller would apply for an app. It never throws. */
 export async function renderApp(workspace: Workspace, app: Defined<Application>): Promise<Rendered> {
   const unusable = specProblems(app.object).filter(
@@ -84,16 +78,22 @@ export async function renderApp(workspace: Workspace, app: Defined<Application>)
   if (unusable.length > 0)
     return { problems: unusable.map(({ message, path }) => errorIn(app, message, path)) };
   const field = ['spec', hasMultipleSources(app.object.spec) ? 'sources' : 'source'];
+  const warning = (message: string | undefined): Problem[] =>
+    message === undefined ? [] : [warningIn(app, message, field)];
+  const problems: Problem[] = [];
   try {
-    const rendering = await workspace.limit(() => renderSources(workspace, app.object));
+    const rendering = await workspace.limit(async () => {
+      for (const source of sourcesOf(app.object.spec))
+        problems.push(...warning(await sourceNote(workspace, source)));
+      return renderSources(workspace, app.object);
+    });
     const { manifests, warnings, faults } = settle(workspace, app.object, rendering.manifests);
-    const notes = [...rendering.warnings, ...warnings].map(({ message }) => message);
-    const problems = [...notes, ...(await branchNotes(workspace, app.object))].map((note) =>
-      warningIn(app, note, field),
+    problems.push(
+      ...[...rendering.warnings, ...warnings].flatMap(({ message }) => warning(message)),
+      ...faults.flatMap(warning).map((problem) => ({ ...problem, failsValidation: true })),
     );
-    const refusals = faults.map((fault) => ({ ...warningIn(app, fault, field), failsValidation: true }));
-    return { manifests, sourceTypes: rendering.sourceTypes, problems: [...problems, ...refusals] };
+    return { manifests, sourceTypes: rendering.sourceTypes, problems };
   } catch (error) {
-    return { problems: [errorIn(app, messageOf(error), field)] };
+    return { problems: [...problems, errorIn(app, messageOf(error), field)] };
   }
 }

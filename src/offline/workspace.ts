@@ -25,6 +25,9 @@ export interface OfflineFlags extends SettingFlags {
   readonly kubeVersion?: string;
   readonly apiVersions?: readonly string[];
   readonly parallel?: number;
+  readonly newGitFileGlobbing?: boolean;
+  /** Keeps Helm values and manifest text out of errors. */
+  readonly discreet?: boolean;
 }
 
 /** What one command shares between the states of the files that it looks at. */
@@ -52,6 +55,7 @@ export interface Workspace extends Machine {
   readonly namespace: string;
   readonly inventory: Inventory;
   readonly cluster: StandIn;
+  readonly checkouts: readonly Checkout[];
   /** It reads a source's local tree once `treeOf` has found it. */
   readonly renderer: Renderer;
   readonly treeOf: (source: Source) => Promise<Tree | undefined>;
@@ -94,19 +98,20 @@ export async function workingView(
 export function sourceReader(
   machine: Machine,
   checkouts: readonly Checkout[],
-): Pick<Workspace, 'renderer' | 'treeOf'> {
+): Pick<Workspace, 'renderer' | 'treeOf' | 'checkouts'> {
   const { flags, cacheDir, findProgram } = machine;
   const { treeOf, localCheckout } = createTreeFinder(checkouts, machine.git, machine.scratch);
-  const { offline, pluginDir } = flags;
+  const { offline, pluginDir, discreet } = flags;
   const renderer = createRenderer({
     cacheDir,
     findProgram,
     offline,
+    discreet,
     userGitLogin: true,
     localCheckout,
     pluginDir: pluginDir && resolve(pluginDir),
   });
-  return { renderer, treeOf };
+  return { renderer, treeOf, checkouts };
 }
 
 export async function openWorkspace(machine: Machine, view: View): Promise<Workspace> {

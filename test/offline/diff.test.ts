@@ -95,9 +95,31 @@ test('a change that mends the base is a change, not an error', async () => {
   });
 });
 
-test('what a chart renders at random is no change', async () => {
-  const template = JSON.stringify(secret('login', { password: '{{ randAlphaNum 20 }}' }));
-  expect((await changed({ 'db/a.yaml': null, ...chart('db', template) }, {})).code).toBe(0);
+test('what a chart renders at random is no change, and hides none', async () => {
+  const random = (password: string, port: number) =>
+    chart(
+      'db',
+      JSON.stringify(configMap('db', { password, file: `token={{ randAlphaNum 20 }}\nport=${port}\n` })),
+    );
+  const [RANDOM, base] = ['{{ randAlphaNum 20 }}', { 'db/a.yaml': null }];
+  expect((await changed({ ...base, ...random(RANDOM, 1) }, {})).code).toBe(0);
+  const { stdout } = await changed({ ...base, ...random('fixed', 1) }, random(RANDOM, 2));
+  expect(stdout.split('\n').filter((line) => /^[-+]/.test(line))).toEqual([
+    '-    port=1',
+    '-  password: fixed',
+    '+    port=2',
+    '+  password: (differs on every rendering)',
+  ]);
+});
+
+test('a checkout that no app is mapped to is pointed out', async () => {
+  const { stderr } = await changed(
+    { 'apps/db.yaml': app('db', { repoURL: 'https://git.example.com/upstream' }) },
+    {},
+  );
+  expect(stderr).toContain(
+    'db is not read from this checkout, which has no such remote: to use it, add --repo https://git.example.com/upstream=/',
+  );
 });
 
 test('Secret values are masked, and still show which of them changed', async () => {

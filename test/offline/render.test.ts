@@ -61,6 +61,22 @@ test('an app pinned to a tag, a range, a commit or another branch gets that revi
   expect(await sources('--ignore-revisions')).toEqual(revisions.map(() => 'edit'));
 });
 
+test('a switch that its variable sets to false stays off', async () => {
+  const repo = await checkout({ ...WEB, 'apps/web.yaml': app('web', { targetRevision: 'old' }) });
+  await repo.git('tag', 'old');
+  writeFiles(repo.dir, { 'web/a.yaml': configMap('edited') });
+  const names = async (value: string) =>
+    namesOf(
+      (
+        await tiphys(['render', 'apps', '--offline'], {
+          cwd: repo.dir,
+          env: { TIPHYS_IGNORE_REVISIONS: value },
+        })
+      ).stdout,
+    );
+  expect([await names('false'), await names('true')]).toEqual([['a'], ['edited']]);
+});
+
 test('--repo maps a plain folder, and - reads stdin', async () => {
   const dir = temporaryFolder();
   writeFiles(dir, WEB);
@@ -109,6 +125,15 @@ test('ApplicationSets expand with clusters from Secrets and folders from the wor
   expect(namesOf(apps.stdout).toSorted()).toEqual(['api-in-cluster', 'api-prod']);
   const { stdout } = await repo.run('render', '.', '--app', '*-prod');
   expect(objectsOf(stdout)).toMatchObject([{ metadata: { name: 'a', namespace: 'prod' } }]);
+});
+
+test('a set that finds no cluster says where clusters come from', async () => {
+  const set = appSet('all', { clusters: { selector: { matchLabels: { env: 'prod' } } } }, app('{{name}}'));
+  const { code, stderr } = await (await checkout({ 'set.yaml': set })).run('render', '.');
+  expect({ code, stderr }).toEqual({
+    code: 0,
+    stderr: expect.stringContaining('no cluster Secret is among the files'),
+  });
 });
 
 test('settings come from --config, and flags win over it', async () => {

@@ -1,10 +1,11 @@
 import { hideUrlCredentials } from '../../model/errors.ts';
+import type { KubeObject } from '../../model/object.ts';
 import { describeProblem, isError, type Problem } from '../problem.ts';
 import { renderApp, serverOf } from '../render-app.ts';
 import { requireNames, type Selection, selects, surveySelection } from '../select.ts';
 import { problemsOf, type Survey, type SurveyedApp } from '../survey.ts';
 import type { Workspace } from '../workspace.ts';
-import { type Change, compareResources, type ResourceChange } from './resources.ts';
+import { type Change, compareResources, type ResourceChange, withoutUnsteady } from './resources.ts';
 
 export interface AppChange {
   readonly name: string;
@@ -25,16 +26,22 @@ interface Sides<T> {
   readonly head: T;
 }
 
+async function steadyPart(workspace: Workspace, app: SurveyedApp): Promise<readonly KubeObject[]> {
+  const { manifests = [], sourceTypes = [] } = app;
+  if (sourceTypes.every((type) => type === 'Directory')) return manifests;
+  return withoutUnsteady(manifests, (await renderApp(workspace, app)).manifests ?? []);
+}
+
 async function compareApp(
   workspaces: Sides<Workspace>,
   before: SurveyedApp,
   after: SurveyedApp,
 ): Promise<AppChange[]> {
-  const [old = [], next = []] = [before.manifests, after.manifests];
-  let resources = compareResources(old, next);
-  const mayBeRandom = after.sourceTypes?.some((type) => type !== 'Directory') === true;
-  if (mayBeRandom && resources.some(({ change }) => change === 'changed'))
-    resources = compareResources(old, next, (await renderApp(workspaces.head, after)).manifests);
+  let resources = compareResources(before.manifests ?? [], after.manifests ?? []);
+  if (resources.some(({ change }) => change === 'changed'))
+    resources = compareResources(
+      ...(await Promise.all([steadyPart(workspaces.base, before), steadyPart(workspaces.head, after)])),
+    );
   const [from, to] = [serverOf(before.object, workspaces.base), serverOf(after.object, workspaces.head)];
   const notes = [
     ...(from === to ? [] : [hideUrlCredentials(`moves from cluster ${from} to ${to}`)]),

@@ -17,7 +17,8 @@ async function baseCommit({ git }: Machine, root: string, ref: string): Promise<
 export async function baseView(machine: Machine, head: View, ref: string): Promise<View> {
   if (head.inputs.some(({ path }) => path === STDIN))
     throw new InputError('diff reads files of a checkout, not stdin');
-  const root = head.inputs.map(({ path }) => checkoutRoot(path)).find(Boolean) ?? checkoutRoot('.');
+  const places = [...head.inputs.map(({ path }) => path), ...head.checkouts.map(({ dir }) => dir)];
+  const root = places.map(checkoutRoot).find(Boolean);
   if (root === undefined)
     throw new InputError(`diff needs a Git checkout, and ${head.inputs[0]?.shown} is in none`);
   const commit = await baseCommit(machine, root, ref);

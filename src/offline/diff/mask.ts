@@ -35,19 +35,19 @@ export function maskSecret(
   return { ...object, ...masked };
 }
 
-/** Puts a fixed text in `value` wherever two renderings of the same files differ: at random passwords, say. */
-export function maskUnsteady(value: unknown, one: unknown, other: unknown): unknown {
-  if (Array.isArray(value) && Array.isArray(one) && Array.isArray(other))
-    return value.map((item, index) => maskUnsteady(item, one[index], other[index]));
-  if (isRecord(value) && isRecord(one) && isRecord(other))
+/** Puts a fixed text wherever a second rendering of the same files differs: at random passwords, say. */
+export function maskUnsteady(value: unknown, again: unknown): unknown {
+  if (Array.isArray(value) && Array.isArray(again))
+    return value.map((item, index) => maskUnsteady(item, again[index]));
+  if (isRecord(value))
     return Object.fromEntries(
-      Object.entries(value).map(([key, item]) => [
-        key,
-        maskUnsteady(item, fieldAt(one, key), fieldAt(other, key)),
-      ]),
+      Object.entries(value).map(([key, item]) => [key, maskUnsteady(item, fieldAt(again, key))]),
     );
-  // Text of several lines is left alone, since a real change could hide beside the random part.
-  const isUnsteady =
-    typeof value === 'string' && !value.trim().includes('\n') && typeof one === 'string' && one !== other;
-  return isUnsteady ? UNSTEADY : value;
+  if (typeof value !== 'string' || typeof again !== 'string' || value === again) return value;
+  // Line by line, so that a real change in a file's text cannot hide beside the random part.
+  const repeated = new Set(again.split('\n'));
+  return value
+    .split('\n')
+    .map((line) => (repeated.has(line) ? line : UNSTEADY))
+    .join('\n');
 }

@@ -50,19 +50,23 @@ function unifiedDiff(before: KubeObject | undefined, after: KubeObject | undefin
   );
 }
 
-/** `again` is a second rendering of `after`. What differs between those two is no change. */
+/** A rendering without what a second rendering of the same files does not repeat. */
+export function withoutUnsteady(objects: readonly KubeObject[], again: readonly KubeObject[]): KubeObject[] {
+  const repeats = byIdentity(again);
+  return [...byIdentity(objects)].map(
+    ([key, object]) => maskUnsteady(object, repeats.get(key)) as KubeObject,
+  );
+}
+
 export function compareResources(
   before: readonly KubeObject[],
   after: readonly KubeObject[],
-  again: readonly KubeObject[] = after,
 ): ResourceChange[] {
-  const [olds, nexts, repeats] = [byIdentity(before), byIdentity(after), byIdentity(again)];
+  const [olds, nexts] = [byIdentity(before), byIdentity(after)];
   return [...new Map([...olds, ...nexts])]
     .toSorted(([a], [b]) => (a < b ? -1 : 1))
     .flatMap(([key, object]) => {
-      const steady = (side: KubeObject | undefined): KubeObject | undefined =>
-        maskUnsteady(side, nexts.get(key), repeats.get(key)) as KubeObject | undefined;
-      const [old, next] = [steady(olds.get(key)), steady(nexts.get(key))];
+      const [old, next] = [olds.get(key), nexts.get(key)];
       if (canonicalJson(old) === canonicalJson(next)) return [];
       const change: Change = old === undefined ? 'added' : next === undefined ? 'removed' : 'changed';
       return [{ ...identityOf(object), change, diff: unifiedDiff(old, next) }];
