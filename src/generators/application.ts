@@ -8,6 +8,7 @@ import { withoutNulls } from '../model/without-nulls.ts';
 import type { Dict } from '../template/go/values.ts';
 import { readYaml } from '../yaml/read.ts';
 import type { Context } from './context.ts';
+import { checkPatchFields, tidySpec } from './spec-fields.ts';
 import { applyPatch } from './template-merge.ts';
 
 const NAME = /^[a-z0-9](?:[-a-z0-9]*[a-z0-9])?(?:\.[a-z0-9](?:[-a-z0-9]*[a-z0-9])?)*$/;
@@ -33,6 +34,7 @@ export function fillTemplate(template: unknown, params: Dict, { set, templating 
   const other = Object.keys(patch).find((key) => !['apiVersion', 'kind', 'metadata', 'spec'].includes(key));
   if (other !== undefined)
     throw new InputError(`spec.templatePatch may set metadata and spec, not ${other.slice(0, 100)}`);
+  checkPatchFields(patch['spec']);
   // A patch is text with parameters in it, so it is never trusted with the project.
   return applyPatch(applyPatch(draft, patch), { spec: { project: fieldAt(draft, 'spec', 'project') } });
 }
@@ -52,7 +54,12 @@ export function toApplication(draft: unknown, set: ApplicationSet): Application 
   const parsed = applicationSchema.safeParse({
     apiVersion: ARGO_API_VERSION,
     kind: 'Application',
-    metadata: Object.fromEntries(metadata.filter(([, value]) => value !== undefined)),
+    metadata: Object.fromEntries(
+      metadata.filter(
+        ([, value]) =>
+          value !== undefined && !(typeof value === 'object' && Object.keys(value ?? {}).length === 0),
+      ),
+    ),
     spec: withoutNulls(fieldAt(draft, 'spec'), ['valuesObject']),
   });
   if (!parsed.success) throw new InputError(describeIssues(parsed.error));
@@ -62,5 +69,5 @@ export function toApplication(draft: unknown, set: ApplicationSet): Application 
       `metadata.name ${JSON.stringify(app.metadata.name.slice(0, LONGEST_NAME))} is not a valid name: use up to ${LONGEST_NAME} lower-case letters, digits, - and .`,
     );
   }
-  return app;
+  return { ...app, spec: tidySpec(app.spec) };
 }

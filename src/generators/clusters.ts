@@ -29,14 +29,14 @@ export function readClusters({ sources, once }: Context): Promise<Cluster[]> {
   });
 }
 
-function metadataParams({ labels = {}, annotations = {} }: ObjectMeta): Record<string, Dict> {
-  // kubectl's note of what it applied holds the Secret's credentials.
-  const harmless = Object.entries(annotations).filter(([key]) => key !== Annotation.lastApplied);
-  const maps = { labels: new TextDict(Object.entries(labels)), annotations: new TextDict(harmless) };
-  const kept = Object.entries(maps).filter(
-    ([key]) => Object.keys(key === 'labels' ? labels : annotations).length > 0,
-  );
-  return Object.fromEntries(kept);
+function metadataParams({ labels, annotations }: ObjectMeta): Dict {
+  const params: Dict = new Map();
+  for (const [name, map = {}] of Object.entries({ labels, annotations })) {
+    // kubectl's note of what it applied holds the Secret's credentials.
+    const harmless = Object.entries(map).filter(([key]) => key !== Annotation.lastApplied);
+    if (Object.keys(map).length > 0) params.set(name, new TextDict(harmless));
+  }
+  return params;
 }
 
 function paramsOf({ name, server, project, metadata }: Cluster): Dict {

@@ -60,12 +60,14 @@ export async function generateMatrix(
       const filled = templating.with(row.params).fields(second, inner.path, isFilledLater) as Generator;
       for (const { params, origin } of await run(filled, inner)) {
         const combined = templating.goTemplate ? overlay(params, row.params) : union(row.params, params);
+        context.room.spend(combined.size);
         elements.push({ params: combined, origin: `${row.origin} with ${origin}` });
       }
     } catch (error) {
       context.report(context.path, `${row.origin}: ${messageOf(error)}`);
     }
     checkElementCount(elements.length);
+    context.room.spend(row.params.size);
   }
   return elements;
 }

@@ -1,6 +1,7 @@
 import type { ApplicationSet } from '../model/applicationset.ts';
 import { InputError, messageOf } from '../model/errors.ts';
-import type { Dict } from '../template/go/values.ts';
+import { type Dict, weigh } from '../template/go/values.ts';
+import type { Budget } from '../template/limits.ts';
 import type { Path, Templating } from '../template/templating.ts';
 import type { GeneratorSources, GitRevision } from './types.ts';
 
@@ -19,6 +20,8 @@ export interface Context {
   readonly path: Path;
   /** In the second generator of a matrix: the parameters of the first. */
   readonly inherited?: Dict;
+  /** For the parameters of all elements together. */
+  readonly room: Budget;
   readonly revisions: GitRevision[];
   /** How long services that limit our rate have asked us to wait. */
   readonly waitsMs: number[];
@@ -45,12 +48,15 @@ export function elementsOf<Item>(
   checkElementCount(items.length);
   return items.flatMap((item, index) => {
     const origin = originOf(item, index);
+    let params: Dict;
     try {
-      return [{ origin, params: paramsOf(item) }];
+      params = paramsOf(item);
     } catch (error) {
       context.report(context.path, `${origin}: ${messageOf(error)}`);
       return [];
     }
+    weigh(params, context.room);
+    return [{ origin, params }];
   });
 }
 

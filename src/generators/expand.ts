@@ -4,6 +4,7 @@ import type { Application } from '../model/application.ts';
 import type { ApplicationSet } from '../model/applicationset.ts';
 import { hideUrlCredentials, messageOf } from '../model/errors.ts';
 import { canonicalJson } from '../model/json.ts';
+import { Budget } from '../template/limits.ts';
 import { createTemplating, type Templating } from '../template/templating.ts';
 import { fillTemplate, toApplication } from './application.ts';
 import { checkElementCount, type Context, type Element } from './context.ts';
@@ -12,6 +13,7 @@ import { kindsOf, runGenerator } from './run.ts';
 import { mergeTemplates } from './template-merge.ts';
 import type { Expansion, ExpansionProblem, GeneratorSources } from './types.ts';
 
+const MOST_VALUES = 10_000_000;
 const MOST_PROBLEMS = 100;
 const LONGEST_MESSAGE = 1000;
 const LONGEST_TURN_MS = 20;
@@ -45,6 +47,10 @@ function contextOf(
     templating,
     once,
     path: [],
+    room: new Budget(
+      MOST_VALUES,
+      `the parameters hold more than ${MOST_VALUES} values; split the ApplicationSet`,
+    ),
     revisions: [],
     waitsMs: [],
     report: (path, message) => report('generate', `${z.core.toDotPath([...path])}: ${message}`),

@@ -6,7 +6,7 @@ import { decodeText } from '../yaml/read.ts';
 
 const MOST_PATHS = 500_000;
 const LARGEST_FILE_MIB = 10;
-const ALL_FILES_MIB = 100;
+const ALL_FILES_MIB = 32;
 const MIB = 2 ** 20;
 
 export interface Tree {

@@ -1,4 +1,4 @@
-import type { Generator } from '../model/applicationset.ts';
+import type { Generator, LabelSelector } from '../model/applicationset.ts';
 import { InputError, messageOf } from '../model/errors.ts';
 import { didYouMean } from '../model/nearest.ts';
 import { matchesSelector } from '../model/selector.ts';
@@ -59,14 +59,26 @@ function generate<Name extends Kind>(
   return GENERATORS[kind](config, context);
 }
 
+function select(elements: readonly Element[], selector: LabelSelector): Element[] {
+  const keys = [
+    ...Object.keys(selector.matchLabels ?? {}),
+    ...(selector.matchExpressions ?? []).map(({ key }) => key),
+  ];
+  return elements.filter(({ params }) => {
+    const asked = [...params].filter(([name]) =>
+      keys.some((key) => key === name || key.startsWith(`${name}.`)),
+    );
+    return matchesSelector(selector, Object.fromEntries(flatten(new Map(asked))));
+  });
+}
+
 /** The elements of one generator that pass its selector. A failure is reported, and gives none. */
 export async function runGenerator(generator: Generator, kind: Kind, outer: Context): Promise<Element[]> {
   const context = { ...outer, path: [...outer.path, kind] };
   const { selector } = generator;
   try {
     const elements = await generate(kind, generator[kind] as Configs[Kind], context);
-    if (selector === undefined) return elements;
-    return elements.filter(({ params }) => matchesSelector(selector, Object.fromEntries(flatten(params))));
+    return selector === undefined ? elements : select(elements, selector);
   } catch (error) {
     context.sources.signal?.throwIfAborted();
     context.report(context.path, messageOf(error));

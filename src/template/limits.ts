@@ -35,22 +35,19 @@ export function checkDepth(depth: number): void {
 }
 
 export class Budget {
-  #spent = 0;
-  readonly #limit: number;
-  readonly #owner: string;
+  #left: number;
+  readonly #complaint: string;
   readonly #parent: Budget | undefined;
 
-  constructor(limit: number, owner: string, parent?: Budget) {
-    this.#limit = limit;
-    this.#owner = owner;
+  constructor(steps: number, complaint: string, parent?: Budget) {
+    this.#left = steps;
+    this.#complaint = complaint;
     this.#parent = parent;
   }
 
   spend(steps: number): void {
-    this.#parent?.spend(Math.min(steps, this.#limit));
-    this.#spent += steps;
-    if (this.#spent > this.#limit) {
-      throw new TemplateError(`the templates of ${this.#owner} take more than ${this.#limit} steps`);
-    }
+    this.#parent?.spend(Math.min(steps, Math.max(this.#left, 0)));
+    this.#left -= steps;
+    if (this.#left < 0) throw new TemplateError(this.#complaint);
   }
 }

@@ -1,5 +1,5 @@
 import type { Dict } from './go/values.ts';
-import { checkLength, TemplateError } from './limits.ts';
+import { type Budget, CHARACTERS_PER_STEP, checkLength, TemplateError } from './limits.ts';
 
 function hasTagOnOneLine(source: string): boolean {
   return source
@@ -8,7 +8,7 @@ function hasTagOnOneLine(source: string): boolean {
 }
 
 /** A `{{param}}` template. A name that is not a text parameter stays as it is written. */
-export function compilePlaceholders(source: string): (params: Dict) => string {
+export function compilePlaceholders(source: string): (params: Dict, budget: Budget) => string {
   if (!hasTagOnOneLine(source)) return () => source;
   const parts: { readonly text: string; readonly name?: string }[] = [];
   let at = 0;
@@ -20,13 +20,14 @@ export function compilePlaceholders(source: string): (params: Dict) => string {
     at = close + 2;
   }
   parts.push({ text: source.slice(at) });
-  return (params) => {
+  return (params, budget) => {
     let output = '';
     for (const { text, name } of parts) {
       const value = name === undefined ? undefined : params.get(name);
       output += typeof value === 'string' ? value : text;
       checkLength(output.length);
     }
+    budget.spend(parts.length + output.length / CHARACTERS_PER_STEP);
     return output;
   };
 }

@@ -5,8 +5,8 @@ import type { MissingKey } from './go/evaluate.ts';
 import { execute } from './go/execute.ts';
 import { PlacedError } from './go/lex.ts';
 import { parse } from './go/parse.ts';
-import { type Dict, toDict } from './go/values.ts';
-import { Budget, CHARACTERS_PER_STEP, checkDepth, checkLength, LIMITS, TemplateError } from './limits.ts';
+import { type Dict, toDict, weigh } from './go/values.ts';
+import { Budget, checkDepth, checkLength, LIMITS, TemplateError } from './limits.ts';
 import { compilePlaceholders } from './placeholders.ts';
 
 export type Path = readonly (string | number)[];
@@ -23,7 +23,10 @@ export interface Templating {
   with(params: Dict): Filler;
 }
 
-type Compiled = (params: Dict, budget: Budget) => string;
+interface Compiled {
+  readonly fill: (params: Dict, budget: Budget) => string;
+  readonly mutates?: boolean;
+}
 
 const OPTIONS: ReadonlyMap<string, MissingKey> = new Map([
   ['missingkey=default', 'default'],
@@ -39,24 +42,26 @@ function missingKeyOf(options: readonly string[]): MissingKey {
   throw new TemplateError(`spec.goTemplateOptions: "${unknown.slice(0, 100)}" is not one of ${known}`);
 }
 
+function compileGo(source: string, missingKey: MissingKey): Compiled {
+  let mutates = false;
+  const program = parse(source, (name) => {
+    const found = findFunction(name);
+    mutates ||= found.mutates ?? false;
+    return found;
+  });
+  return { mutates, fill: (params, budget) => execute(program, params, missingKey, budget) };
+}
+
 function compile(source: string, missingKey: MissingKey | undefined): Compiled {
   try {
     checkLength(source.length);
-    if (missingKey !== undefined) {
-      const program = parse(source, findFunction);
-      return (params, budget) => execute(program, params, missingKey, budget);
-    }
-    const fill = compilePlaceholders(source);
-    return (params, budget) => {
-      const text = fill(params);
-      budget.spend((source.length + text.length) / CHARACTERS_PER_STEP);
-      return text;
-    };
+    return missingKey === undefined ? { fill: compilePlaceholders(source) } : compileGo(source, missingKey);
   } catch (error) {
     // Kept like a template, so that a broken one is not parsed again for each element.
-    return () => {
+    const fill = (): never => {
       throw error;
     };
+    return { fill };
   }
 }
 
@@ -74,19 +79,30 @@ export function createTemplating(spec: {
   const goTemplate = spec.goTemplate ?? false;
   const missingKey = goTemplate ? missingKeyOf(spec.goTemplateOptions ?? []) : undefined;
   const compiled = new Map<string, Compiled>();
-  const total = new Budget(LIMITS.stepsPerSet, 'one ApplicationSet');
+  const total = new Budget(
+    LIMITS.stepsPerSet,
+    `the templates of the set take more than ${LIMITS.stepsPerSet} steps`,
+  );
 
   function fillerOf(shared: Dict): Filler {
-    // `set` and `merge` change maps in place, and elements may share them.
-    const params = goTemplate ? toDict(shared) : shared;
-    const budget = new Budget(LIMITS.stepsPerElement, 'one element', total);
+    let params = shared;
+    const budget = new Budget(
+      LIMITS.stepsPerElement,
+      `the templates of one element take more than ${LIMITS.stepsPerElement} steps`,
+      total,
+    );
 
     function text(source: string, path: Path): string {
       if (!source.includes('{{')) return source;
       const template = compiled.get(source) ?? compile(source, missingKey);
       compiled.set(source, template);
       try {
-        return template(params, budget);
+        if (template.mutates && params === shared) {
+          // Elements share their maps, so one that changes them gets its own.
+          weigh(shared, budget);
+          params = toDict(shared);
+        }
+        return template.fill(params, budget);
       } catch (error) {
         throw error instanceof TemplateError ? locate(error, source, path) : error;
       }

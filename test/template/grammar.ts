@@ -96,7 +96,7 @@ export const { template } = fc.letrec((tie) => {
     time: forms(
       '(toDate "2006-01-02T15:04:05Z07:00" "2024-02-29T13:04:05.5+02:00") ; (mustToDate "Jan 2 06 3:04PM" "Jul 4 99 12:30AM" | dateModify "-1.5h")',
     ),
-    verb: one('%v %s %q %d %5d %-6v| %05d %+d %o %f %.1f %.0f %8.2f %e %g %.3g %t %.2s %6s %% %[1]v'),
+    verb: one('%v %s %q %d %5d %-6v| %05d %+d %o %f %.1f %.0f %8.2f %e %g %.3g %t %.2s %6s %[1]v'),
     text: calls(
       fc.oneof(tie('ascii'), one('$.name $.blank $.labels.env "é\\u00df\\t" `raw\\n`')),
       'upper <text> ; lower <text> ; title <text> ; untitle <text> ; trim <text> ; swapcase <words> ; nospace <ascii> ; initials <ascii>',
@@ -104,7 +104,7 @@ export const { template } = fc.letrec((tie) => {
       'abbrev <small> <ascii> ; abbrevboth <small> <small> (repeat 2 <ascii>) ; wrap <small> <ascii> ; wrapWith <small> "|" <ascii>',
       '<text> | trimAll <ascii> ; trimPrefix <ascii> <text> ; trimSuffix <ascii> <text> ; <text> | replace <ascii> <text> ; repeat <small> <text>',
       'indent <small> <text> ; nindent <size> <text> ; quote <any> <any> ; squote <any> ; cat <any> <any> ; toString <any> ; join <ascii> <list>',
-      'print <any> <any> <any> ; println <any> <any> ; printf "%v %6.2f %03d" <any> <float> <int> ; printf "%s-%s" <text> ; printf "%x %04X %b" <text> <int> <int>',
+      'print <any> <any> <any> ; println <any> <any> ; printf "%v %6.2f%% %03d" <any> <float> <int> ; printf "%s-%s" <text> ; printf "%x %04X %b" <text> <int> <int>',
       'html <any> ; js <any> ; urlquery <text> ; b64enc <text> ; b64enc <text> | b64dec ; b32enc <text> ; b32enc <text> | b32dec',
       'sha1sum <text> ; sha256sum <text> ; sha512sum <text> ; adler32sum <text> ; toJson <any> ; toPrettyJson <any> ; toRawJson <any>',
       'toYaml <any> ; toYaml <prose> ; toYaml (dict <words> <prose> "list" (list <prose> (dict "k" <prose>) <list>))',

@@ -1,5 +1,13 @@
 import { print } from '../go/print.ts';
-import { fn, type Functions, shallow, type TemplateFunction, variadic, withMust } from '../go/signature.ts';
+import {
+  fn,
+  type Functions,
+  mutating,
+  shallow,
+  type TemplateFunction,
+  variadic,
+  withMust,
+} from '../go/signature.ts';
 import { type Dict, isNil, isTrue, sortedEntries, TextDict, typeOf, type Value } from '../go/values.ts';
 import { checkDepth, TemplateError } from '../limits.ts';
 
@@ -63,8 +71,8 @@ function unset(dict: Dict, key: string): Dict {
 export const dicts: Functions = {
   dict: variadic([], 'any', make),
   get: shallow(fn(['dict', 'text'], (dict, key) => (dict.has(key) ? dict.get(key) : ''))),
-  set: shallow(fn(['dict', 'text', 'any'], (dict, key, value) => dict.set(key, value))),
-  unset: shallow(fn(['dict', 'text'], unset)),
+  set: mutating(shallow(fn(['dict', 'text', 'any'], (dict, key, value) => dict.set(key, value)))),
+  unset: mutating(shallow(fn(['dict', 'text'], unset))),
   hasKey: shallow(fn(['dict', 'text'], (dict, key) => dict.has(key))),
   dig: shallow(variadic([], 'any', dig)),
   pluck: shallow(
@@ -76,5 +84,9 @@ export const dicts: Functions = {
   values: fn(['dict'], (dict) => sortedEntries(dict).map(([, value]) => value)),
   pick: filterKeys(true),
   omit: filterKeys(false),
-  ...withMust({ merge: merging(false), mergeOverwrite: merging(true), deepCopy: fn(['any'], deepCopy) }),
+  ...withMust({
+    merge: mutating(merging(false)),
+    mergeOverwrite: mutating(merging(true)),
+    deepCopy: fn(['any'], deepCopy),
+  }),
 };

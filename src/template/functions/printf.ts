@@ -47,6 +47,7 @@ function formatInteger(value: bigint, directive: Directive): string | undefined 
   }
   const [base, prefix] = BASES[verb] ?? [];
   if (base === undefined) return undefined;
+  if (value === 0n && precision === 0) return ' '.repeat(directive.width);
   const digits = (value < 0n ? -value : value).toString(base).padStart(precision ?? 0, '0');
   const text = (flags.includes('#') ? prefix : '') + (verb === 'X' ? digits.toUpperCase() : digits);
   return signed(value < 0n, text, directive, precision === undefined);

@@ -18,6 +18,8 @@ export interface TemplateFunction {
   readonly run: (args: readonly Value[], budget: Budget) => Value;
   /** It does not look into its arguments and copies nothing, so their size is not charged. */
   readonly shallow?: boolean;
+  /** It changes a map in place. */
+  readonly mutates?: boolean;
   /** The truth at which it stops evaluating arguments: `and` and `or`. */
   readonly stopsAt?: boolean;
 }
@@ -74,6 +76,10 @@ export function variadic<const List extends readonly Kind[], Rest extends Kind>(
 /** A function whose work is more than the size of its arguments and its result, which are always charged. */
 export function metered(make: (budget: Budget) => TemplateFunction): TemplateFunction {
   return { run: (args, budget) => make(budget).run(args, budget) };
+}
+
+export function mutating(target: TemplateFunction): TemplateFunction {
+  return { ...target, mutates: true };
 }
 
 export function shallow(target: TemplateFunction): TemplateFunction {

@@ -1,4 +1,5 @@
 import { plainScalar } from '../../yaml/scalars.ts';
+import { checkLength } from '../limits.ts';
 import { hex } from './literals.ts';
 import { floatText } from './print.ts';
 import { compareText, isNil, Struct, type Value } from './values.ts';
@@ -28,10 +29,12 @@ function escape(char: string): string {
 /** Breaks at the first lone space past the width. */
 function fold(body: string, mark: string, { column, indent }: Place): string {
   if (indent === undefined) return mark + body + mark;
+  let added = 0;
   let lineStart = -column - mark.length;
   const folded = body.replace(/ +/g, (spaces, at: number) => {
     const atEdge = at === 0 || at === body.length - 1;
     if (at - lineStart <= WIDTH || atEdge || (spaces.length > 1 && mark !== '"')) return spaces;
+    checkLength((added += indent));
     const rest = spaces.length > 1 ? `\\${spaces.slice(1)}` : '';
     lineStart = at + spaces.length - rest.length - indent;
     return `\n${' '.repeat(indent)}${rest}`;
@@ -46,6 +49,7 @@ function block(text: string, indent: number): string {
 }
 
 function writeText(text: string, place: Place): string {
+  checkLength((text.split('\n').length - 1) * (place.indent ?? 0));
   const multiline = text.includes('\n');
   const ambiguous = text === '' || plainScalar(text) !== text || DATE_OR_BASE_60.test(text);
   if (
@@ -83,14 +87,20 @@ function write(value: Value, column: number, indent: number): string {
       indent: Math.max(indent, 2),
     });
   }
+  let length = 0;
+  const counted = (text: string): string => {
+    checkLength((length += text.length + margin.length));
+    return text;
+  };
   if (Array.isArray(value))
-    return value.map((item) => `- ${write(item, indent + 2, indent + 2)}`).join(margin) || '[]';
+    return value.map((item) => counted(`- ${write(item, indent + 2, indent + 2)}`)).join(margin) || '[]';
   if (!(value instanceof Map)) return String(value);
   const fields = [...value.keys()].toSorted(compareKeys).map((name) => {
     const [key, item] = [writeText(name, { column }), value.get(name)];
-    if (Array.isArray(item) && item.length > 0) return `${key}:${margin}${write(item, indent, indent)}`;
+    if (Array.isArray(item) && item.length > 0)
+      return counted(`${key}:${margin}${write(item, indent, indent)}`);
     const gap = item instanceof Map && item.size > 0 ? `${margin}  ` : ' ';
-    return `${key}:${gap}${write(item, indent + key.length + 2, indent + 2)}`;
+    return counted(`${key}:${gap}${write(item, indent + key.length + 2, indent + 2)}`);
   });
   return fields.join(margin) || '{}';
 }

@@ -1,0 +1,57 @@
+import { z } from 'zod';
+import { type ApplicationSpec, applicationSpecSchema } from '../model/application.ts';
+import { InputError } from '../model/errors.ts';
+import { didYouMean } from '../model/nearest.ts';
+import { isRecord } from '../model/object.ts';
+import type { Path } from '../template/templating.ts';
+
+/** Gives a field's new value, or undefined to drop it. */
+type Visit = (value: unknown, path: Path, shape: z.ZodRawShape) => unknown;
+
+/** Fields that mean something even when they are empty or false. */
+const MEANINGFUL =
+  /\.(?:automated\.\w+|parameters\.\d+\.(?:string|array|map)|valuesObject|revisionHistoryLimit|factor)$/;
+/** With `directory: {}` gone, the kind of a source is found from its files. */
+const OPTION_BLOCKS = /^spec\.(?:syncPolicy|source\.(?:helm|kustomize|directory(?:\.jsonnet)?))$/;
+
+function fieldOf(shape: z.ZodRawShape, key: unknown): z.core.$ZodType | undefined {
+  return Object.hasOwn(shape, String(key)) ? shape[String(key)] : undefined;
+}
+
+function mapFields(schema: z.core.$ZodType | undefined, value: unknown, path: Path, visit: Visit): unknown {
+  if (schema instanceof z.ZodOptional) return mapFields(schema.unwrap(), value, path, visit);
+  if (schema instanceof z.ZodArray && Array.isArray(value)) {
+    return value.map((item, index) => mapFields(schema.element, item, [...path, index], visit));
+  }
+  if (!(schema instanceof z.ZodObject) || !isRecord(value)) return value;
+  const shape: z.ZodRawShape = schema.shape;
+  const entries = Object.entries(value).map(([key, item]) => {
+    const at = [...path, key];
+    return [key, visit(mapFields(fieldOf(shape, key), item, at, visit), at, shape)];
+  });
+  return Object.fromEntries(entries.filter(([, item]) => item !== undefined));
+}
+
+/** The API server checks a template's fields, but a `templatePatch` is only a text to it. */
+export function checkPatchFields(spec: unknown): void {
+  mapFields(applicationSpecSchema, spec, ['spec'], (value, path, shape) => {
+    const key = String(path.at(-1));
+    if (key === '$patch' || Object.hasOwn(shape, key)) return value;
+    throw new InputError(
+      `spec.templatePatch: unknown field ${z.core.toDotPath([...path])}${didYouMean(key, Object.keys(shape))}`,
+    );
+  });
+}
+
+/** Without the empty fields that Argo CD leaves out, so that an app does not change when its set changes hands. */
+export function tidySpec(spec: ApplicationSpec): ApplicationSpec {
+  const whole = { ...spec, project: spec.project || 'default' };
+  return mapFields(applicationSpecSchema, whole, ['spec'], (value, path, shape) => {
+    const empty = typeof value === 'object' && value !== null ? Object.keys(value).length === 0 : !value;
+    const field = fieldOf(shape, path.at(-1));
+    if (!empty || !(field instanceof z.ZodOptional)) return value;
+    const place = path.join('.');
+    const kept = field.unwrap() instanceof z.ZodObject ? !OPTION_BLOCKS.test(place) : MEANINGFUL.test(place);
+    return kept ? value : undefined;
+  }) as ApplicationSpec;
+}
