@@ -65,7 +65,7 @@ export function openRepository(given: string, access: RepositoryAccess): Reposit
   const [embedded, own] = [inUrl(given), exact && read(exact)];
   // A user name alone, as in the URLs of Azure DevOps, is no login.
   const hasLogin = embedded.password !== undefined || LOGIN_KEYS.some((key) => own?.[key] !== undefined);
-  const template = hasLogin ? undefined : templateFor(wanted, access);
+  const template = hasLogin ? undefined : templateFor(wanted, access, exact);
   const credentials: Credentials = {
     ...embedded,
     ...(template && read(template)),
@@ -110,7 +110,7 @@ function usable({ secrets, project }: RepositoryAccess, type: string): KubeObjec
   );
 }
 
-function templateFor(wanted: string, access: RepositoryAccess): KubeObject | undefined {
+function templateFor(wanted: string, access: RepositoryAccess, exact?: KubeObject): KubeObject | undefined {
   const covers = (secret: KubeObject): boolean => {
     const url = text(secret, 'url');
     const prefix = comparable(url);
@@ -124,7 +124,7 @@ function templateFor(wanted: string, access: RepositoryAccess): KubeObject | und
     (secret) => text(secret, 'type') === 'oci' || /^(?:1|t|true)$/i.test(text(secret, 'enableOCI')),
   );
   return [...usable(access, 'repo-creds'), ...registries]
-    .filter(covers)
+    .filter((secret) => secret !== exact && covers(secret))
     .toSorted((a, b) => length(b) - length(a))[0];
 }
 

@@ -12,12 +12,12 @@ export const LIMITS = {
   downloadBytes: 200 * MIB,
   unpackedBytes: 1024 * MIB,
   unpackedFiles: 100_000,
-  /** Submodules in submodules, remote bases of remote bases, and local charts in local charts. */
+  /** Submodules in submodules, and remote bases of remote bases. */
   nesting: 10,
   errorCharacters: 2000,
   /** One run of helm, kustomize, jsonnet, gpg or a plugin. */
   toolMs: 90 * SECOND,
-  /** Asking a server for its branches, tags or chart versions. */
+  /** Asking a server for its branches and tags, and how long any server may stay silent. */
   lookupMs: 60 * SECOND,
   /** One fetch or download. */
   transferMs: 600 * SECOND,

@@ -44,6 +44,7 @@ describe('which Secret opens a URL', () => {
     { url: 'https://git.example.com/team/c', insecure: 'true' },
     { url: 'git@git.example.com:team/d.git', username: 'ssh' },
     { url: 'registry.example.com', enableOCI: 'true', username: 'registry' },
+    { url: 'registry.example.com/open', enableOCI: 'true' },
     template('https://git.example.com', 'host'),
     template('https://git.example.com/team/', 'team'),
   );
@@ -58,6 +59,7 @@ describe('which Secret opens a URL', () => {
     ['https://organisation@git.example.com/team/x', 'team'],
     ['oci://registry.example.com/team/charts', 'registry'],
     ['https://git.example.com/team/a/below', 'team'],
+    ['registry.example.com/open', 'registry'],
     ['https://me%21:pw@git.example.com/x', 'me!'],
   ])('%s: %s', (url, username) => expect(openRepository(url, access).credentials.username).toBe(username));
 

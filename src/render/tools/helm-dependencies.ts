@@ -2,7 +2,7 @@ import { rm } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
 import { InputError } from '../../model/errors.ts';
 import { fieldAt } from '../../model/object.ts';
-import { readYaml } from '../../yaml/read.ts';
+import { readDocuments } from '../../yaml/read.ts';
 import { urlOfNamed } from '../credentials.ts';
 import { requirePermitted } from '../further.ts';
 import { confined, listFolder, nameIn, readText, statsOf } from '../paths.ts';
@@ -19,7 +19,8 @@ interface Dependency {
 function listedIn({ root, dir }: Context, files: readonly string[]): Dependency[] {
   for (const file of files) {
     const path = join(dir, file);
-    const listed = fieldAt(readYaml(readText(root, path) ?? '', nameIn(root, path)), 'dependencies');
+    const [first] = readDocuments(readText(root, path) ?? '', nameIn(root, path));
+    const listed = fieldAt(first?.value, 'dependencies');
     if (!Array.isArray(listed)) continue;
     return listed.map((item: unknown) => {
       const text = (field: string): string => {
