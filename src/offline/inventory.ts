@@ -7,7 +7,7 @@ import { fieldAt, type KubeObject } from '../model/object.ts';
 import { type Project, projectSchema } from '../model/project.ts';
 import { withoutNulls } from '../model/without-nulls.ts';
 import type { FieldPath } from '../yaml/expand.ts';
-import { schemaProblems, unknownFields } from './field-problems.ts';
+import { schemaProblems, unknownFields } from '../model/field-problems.ts';
 import type { Found } from './files.ts';
 import type { Defined, Problem } from './problem.ts';
 

@@ -1,21 +1,28 @@
 import { join } from 'node:path';
 import { InputError } from '../model/errors.ts';
+import { unknownFields } from '../model/field-problems.ts';
 import { isRecord } from '../model/object.ts';
 import { describeIssues } from '../model/schema.ts';
 import { type Source, sourceSchema } from '../model/source.ts';
 import { readYaml } from '../yaml/read.ts';
 import { nameIn, readText } from './paths.ts';
+import type { Context } from './tools/context.ts';
 
 /** A source with the `.argocd-source` files of its folder merged in. They cannot change where it comes from. */
-export function withOverrides(source: Source, root: string, dir: string, instance: string): Source {
+export function withOverrides(
+  source: Source,
+  { root, dir, request, warn }: Pick<Context, 'root' | 'dir' | 'request' | 'warn'>,
+): Source {
   const { repoURL, path, chart, targetRevision } = source;
   let merged = source;
-  for (const name of ['.argocd-source.yaml', `.argocd-source-${instance}.yaml`]) {
+  for (const name of ['.argocd-source.yaml', `.argocd-source-${request.app.instance}.yaml`]) {
     const text = readText(root, join(dir, name));
     if (text === undefined) continue;
     const file = nameIn(root, join(dir, name));
     const patch = readYaml(text, file) ?? {};
     if (!isRecord(patch)) throw new InputError(`${file}: must be a map of a source's fields`);
+    for (const { message } of unknownFields(sourceSchema, patch))
+      warn('UnknownFieldWarning', `${file}: ${message}`);
     const parsed = sourceSchema.safeParse({
       ...mergePatch(merged, patch),
       repoURL,

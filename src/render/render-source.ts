@@ -38,7 +38,7 @@ export async function renderSource(
   };
   const root = await open(given);
   const dir = given.chart ? root : folderOf(root, given.path ?? '');
-  const source = withOverrides(given, root, dir, request.app.instance);
+  const source = withOverrides(given, { root, dir, request, warn });
   const env = buildEnvironment(request, source, revisionOf(given));
   return runTool({ job, request, source, root, dir, env, openRef, warn });
 }

@@ -203,3 +203,11 @@ describe('Jsonnet', () => {
     );
   });
 });
+
+test('a misspelt field in an .argocd-source file is reported', async () => {
+  const { warnings } = await workingTree({
+    'app/.argocd-source.yaml': { directory: { recurs: true } },
+  }).render();
+  const message = 'app/.argocd-source.yaml: unknown field directory.recurs (did you mean "recurse"?)';
+  expect(warnings).toEqual([{ type: 'UnknownFieldWarning', message }]);
+});

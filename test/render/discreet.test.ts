@@ -61,6 +61,17 @@ test.each<[string, Files, Partial<Source>, RegExp]>([
     /password.*does not match pattern/,
   ],
   ['broken values', chartFiles('app'), { helm: { values: `a: *${CANARY}` } }, /helm.values.*unknown anchor/],
+  ['index', template('{{ index .Values.missing "a" }}'), values, /bad.yaml:1.*index of untyped nil/],
+  [
+    'a dependency',
+    {
+      ...chartFiles('app', { dependencies: [{ name: 'lib', version: '1.x', repository: 'file://../lib' }] }),
+      ...chartFiles('lib', { name: 'lib' }),
+      'lib/templates/bad.yaml': '{{ required "set the host" .Values.host }}',
+    },
+    values,
+    /lib\/templates\/bad.yaml:1.*set the host/,
+  ],
   [
     'a parameter',
     chartFiles('app'),

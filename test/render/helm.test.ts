@@ -154,9 +154,16 @@ test('a local dependency is built in a copy, and must be in the repository', asy
     ...chartFiles('app', dependingOn('file://../library')),
     ...chartFiles('bad', dependingOn('file://../../library')),
     ...chartFiles('library', { name: 'library' }),
+    'library/.helmignore': 'draft.yaml',
+    'library/templates/draft.yaml': configMap('draft'),
+    ...chartFiles('nested', {
+      dependencies: [{ name: 'probe', version: '1.x', repository: 'file://../app' }],
+      name: 'outer',
+    }),
   });
   const before = snapshot(dir);
   expect((await render()).names).toEqual(['library', 'probe']);
+  expect((await render({ path: 'nested' })).names).toEqual(['probe', 'outer']);
   expect(snapshot(dir)).toEqual(before);
   await expect(render({ path: 'bad' })).rejects.toThrow(/outside the repository/);
 });

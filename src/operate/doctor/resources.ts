@@ -8,7 +8,7 @@ import type { ObjectMeta } from '../../model/object.ts';
 import { defaultSettings } from '../../model/parse-settings.ts';
 import { projectSchema } from '../../model/project.ts';
 import type { Settings } from '../../model/settings.ts';
-import { schemaProblems, unknownFields } from '../../offline/field-problems.ts';
+import { schemaProblems, unknownFields } from '../../model/field-problems.ts';
 import { scriptFor } from '../../scripting/health.ts';
 import { listApps, shownName } from '../apps.ts';
 import { type Installation, Kind, listSecrets } from '../installation.ts';

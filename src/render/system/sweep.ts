@@ -6,6 +6,8 @@ import { type CacheFolders, discard, readStamp } from './cache.ts';
 /** A folder that was touched this recently is in use. */
 export const IN_USE_MS = 60_000;
 const ABANDONED_MS = 10 * IN_USE_MS;
+/** Nothing packs a mirror's objects together, so an old one makes way for a new fetch. */
+const GROWING_MS = 7 * 24 * 3_600_000;
 export const BLOCK_BYTES = 4096;
 
 /** Removes what dead processes left, then the least recently used entries until the cache is within its limits. */
@@ -20,7 +22,8 @@ export async function sweep(
     const stamp = readStamp(path);
     bytes += stamp === undefined ? 0 : (stamp.bytes ?? (await measure(path)));
     count += 1;
-    const unwanted = stamp === undefined || bytes > limits.cacheBytes || count > limits.cacheEntries;
+    const worn = stamp === undefined || (stamp.bytes === undefined && Date.now() - stamp.madeAt > GROWING_MS);
+    const unwanted = worn || bytes > limits.cacheBytes || count > limits.cacheEntries;
     if (unwanted && (await idleTime(path)) > IN_USE_MS) await discard(cache, path);
   }
 }

@@ -9,20 +9,30 @@ import type { ValuesFile } from './helm-values.ts';
 /** The chart's own words, from `fail` or `required`, or a function's, which may quote its arguments. */
 const FREE_TEXT = /(execution error at \([^)]*\): |error calling (?!include|tpl)\w+: )([^]*)/;
 
+/** What Go's own template functions say, which holds types and no values. */
+const FIXED_TEXT =
+  /^(?:index of (?:untyped )?nil|len of nil pointer|(?:incompatible|invalid) types? for comparison|runtime error: invalid memory address|interface conversion: interface \{\} is [\w[\]{} ]+, not [\w[\]{} ]+)/;
+
+interface Inputs {
+  readonly files: readonly ValuesFile[];
+  /** Folders with the files of dependencies. */
+  readonly unpacked: readonly string[];
+}
+
 /** Helm's error, with files under the names that the user knows. */
-export function helmComplaint(context: Context, stderr: string, files: readonly ValuesFile[]): string {
+export function helmComplaint(context: Context, stderr: string, inputs: Inputs): string {
   const error = stderr
     .slice(Math.max(stderr.search(/^Error: /m), 0))
     .replace(/^Error: /, '')
     .replace(/\s*Use --debug flag.*/s, '')
     .trim();
-  const named = files
+  const named = inputs.files
     .toSorted((a, b) => b.path.length - a.path.length)
     .reduce((text, { path, name }) => text.replaceAll(path, name), error);
-  return context.job.options.discreet ? discreet(context, named, files) : named;
+  return context.job.options.discreet ? discreet(context, named, inputs) : named;
 }
 
-function discreet({ root, dir, source }: Context, error: string, files: readonly ValuesFile[]): string {
+function discreet({ root, dir, source }: Context, error: string, { files, unpacked }: Inputs): string {
   if (error.startsWith('failed parsing --set'))
     return 'a name or value in helm.parameters is not in the syntax of --set';
   const texts = [...files.map(({ text }) => text()), readText(root, join(dir, 'values.yaml')) ?? ''];
@@ -40,10 +50,14 @@ function discreet({ root, dir, source }: Context, error: string, files: readonly
     .map((line) => discreetLine(line, values))
     .join(' ');
   if (whole === undefined) return known;
-  const templates = filesUnder(root, dir).filter((file) => /(?:^|\/)templates\//.test(file));
-  const code = templates.map((file) => readText(root, join(dir, file))).join('\n');
-  const said = literalStart(freeText, code);
+  const code = [templatesIn(root, dir), ...unpacked.map((folder) => templatesIn(folder, folder))].join('\n');
+  const said = FIXED_TEXT.exec(freeText)?.[0] ?? literalStart(freeText, code);
   return known.endsWith(lead) ? known + said : `${known} ${said === HIDDEN ? '' : said}`.trim();
+}
+
+function templatesIn(root: string, dir: string): string {
+  const templates = filesUnder(root, dir).filter((file) => /(?:^|\/)templates\//.test(file));
+  return templates.map((file) => readText(root, join(dir, file))).join('\n');
 }
 
 function valuesIn(text: string): string[] {

@@ -39,9 +39,9 @@ export function dependenciesOf(context: Context): Dependency[] {
 
 /**
  * A copy of the chart with its dependencies in `charts/`: what `helm dependency build` makes, but through the
- * cache, and with no credential written to a file.
+ * cache, and with no credential written to a file. `unpacked` are folders with the dependencies' files.
  */
-export async function withDependencies(context: Context): Promise<string> {
+export async function withDependencies(context: Context): Promise<{ copy: string; unpacked: string[] }> {
   const { job, root, dir } = context;
   const copy = job.scratch();
   await copyFolder(root, dir, copy);
@@ -51,24 +51,40 @@ export async function withDependencies(context: Context): Promise<string> {
   for (const { name } of statsOf(charts)?.isDirectory() ? listFolder(charts) : [])
     if (name.endsWith('.tgz') && !vendored.some((each) => name.startsWith(`${each.name}-`)))
       await rm(join(charts, name), { recursive: true });
-  for (const [index, dependency] of dependencies.entries()) {
-    const { name, repository } = dependency;
-    if (repository.startsWith('file://')) {
-      const subject = `the dependency ${name} at ${repository}`;
-      const from = confined(root, resolve(dir, repository.slice('file://'.length)), subject);
-      if (from === undefined || !statsOf(from)?.isDirectory())
-        throw new InputError(`${subject} does not exist`);
-      await copyFolder(root, from, join(charts, `local-${index}`));
-    } else if (repository !== '') await download(context, dependency, charts);
+  const unpacked: string[] = [];
+  for (const dependency of dependencies.filter(({ repository }) => repository !== '')) {
+    const add = dependency.repository.startsWith('file://') ? addLocal : download;
+    unpacked.push(await add(context, dependency, charts));
   }
-  return copy;
+  return { copy, unpacked };
+}
+
+async function addLocal(
+  { job, root, dir }: Context,
+  { name, repository }: Dependency,
+  charts: string,
+): Promise<string> {
+  const subject = `the dependency ${name} at ${repository}`;
+  const from = confined(root, resolve(dir, repository.slice('file://'.length)), subject);
+  if (from === undefined || !statsOf(from)?.isDirectory()) throw new InputError(`${subject} does not exist`);
+  const files = job.scratch();
+  await copyFolder(root, from, files);
+  // Only in a package does a chart follow its own .helmignore, and not its parent's.
+  const packaged = await job.compute(await job.options.findProgram('helm'), [
+    'package',
+    files,
+    `--destination=${charts}`,
+  ]);
+  // Helm will use a chart whose own dependencies are missing, but not package it.
+  if (!packaged.ok) await copyFolder(files, files, join(charts, basename(files)));
+  return files;
 }
 
 async function download(
   context: Context,
   { name, version, repository }: Dependency,
   charts: string,
-): Promise<void> {
+): Promise<string> {
   const { job, source } = context;
   const alias = /^(?:@|alias:)(.*)$/.exec(repository)?.[1];
   const repoURL = alias === undefined ? repository : urlOfNamed(alias, job.caller.access);
@@ -90,4 +106,5 @@ async function download(
   const release = locked ?? (await resolveChartVersion(job, chart, version));
   const entry = await pullChart(job, chart, release);
   await copyInto(join(entry, 'archive.tgz'), join(charts, basename(`${name}-${release}.tgz`)));
+  return join(entry, 'files');
 }

@@ -37,10 +37,17 @@ export async function renderHelm(context: Context): Promise<KubeObject[]> {
     job.compute(helm, ['template', '.', ...flags], { cwd, subject, env });
   const surelyIncomplete = !existsSync(join(dir, 'charts')) && dependenciesOf(context).length > 0;
   let outcome = surelyIncomplete ? undefined : await template(dir);
-  if (outcome === undefined || (!outcome.ok && outcome.stderr.includes('missing in charts/ directory')))
-    outcome = await template(await withDependencies(context));
+  let unpacked: readonly string[] = [];
+  if (outcome === undefined || (!outcome.ok && outcome.stderr.includes('missing in charts/ directory'))) {
+    const built = await withDependencies(context);
+    unpacked = built.unpacked;
+    outcome = await template(built.copy);
+  }
   if (outcome.ok) return manifestsOfOutput(outcome.stdout.toString());
-  const complaint = helmComplaint(context, outcome.stderr, [...files, ...parameters.files]);
+  const complaint = helmComplaint(context, outcome.stderr, {
+    files: [...files, ...parameters.files],
+    unpacked,
+  });
   throw new InputError(`${subject}: ${complaint || outcome.ending}`);
 }
 

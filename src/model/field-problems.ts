@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { didYouMean } from '../model/nearest.ts';
-import { isRecord } from '../model/object.ts';
+import { didYouMean } from './nearest.ts';
+import { isRecord } from './object.ts';
 import type { FieldPath } from '../yaml/expand.ts';
 
 export interface FieldProblem {
