@@ -1,5 +1,9 @@
+import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { type AddressInfo, connect } from 'node:net';
 import { delimiter, join } from 'node:path';
+import { pipeline } from 'node:stream';
 import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
 import { createClient } from '../../src/kube/client.ts';
 import { clientFromClusterSecret, clientFromKubeconfig } from '../../src/kube/connect.ts';
@@ -206,4 +210,30 @@ test('a limited user, by token or by impersonation, works in its namespace and n
     await expect(client.list(kind)).rejects.toSatisfy(isForbidden);
     await expect(client.get({ ...kind, namespace: 'default', name: 'none' })).rejects.toSatisfy(isForbidden);
   }
+});
+
+test("a Secret's proxy carries the requests, and a large answer comes through it compressed", async () => {
+  const asked: string[] = [];
+  let bytes = 0;
+  const proxy = createServer().on('connect', (request, socket) => {
+    asked.push(request.url!);
+    const upstream = connect(Number(new URL(server).port), '127.0.0.1', () =>
+      socket.write('HTTP/1.1 200 OK\r\n\r\n'),
+    );
+    upstream.on('data', (chunk) => (bytes += chunk.length));
+    pipeline(socket, upstream, socket, () => undefined);
+  });
+  await once(proxy.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void proxy.close());
+  const proxyUrl = `http://127.0.0.1:${(proxy.address() as AddressInfo).port}`;
+  const config = JSON.stringify({
+    bearerToken: token,
+    proxyUrl,
+    tlsClientConfig: { caData, serverName: 'kubernetes' },
+  });
+  const client = clientFromClusterSecret(secret('far', { server: 'https://far.invalid:6443', config }));
+  expect(await userOf(client)).toBe('admin');
+  const large = configMap('large', { text: 'x'.repeat(500_000) }, { namespace: 'default' });
+  expect(await client.create(large)).toMatchObject(large);
+  expect([asked[0], bytes < 200_000]).toEqual(['far.invalid:6443', true]);
 });
