@@ -69,10 +69,11 @@ async function buildWorkflows(): Promise<void> {
     .digest('hex');
   const stamp = `/* inputs ${digest} */ `;
   const previous = await readFile(join(dist, WORKFLOW_BUNDLE), 'utf8').catch(() => '');
-  if (previous.startsWith(stamp)) return;
+  if (previous.includes(`\n${stamp}`)) return;
   const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');
   const { code } = await bundleWorkflowCode({ workflowsPath, logger: new DefaultLogger('WARN') });
-  await replaceFile(WORKFLOW_BUNDLE, stamp + code);
+  // The SDK reads its version from the first line, and the source map from the last.
+  await replaceFile(WORKFLOW_BUNDLE, code.replace('\n', `\n${stamp}`));
 }
 
 await mkdir(dist, { recursive: true });

@@ -9,6 +9,7 @@ type Register = (program: Command, argv: readonly string[]) => void | Promise<vo
 // Loaded on demand, so that `tiphys render` pays for neither Temporal nor a kubeconfig.
 const commands: Readonly<Record<string, () => Promise<{ register: Register }>>> = {
   // The controller.
+  worker: () => import('./worker.ts'),
 
   // Set-up.
   dev: () => import('./dev.ts'),

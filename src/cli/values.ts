@@ -28,3 +28,10 @@ export function pairs(value: string, earlier: Readonly<Record<string, string>> =
   if (cut < 1) throw new InvalidArgumentError('It must be KEY=VALUE.');
   return { ...earlier, [value.slice(0, cut)]: value.slice(cut + 1) };
 }
+
+/** A flag without a value is on whenever its variable is set, even to `false`; so such flags take one. */
+export function onOrOff(value: string): boolean {
+  if (/^(?:true|1)$/i.test(value)) return true;
+  if (/^(?:false|0|)$/i.test(value)) return false;
+  throw new InvalidArgumentError('It must be true or false.');
+}

@@ -1,24 +1,7 @@
-import { defineSearchAttributeKey, type SearchAttributePair } from '@temporalio/common';
 import { upsertSearchAttributes, workflowInfo } from '@temporalio/workflow';
-import { SearchAttribute } from '../model/workflows.ts';
+import { type Labels, searchAttributesOf } from '../model/search-attributes.ts';
 
-export type Labels = Partial<Record<keyof typeof SearchAttribute, string>>;
-
-/** A Keyword column on Postgres. */
-const LONGEST_VALUE = 255;
-
-export function searchAttributesOf(labels: Labels): SearchAttributePair[] {
-  return (Object.entries(labels) as [keyof Labels, string | undefined][]).flatMap(([name, value]) =>
-    value
-      ? [
-          {
-            key: defineSearchAttributeKey(SearchAttribute[name], 'KEYWORD'),
-            value: value.slice(0, LONGEST_VALUE),
-          },
-        ]
-      : [],
-  );
-}
+export { type Labels, searchAttributesOf };
 
 /** Makes the workflow findable by these values in the web UI. Each change costs a write, so call it rarely. */
 export function label(labels: Labels): void {

@@ -1,3 +1,4 @@
+import { skipsReconciling } from '../../decide/app-events.ts';
 import { ConditionType, nextConditions, publicMessage } from '../../decide/conditions.ts';
 import { type DeletionStage, finalizersAfter, nextStage } from '../../decide/deletion.ts';
 import type { Application } from '../../model/application.ts';
@@ -8,7 +9,7 @@ import type { StepContext } from '../dependencies.ts';
 import { findCluster } from '../destination.ts';
 import { actingOn, openSite, type Site } from '../policy.ts';
 import { problem, superseded } from '../problems.ts';
-import { skipsReconciling, whereaboutsOf } from '../refresh/read-application.ts';
+import { whereaboutsOf } from '../refresh/read-application.ts';
 import { type AppRef, changeApp, findApp, getApp } from '../stores/applications.ts';
 
 export interface StageInput {

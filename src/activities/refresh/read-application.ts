@@ -1,3 +1,4 @@
+import { skipsReconciling } from '../../decide/app-events.ts';
 import { ConditionType, type Problem } from '../../decide/conditions.ts';
 import { nextStage } from '../../decide/deletion.ts';
 import { specProblems } from '../../decide/spec.ts';
@@ -40,12 +41,8 @@ export function whereaboutsOf({ spec }: Application): Whereabouts {
   };
 }
 
-export function handleOf(context: StepContext, app: Application): AppHandle {
+function handleOf(context: StepContext, app: Application): AppHandle {
   return { ...appRefOf(app), version: rememberApp(context, app), basis: basisOf(app) };
-}
-
-export function skipsReconciling(app: Application): boolean {
-  return /^(?:1|t|true)$/i.test(app.metadata.annotations?.[Annotation.skipReconcile] ?? '');
 }
 
 export function invalidityOf(app: Application): Problem | undefined {

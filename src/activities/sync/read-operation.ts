@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { skipsReconciling } from '../../decide/app-events.ts';
 import { shortRevisions } from '../../decide/auto-sync.ts';
 import { type AttemptVerdict, stopOf, stopTimeMs } from '../../decide/end-operation.ts';
 import { advanced, Bookmark, infoOf, isRollback, isRunning, operationId } from '../../decide/operation.ts';
@@ -11,12 +12,7 @@ import { OperationInfo, ROLLOUT_USER } from '../../model/names.ts';
 import type { Operation, OperationState } from '../../model/operation.ts';
 import { revisionsOf, sourcesDigest, sourcesOf } from '../../model/target.ts';
 import type { StepContext } from '../dependencies.ts';
-import {
-  invalidityOf,
-  skipsReconciling,
-  type Whereabouts,
-  whereaboutsOf,
-} from '../refresh/read-application.ts';
+import { invalidityOf, type Whereabouts, whereaboutsOf } from '../refresh/read-application.ts';
 import { type AppChange, type AppRef, changeApp, findApp, rememberApp } from '../stores/applications.ts';
 import type { OperationHandle } from '../subject.ts';
 import { hasBegun } from './operation.ts';

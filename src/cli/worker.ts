@@ -1,0 +1,98 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import { messageOf } from '../model/errors.ts';
+import type { Shard } from '../worker/fleet.ts';
+import type { Address } from '../worker/http.ts';
+import type { WorkerOptions } from '../worker/worker.ts';
+import { requirePaths } from '../offline/files.ts';
+import { operatingCommand } from './operating.ts';
+import { setting } from './options.ts';
+import { addTemporalOptions } from './temporal-options.ts';
+import { timeoutMs } from './values.ts';
+
+interface Flags extends WorkerOptions {
+  readonly logLevel: string;
+}
+
+function address(value: string): Address {
+  const [, bracketed, plain, port = ''] = /^(?:\[([\da-f:]+)\]|([\w.-]*)):(\d{1,5})$/i.exec(value) ?? [];
+  if (port === '' || Number(port) > 65_535)
+    throw new InvalidArgumentError('It must be HOST:PORT, such as 127.0.0.1:8080.');
+  return { host: bracketed ?? (plain || '0.0.0.0'), port: Number(port) };
+}
+
+function shard(value: string): Shard {
+  const [index = 0, count = 0] = /^\d{1,4}\/\d{1,4}$/.test(value) ? value.split('/').map(Number) : [];
+  if (index >= count)
+    throw new InvalidArgumentError('It must be INDEX/COUNT, counted from 0, such as 0/2 or 1/2.');
+  return { index, count };
+}
+
+function patterns(value: string): string[] {
+  return value.split(',').flatMap((pattern) => pattern.trim() || []);
+}
+
+async function run(flags: Flags): Promise<void> {
+  requirePaths([flags.pluginDir, flags.healthScripts].flatMap((folder) => folder || []));
+  const { destination, pino, stdTimeFunctions } = await import('pino');
+  const logger = pino(
+    {
+      level: flags.logLevel,
+      base: undefined,
+      timestamp: stdTimeFunctions.isoTime,
+      formatters: { level: (level) => ({ level }) },
+    },
+    destination({ fd: 2, sync: true }),
+  );
+  const stopping = new AbortController();
+  for (const name of ['SIGTERM', 'SIGINT'] as const) process.once(name, () => stopping.abort());
+  try {
+    const { runWorker } = await import('../worker/worker.ts');
+    await runWorker(flags, logger, stopping.signal);
+  } catch (error) {
+    if (!stopping.signal.aborted) {
+      logger.error({ error: messageOf(error) }, 'the worker cannot go on');
+      process.exit(2);
+    }
+  }
+  logger.info({}, 'stopped');
+  // Temporal's native runtime and idle connections would keep the process alive.
+  process.exit(0);
+}
+
+export function register(program: Command): void {
+  const command = operatingCommand(program, 'worker', 'Run the controller');
+  addTemporalOptions(command)
+    .addOption(setting('--task-queue <name>', "Temporal's task queue").default('tiphys'))
+    .addOption(
+      setting('--listen <host:port>', 'health checks, metrics and webhooks; port 0 picks a free one')
+        .argParser(address)
+        .default(address('127.0.0.1:8080'), '127.0.0.1:8080'),
+    )
+    .addOption(
+      setting('--application-namespaces <patterns>', 'serve Applications of these namespaces too')
+        .argParser(patterns)
+        .default([], 'none'),
+    )
+    .addOption(
+      setting(
+        '--poll-interval <duration>',
+        'how often to ask repositories; 0 for never (default: timeout.reconciliation, else 2m)',
+      ).argParser(timeoutMs),
+    )
+    .addOption(
+      setting('--shard <index/count>', 'serve only this part of the destination clusters')
+        .argParser(shard)
+        .default(shard('0/1'), '0/1'),
+    )
+    .addOption(setting('--cache-dir <dir>', 'where repositories and charts are kept'))
+    .addOption(setting('--plugin-dir <dir>', 'a folder of ConfigManagementPlugin files'))
+    .addOption(
+      setting('--health-scripts <dir>', "Lua health scripts, laid out as Argo CD's resource_customizations"),
+    )
+    .addOption(
+      setting('--log-level <level>', 'the least that is logged')
+        .choices(['debug', 'info', 'warn', 'error'])
+        .default('info'),
+    )
+    .action(run);
+}

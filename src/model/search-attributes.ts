@@ -1,0 +1,20 @@
+import { SearchAttribute } from './workflows.ts';
+
+export type Labels = Partial<Record<keyof typeof SearchAttribute, string>>;
+
+/** A typed search attribute, as Temporal's SDK takes it. */
+interface Keyword {
+  readonly key: { readonly name: string; readonly type: 'KEYWORD' };
+  readonly value: string;
+}
+
+/** A Keyword column on Postgres. */
+const LONGEST_VALUE = 255;
+
+export function searchAttributesOf(labels: Labels): Keyword[] {
+  return (Object.entries(labels) as [keyof Labels, string | undefined][]).flatMap(([label, value]) =>
+    value
+      ? [{ key: { name: SearchAttribute[label], type: 'KEYWORD' }, value: value.slice(0, LONGEST_VALUE) }]
+      : [],
+  );
+}

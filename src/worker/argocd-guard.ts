@@ -1,0 +1,67 @@
+import { isForbidden } from '../kube/errors.ts';
+import type { KubeClient } from '../kube/types.ts';
+import type { Logger } from '../model/logger.ts';
+import { fieldAt, type KubeObject } from '../model/object.ts';
+import { mirror } from './mirror.ts';
+import type { Readiness } from './readiness.ts';
+
+const PODS = { group: '', version: 'v1', kind: 'Pod' };
+const WHAT = "Argo CD's controllers to stop";
+
+/** Two controllers of the same Applications would undo each other's work, and run each hook twice. */
+export interface ArgoCdGuard {
+  /** Throws while one of Argo CD's controllers runs. */
+  readonly beforeWrite: () => void;
+  /** Watches, and settles once none runs. */
+  untilClear(client: KubeClient, namespace: string): Promise<void>;
+}
+
+export function isArgoCdController(pod: KubeObject): boolean {
+  const { 'app.kubernetes.io/name': name = '', 'app.kubernetes.io/component': component = '' } =
+    pod.metadata.labels ?? {};
+  const ended = ['Succeeded', 'Failed'].includes(String(fieldAt(pod, 'status', 'phase')));
+  return (
+    !ended &&
+    (/argo.*-application(?:set)?-controller$/.test(name) ||
+      /^application(?:set)?-controller$/.test(component))
+  );
+}
+
+export function createArgoCdGuard(readiness: Readiness, logger: Logger): ArgoCdGuard {
+  const running = new Set<string>();
+  const cause = (): string | undefined =>
+    running.size > 0
+      ? `Argo CD's controller is running in this namespace (pod ${[...running].join(', ')}), so this worker writes nothing: scale it to 0, or use --observe`
+      : undefined;
+  return {
+    beforeWrite() {
+      if (running.size > 0) throw new Error(cause());
+    },
+    untilClear: (client, namespace) =>
+      new Promise((resolve) => {
+        let isListed = false;
+        const review = (): void => {
+          readiness.set(WHAT, cause());
+          if (isListed && running.size === 0) resolve();
+        };
+        const { listed } = mirror(client, PODS, {
+          namespace,
+          keep: (pod) => (isArgoCdController(pod) ? pod.metadata.name : undefined),
+          onChange(before, after) {
+            running.delete(before ?? '');
+            if (after !== undefined) running.add(after);
+            review();
+          },
+          onBroken(error) {
+            if (!isForbidden(error)) return;
+            logger.warn({ error: error?.message }, "cannot check whether Argo CD's controller is running");
+            resolve();
+          },
+        });
+        void listed.then(() => {
+          isListed = true;
+          review();
+        });
+      }),
+  };
+}

@@ -1,0 +1,61 @@
+import type { Dependencies, Reporter } from '../activities/dependencies.ts';
+import { createClusterPool } from '../activities/stores/cluster-pool.ts';
+import { createConfiguration } from '../activities/stores/configuration.ts';
+import { createLiveView } from '../activities/stores/live-view.ts';
+import { createMemos } from '../activities/stores/memos.ts';
+import { createApplier } from '../apply/applier.ts';
+import { clientFromClusterSecret } from '../kube/connect.ts';
+import type { KubeClient } from '../kube/types.ts';
+import type { Logger } from '../model/logger.ts';
+import { createRenderer } from '../render/renderer.ts';
+import { cacheDirectory, createProgramFinder } from '../sandbox/programs.ts';
+import { createHealthJudge } from '../scripting/health.ts';
+import { createJqPaths } from '../scripting/jq.ts';
+
+/** The settings that the worker and the commands that render an app from its cluster share. */
+export interface EngineOptions {
+  readonly kubeconfig?: string;
+  readonly context?: string;
+  readonly namespace: string;
+  readonly cacheDir?: string;
+  readonly pluginDir?: string;
+  readonly healthScripts?: string;
+  readonly sets?: Dependencies['sets'];
+}
+
+export interface EngineParts {
+  /** The cluster of `kubeconfig`. */
+  readonly connection: KubeClient;
+  readonly logger: Logger;
+  readonly report?: Reporter;
+  /** Runs before each write to any cluster, and throws to prevent it. */
+  readonly beforeWrite: () => void;
+  readonly localCheckout?: (repoURL: string) => string | undefined;
+}
+
+const SILENT: Reporter = { written: () => undefined, refreshed: () => undefined };
+
+export function createDependencies(options: EngineOptions, parts: EngineParts): Dependencies {
+  const { kubeconfig, context, namespace, cacheDir = cacheDirectory(), pluginDir } = options;
+  const { logger, beforeWrite, localCheckout, report = SILENT } = parts;
+  const home = parts.connection.scoped({ beforeWrite });
+  const configuration = createConfiguration(home, namespace);
+  const findProgram = createProgramFinder({ onProgress: (message) => logger.info({}, message) });
+  return {
+    home,
+    namespace,
+    configuration,
+    clusters: createClusterPool(home, configuration, (secret) =>
+      clientFromClusterSecret(secret, { kubeconfig, context }).scoped({ beforeWrite }),
+    ),
+    renderer: createRenderer({ cacheDir, findProgram, pluginDir, localCheckout, discreet: true }),
+    applier: createApplier(),
+    health: createHealthJudge({ scriptsDir: options.healthScripts }),
+    jqPaths: createJqPaths(),
+    sets: options.sets ?? { namespaces: [] },
+    live: createLiveView(),
+    memos: createMemos(),
+    report,
+    logger,
+  };
+}

@@ -1,0 +1,45 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { InputError } from '../model/errors.ts';
+import type { Logger } from '../model/logger.ts';
+import { temporalMessage } from './temporal.ts';
+
+const RETRY_MS = 500;
+
+/** What the worker waits for. `/readyz` shows it, and each change is logged. */
+export interface Readiness {
+  /** Without a cause, it is waited for no longer. */
+  set(what: string, cause: string | undefined): void;
+  problems(): string[];
+  /** Tries until it works, and says what it waits for meanwhile. A bad setting is thrown. */
+  waitFor<Result>(what: string, attempt: () => Promise<Result>): Promise<Result>;
+}
+
+export function createReadiness(logger: Logger, signal: AbortSignal): Readiness {
+  const causes = new Map<string, string>();
+
+  function set(what: string, cause: string | undefined): void {
+    const was = causes.has(what);
+    if (cause === undefined) causes.delete(what);
+    else causes.set(what, cause);
+    if (!was && cause !== undefined) logger.warn({ cause }, `waiting for ${what}`);
+    if (was && cause === undefined) logger.info({}, `no longer waiting for ${what}`);
+  }
+
+  return {
+    set,
+    problems: () => [...causes].map(([what, cause]) => `waiting for ${what}: ${cause}`),
+    async waitFor(what, attempt) {
+      for (;;) {
+        try {
+          const result = await attempt();
+          set(what, undefined);
+          return result;
+        } catch (error) {
+          if (error instanceof InputError || signal.aborted) throw error;
+          set(what, temporalMessage(error));
+          await sleep(RETRY_MS, undefined, { signal });
+        }
+      }
+    },
+  };
+}

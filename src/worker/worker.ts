@@ -1,0 +1,118 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Client } from '@temporalio/client';
+import { createActivities } from '../activities/index.ts';
+import { APPLICATIONS } from '../activities/stores/applications.ts';
+import { clientFromKubeconfig } from '../kube/connect.ts';
+import { untilAborted } from '../kube/scope.ts';
+import type { KubeClient } from '../kube/types.ts';
+import type { Logger } from '../model/logger.ts';
+import { createArgoCdGuard } from './argocd-guard.ts';
+import { createDependencies, type EngineOptions } from './dependencies.ts';
+import type { Shard } from './fleet.ts';
+import { type Address, healthRoutes, serve } from './http.ts';
+import { createReadiness, type Readiness } from './readiness.ts';
+import { createReporter } from './reporter.ts';
+import { createTemporalWorker, installRuntime } from './temporal-worker.ts';
+import { connectTemporal, namespaceId, registerSearchAttributes, type TemporalOptions } from './temporal.ts';
+import { startTriggers, type Triggers } from './triggers.ts';
+import { createWaker } from './waker.ts';
+
+const TEMPORAL_CHECK_MS = 2000;
+
+export interface WorkerOptions extends EngineOptions, TemporalOptions {
+  readonly taskQueue: string;
+  readonly listen: Address;
+  readonly shard: Shard;
+  readonly applicationNamespaces: readonly string[];
+  readonly pollInterval?: number;
+}
+
+interface Surroundings {
+  readonly logger: Logger;
+  readonly readiness: Readiness;
+  readonly signal: AbortSignal;
+}
+
+export async function untilInstalled(client: KubeClient, readiness: Readiness): Promise<void> {
+  await readiness.waitFor('the API server', () => client.capabilities());
+  await readiness.waitFor('the CRDs', async () => {
+    if (!(await client.resourceOf(APPLICATIONS)))
+      throw new Error('the cluster has no Application CRD: run tiphys install');
+  });
+}
+
+/** Gives the ID of the Temporal namespace once it can be used. `known` is the one that was set up before. */
+function untilTemporal(client: Client, { logger, readiness }: Surroundings, known?: string): Promise<string> {
+  return readiness.waitFor('Temporal', async () => {
+    const id = await namespaceId(client);
+    if (id !== known && !(await registerSearchAttributes(client)))
+      logger.warn({}, 'these credentials may not register search attributes: they must exist already');
+    return id;
+  });
+}
+
+/** With Temporal's database, the wakes that it held are lost. The cluster still says what is to be done. */
+async function watchTemporal(
+  client: Client,
+  first: string,
+  triggers: Triggers,
+  surroundings: Surroundings,
+): Promise<never> {
+  for (let known = first; ;) {
+    await sleep(TEMPORAL_CHECK_MS, undefined, { signal: surroundings.signal });
+    const id = await untilTemporal(client, surroundings, known);
+    if (id !== known) triggers.wakeAll("Temporal's database is a new one");
+    known = id;
+  }
+}
+
+/** Runs until the signal aborts. */
+export async function runWorker(options: WorkerOptions, logger: Logger, signal: AbortSignal): Promise<void> {
+  const { namespace, shard } = options;
+  const readiness = createReadiness(logger, signal);
+  const surroundings = { logger, readiness, signal };
+  const connection = clientFromKubeconfig(options.kubeconfig, { context: options.context });
+  const client = connectTemporal(options);
+  const guard = createArgoCdGuard(readiness, logger);
+  const report = createReporter(logger);
+  const dependencies = createDependencies(options, {
+    connection,
+    logger,
+    report,
+    beforeWrite: guard.beforeWrite,
+  });
+  const taskQueue = shard.count === 1 ? options.taskQueue : `${options.taskQueue}-${shard.index}`;
+
+  let triggers: Triggers | undefined;
+  const problems = (): string[] => [...(triggers ? [] : ['starting']), ...readiness.problems()];
+  logger.info({ address: await serve(healthRoutes(problems), options.listen, signal) }, 'listening');
+
+  const home = connection.scoped({ signal });
+  const [temporalId] = await Promise.all([
+    untilTemporal(client, surroundings),
+    untilInstalled(home, readiness),
+  ]);
+  await untilAborted(guard.untilClear(home, namespace), signal);
+  installRuntime(logger);
+  const activities = createActivities(dependencies);
+  const worker = await readiness.waitFor('Temporal', () =>
+    createTemporalWorker(options, taskQueue, activities),
+  );
+  const waker = createWaker({ client, taskQueue, logger, signal });
+
+  await worker.runUntil(async () => {
+    const { applicationNamespaces, pollInterval: pollIntervalMs } = options;
+    const started = startTriggers({
+      dependencies,
+      waker,
+      readiness,
+      shard,
+      applicationNamespaces,
+      pollIntervalMs,
+      signal,
+    });
+    triggers = await untilAborted(started, signal);
+    logger.info({ namespace, taskQueue, apps: triggers.fleet.apps().length }, 'ready');
+    await watchTemporal(client, temporalId, triggers, surroundings);
+  });
+}
