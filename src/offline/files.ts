@@ -4,7 +4,8 @@ import { InputError } from '../model/errors.ts';
 import { didYouMean } from '../model/nearest.ts';
 import { fieldAt, isRecord } from '../model/object.ts';
 import type { FieldPath } from '../yaml/expand.ts';
-import { decodeText, lineOfPath, readDocuments, SIZE_LIMIT } from '../yaml/read.ts';
+import { locatorOf } from '../yaml/locate.ts';
+import { decodeText, readDocuments, SIZE_LIMIT } from '../yaml/read.ts';
 import { OUTPUT_MARK } from './output-dir.ts';
 import { type Origin, type Problem, problemOf } from './problem.ts';
 
@@ -95,10 +96,11 @@ function readObjects({ path, shown }: Input, named: boolean): Found[] {
     throw new InputError(`${shown}: larger than ${SIZE_LIMIT / 2 ** 20} MiB`);
   const text = decodeText(readFileSync(path === STDIN ? 0 : path));
   if (!named && !OF_INTEREST.test(text)) return [];
+  const lineOf = locatorOf(text);
   const name = path === STDIN ? 'stdin' : shown;
   try {
     return readDocuments(text, name).flatMap(({ value, line }) =>
-      objectsIn(value, [], (field) => `${name}:${field.length === 0 ? line : lineOfPath(text, line, field)}`),
+      objectsIn(value, [], (field) => `${name}:${field.length === 0 ? line : lineOf(line, field)}`),
     );
   } catch (error) {
     if (named || DEFINES.test(text)) throw error;

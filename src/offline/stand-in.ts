@@ -15,7 +15,7 @@ export interface StandIn {
   objects(kind: string, namespace?: string): KubeObject[];
   find(kind: string, name: string, namespace?: string): KubeObject | undefined;
   secrets(...types: string[]): KubeObject[];
-  clusters(): ClusterInfo[];
+  clusters(): readonly ClusterInfo[];
   projects(): Project[];
   access(project: string): RepositoryAccess;
 }
@@ -23,6 +23,7 @@ export interface StandIn {
 export function createStandIn(home: string): StandIn {
   const shelves = new Map<string, Map<string, KubeObject>>();
   const projects = new Map<string, Project>();
+  let clusters: ClusterInfo[] | undefined;
 
   function shelve({ object }: Defined<KubeObject>): void {
     // A CRD has no namespace, whatever its manifest says.
@@ -49,6 +50,7 @@ export function createStandIn(home: string): StandIn {
 
   return {
     add(inventory) {
+      clusters = undefined;
       for (const other of inventory.others) shelve(other);
       for (const { object } of inventory.projects) projects.set(object.metadata.name, object);
     },
@@ -56,7 +58,7 @@ export function createStandIn(home: string): StandIn {
     objects,
     find,
     secrets,
-    clusters: () => secrets('cluster').map(clusterInfoOf),
+    clusters: () => (clusters ??= secrets('cluster').map(clusterInfoOf)),
     projects: () => [...projects.values()],
     access: (project) => ({
       project,

@@ -1,7 +1,7 @@
 import { loadAll, type State } from 'js-yaml';
 import type { FieldPath } from './expand.ts';
 import { loadOptions } from './schema.ts';
-import { splitYaml, withPlainLineEnds } from './split.ts';
+import { type Chunk, splitYaml, withPlainLineEnds } from './split.ts';
 
 interface Node {
   /** From 0. */
@@ -11,16 +11,35 @@ interface Node {
   isKey?: boolean;
 }
 
-/**
- * The line of a field in the document that starts at `documentLine`, or of its nearest parent that is there.
- * It parses again, so it is for errors only.
- */
-export function lineOfPath(text: string, documentLine: number, path: FieldPath): number {
-  const rest = withPlainLineEnds(text)
-    .split('\n')
-    .slice(documentLine - 1)
-    .join('\n');
-  let node = outline(splitYaml(rest)[0]?.text ?? '');
+/** The line of a field in the document that starts at `documentLine`, or of its nearest parent that is there. */
+export type Locator = (documentLine: number, path: FieldPath) => number;
+
+/** It parses a document again when it is first asked about it, so it is for errors only. */
+export function locatorOf(text: string): Locator {
+  let chunks: readonly Chunk[] | undefined;
+  const outlines = new Map<number, Node | undefined>();
+  return (documentLine, path) => {
+    chunks ??= splitYaml(withPlainLineEnds(text));
+    if (!outlines.has(documentLine)) {
+      // A stream of JSON objects is one chunk.
+      const chunk = chunks.findLast(({ line }) => line <= documentLine);
+      outlines.set(
+        documentLine,
+        chunk &&
+          outline(
+            chunk.text
+              .split('\n')
+              .slice(documentLine - chunk.line)
+              .join('\n'),
+          ),
+      );
+    }
+    return documentLine + linesDown(outlines.get(documentLine), path);
+  };
+}
+
+function linesDown(top: Node | undefined, path: FieldPath): number {
+  let node = top;
   let line = 0;
   for (const step of path) {
     while (node?.children.length === 1 && node.children[0]?.value === node.value) node = node.children[0];
@@ -34,7 +53,7 @@ export function lineOfPath(text: string, documentLine: number, path: FieldPath):
     line = found.line;
     node = isList ? found : children[index + 1];
   }
-  return documentLine + line;
+  return line;
 }
 
 function outline(text: string): Node | undefined {

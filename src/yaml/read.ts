@@ -2,11 +2,9 @@ import { type LoadOptions, loadAll, YAMLException } from 'js-yaml';
 import { InputError } from '../model/errors.ts';
 import { fromJson } from '../model/json.ts';
 import { expand } from './expand.ts';
-import { lineOfPath } from './locate.ts';
+import { locatorOf } from './locate.ts';
 import { loadOptions, NESTING_LIMIT } from './schema.ts';
 import { type Chunk, splitJson, splitYaml, withPlainLineEnds } from './split.ts';
-
-export { lineOfPath };
 
 export interface YamlDocument {
   readonly value: unknown;
@@ -42,7 +40,7 @@ export function readDocuments(text: string, fileName: string): YamlDocument[] {
     .map(({ value, line }) => ({
       line,
       value: expand(value, budget, (reason, path) => {
-        throw new InputError(`${fileName}:${lineOfPath(clean, line, path)}: ${reason}`);
+        throw new InputError(`${fileName}:${locatorOf(clean)(line, path)}: ${reason}`);
       }),
     }));
 }

@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { InputError } from '../../src/model/errors.ts';
-import { decodeText, lineOfPath, readDocuments, readYaml } from '../../src/yaml/read.ts';
+import { locatorOf } from '../../src/yaml/locate.ts';
+import { decodeText, readDocuments, readYaml } from '../../src/yaml/read.ts';
 import { writeYaml } from '../../src/yaml/write.ts';
 
 const TEXT = 'name: café ☕\n';
@@ -74,7 +75,7 @@ test.each([
 ])('the field %j is on line %i', (path, line) => {
   const text =
     'name: other\n---\nname: top\nspec:\n  items:\n    - name: a\n    - kind: name\n      name: b\n  flow: {\n    a: 1,\n    name: c }\n';
-  expect(lineOfPath(text, 3, path)).toBe(line);
+  expect(locatorOf(text)(3, path)).toBe(line);
 });
 
 test('any text gives documents or an error with a line', () => {
