@@ -1,4 +1,4 @@
-import { type Application, applicationSchema } from '../model/application.ts';
+import { type Application, applicationSchema, applicationSpecSchema } from '../model/application.ts';
 import type { ApplicationSet } from '../model/applicationset.ts';
 import { InputError } from '../model/errors.ts';
 import { ARGO_API_VERSION, Finalizer } from '../model/names.ts';
@@ -8,7 +8,7 @@ import { withoutNulls } from '../model/without-nulls.ts';
 import type { Dict } from '../template/go/values.ts';
 import { readYaml } from '../yaml/read.ts';
 import type { Context } from './context.ts';
-import { checkPatchFields, tidySpec } from './spec-fields.ts';
+import { checkFields, tidySpec } from './spec-fields.ts';
 import { applyPatch } from './template-merge.ts';
 
 const NAME = /^[a-z0-9](?:[-a-z0-9]*[a-z0-9])?(?:\.[a-z0-9](?:[-a-z0-9]*[a-z0-9])?)*$/;
@@ -34,7 +34,7 @@ export function fillTemplate(template: unknown, params: Dict, { set, templating 
   const other = Object.keys(patch).find((key) => !['apiVersion', 'kind', 'metadata', 'spec'].includes(key));
   if (other !== undefined)
     throw new InputError(`spec.templatePatch may set metadata and spec, not ${other.slice(0, 100)}`);
-  checkPatchFields(patch['spec']);
+  checkFields(applicationSpecSchema, patch['spec'], ['spec'], 'spec.templatePatch: ');
   // A patch is text with parameters in it, so it is never trusted with the project.
   return applyPatch(applyPatch(draft, patch), { spec: { project: fieldAt(draft, 'spec', 'project') } });
 }

@@ -1,4 +1,4 @@
-import type { Generator, LabelSelector } from '../model/applicationset.ts';
+import { type Generator, generatorSchema, type LabelSelector } from '../model/applicationset.ts';
 import { InputError, messageOf } from '../model/errors.ts';
 import { didYouMean } from '../model/nearest.ts';
 import { matchesSelector } from '../model/selector.ts';
@@ -9,6 +9,7 @@ import type { Context, Element } from './context.ts';
 import { generateGit } from './git.ts';
 import { generateList } from './list.ts';
 import { flatten } from './params.ts';
+import { checkFields } from './spec-fields.ts';
 
 export type Kind = Exclude<keyof Generator, 'selector'>;
 type Configs = { [Name in Kind]: NonNullable<Generator[Name]> };
@@ -56,6 +57,8 @@ function generate<Name extends Kind>(
   if (context.sources.offline && ['plugin', 'pullRequest', 'scmProvider'].includes(kind)) {
     throw new InputError('this generator calls a service, so it cannot run offline');
   }
+  // Passing over a misspelt filter would make Applications that nobody asked for.
+  if (kind !== 'matrix' && kind !== 'merge') checkFields(generatorSchema.shape[kind], config, []);
   return GENERATORS[kind](config, context);
 }
 

@@ -32,13 +32,13 @@ function mapFields(schema: z.core.$ZodType | undefined, value: unknown, path: Pa
   return Object.fromEntries(entries.filter(([, item]) => item !== undefined));
 }
 
-/** The API server checks a template's fields, but a `templatePatch` is only a text to it. */
-export function checkPatchFields(spec: unknown): void {
-  mapFields(applicationSpecSchema, spec, ['spec'], (value, path, shape) => {
+/** Refuses a field that the schema does not know. The API server checks neither a patch nor a nested generator. */
+export function checkFields(schema: z.core.$ZodType, fields: unknown, root: Path, prefix = ''): void {
+  mapFields(schema, fields, root, (value, path, shape) => {
     const key = String(path.at(-1));
     if (key === '$patch' || Object.hasOwn(shape, key)) return value;
     throw new InputError(
-      `spec.templatePatch: unknown field ${z.core.toDotPath([...path])}${didYouMean(key, Object.keys(shape))}`,
+      `${prefix}unknown field ${z.core.toDotPath([...path])}${didYouMean(key, Object.keys(shape))}`,
     );
   });
 }

@@ -168,6 +168,7 @@ describe('problems', () => {
       { ...one, selector: { matchExpressions: [{ key: 'a', operator: 'Is' }] } },
       '"Is" on a is not an operator',
     ],
+    [matrix(one, { clusters: { selctor: {} } }), 'unknown field selctor (did you mean "selector"?)'],
     [matrix(one), 'a matrix takes two generators, not 1'],
     [matrix(one, { ...one, clusters: {} }), 'it names both list and clusters'],
     [matrix(one, matrix(one, matrix(one, one))), 'can be nested only once'],

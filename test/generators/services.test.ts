@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { createVerify, generateKeyPairSync } from 'node:crypto';
 import { beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { hostedServices, paged, PULLS, startStandIn, TOKEN } from './stand-in.ts';
@@ -171,6 +172,19 @@ describe('calls to a service', () => {
   test("use the worker's token where a generator names none", async () => {
     vi.stubEnv('GITLAB_TOKEN', TOKEN);
     expect((await run((api) => gitLabPulls(api, { tokenRef: undefined }), PULL)).names).toHaveLength(3);
+  });
+
+  test("trust a GitLab's own certificate only with caRef or insecure", async () => {
+    const flags =
+      '-x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1 -keyout -';
+    const pem = execFileSync('openssl', ['req', ...flags.split(' ')], { encoding: 'utf8', stdio: 'pipe' });
+    const { url, stop } = await startStandIn(hostedServices, { key: pem, cert: pem });
+    onTestFinished(stop);
+    const options = { ...PULL, secrets: { service: { token: TOKEN } }, configMaps: { ca: { pem } } };
+    expect(await expand([gitLabPulls(url)], options)).toMatchObject(refused('self-signed certificate'));
+    for (const fields of [{ caRef: { configMapName: 'ca', key: 'pem' } }, { insecure: true }]) {
+      expect((await expand([gitLabPulls(url, fields)], options)).names).toHaveLength(3);
+    }
   });
 
   test('log in as a GitHub App', async () => {

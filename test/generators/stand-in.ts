@@ -1,4 +1,5 @@
-import { createServer, type IncomingHttpHeaders } from 'node:http';
+import { createServer, type IncomingHttpHeaders, type RequestListener } from 'node:http';
+import { createServer as createSecureServer, type ServerOptions } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 
@@ -18,9 +19,9 @@ export interface Reply {
 export const TOKEN = 'canary-token';
 
 /** A local server in the place of a hosted one. Where `answer` gives nothing, it never answers. */
-export async function startStandIn(answer: (asked: Asked) => Reply | undefined) {
+export async function startStandIn(answer: (asked: Asked) => Reply | undefined, tls?: ServerOptions) {
   const requests: Asked[] = [];
-  const server = createServer((request, response) => {
+  const listener: RequestListener = (request, response) => {
     void text(request).then((body) => {
       const asked = {
         url: new URL(request.url ?? '', `http://${request.headers.host}`),
@@ -33,10 +34,15 @@ export async function startStandIn(answer: (asked: Asked) => Reply | undefined) 
       response.writeHead(reply.status ?? 200, { 'content-type': 'application/json', ...reply.headers });
       response.end(reply.raw ?? JSON.stringify(reply.json ?? { message: `refused ${TOKEN}` }));
     });
-  });
+  };
+  const server = tls ? createSecureServer(tls, listener) : createServer(listener);
   await new Promise<void>((resolve) => server.listen(0, '127.0.0.1', resolve));
   const stop = (): void => server.close().closeAllConnections();
-  return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, requests, stop };
+  return {
+    url: `${tls ? 'https' : 'http'}://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    requests,
+    stop,
+  };
 }
 
 /** Pages of two, with GitHub's `Link` header, and on GitLab its `x-` headers too. */

@@ -94,6 +94,7 @@ function meets(version: Version, condition: string): boolean {
   const loose = exact ? order : version.compareNumbers(bound, given.length);
   const within = (count: number): boolean =>
     order >= 0 && version.compareNumbers(bound, Math.min(count, given.length)) === 0;
+  if (operator === '^' && given.length === 0) return order === 0;
   if (operator === '^') return within(bound.numbers.findIndex((number) => number > 0) + 1 || 3);
   if (operator.startsWith('~')) return within(exact && bound.numbers.every((number) => number === 0) ? 0 : 2);
   if (operator === '' || operator === '=') return order >= 0 && loose === 0;
