@@ -10,6 +10,8 @@ const subcommands: Readonly<Record<string, Subcommand>> = {
   // Against a cluster.
   list: () => import('./app/list.ts'),
   get: () => import('./app/get.ts'),
+  why: () => import('./app/why.ts'),
+  diff: () => import('./app/diff.ts'),
   sync: () => import('./app/sync.ts'),
   wait: () => import('./app/wait.ts'),
   history: () => import('./app/history.ts'),

@@ -1,18 +1,38 @@
 import type { Command } from 'commander';
 import { checkCluster } from '../operate/doctor/cluster.ts';
-import { attempt, type Finding } from '../operate/doctor/finding.ts';
+import { attempt, type Finding, finding } from '../operate/doctor/finding.ts';
 import { checkPrograms } from '../operate/doctor/programs.ts';
 import { CommandFailure, ExitCode } from '../operate/failure.ts';
+import { countWorkers } from '../operate/temporal.ts';
 import { isDataFormat, print, printData, table } from '../operate/text.ts';
+import type { TemporalOptions } from '../worker/temporal.ts';
 import { operate, operatingCommand, type OperatingOptions, outputOption } from './operating.ts';
+import { setting } from './options.ts';
+import { addTemporalOptions } from './temporal-options.ts';
+import { readTemporal } from './temporal-reading.ts';
 
-interface Options extends OperatingOptions {
+interface Options extends OperatingOptions, TemporalOptions {
   readonly output: string;
+  readonly taskQueue: string;
+}
+
+async function checkTemporal(options: Options): Promise<Finding[]> {
+  const { temporalAddress, temporalNamespace, taskQueue } = options;
+  // Workers with --shard add its index to the queue's name.
+  const workers = await readTemporal(
+    options,
+    async (client) => (await countWorkers(client, taskQueue)) || countWorkers(client, `${taskQueue}-0`),
+  );
+  return [
+    finding('ok', 'Temporal', `namespace ${temporalNamespace} at ${temporalAddress}`),
+    finding(workers > 0 ? 'ok' : 'warn', 'workers', `${workers || 'none'} on task queue ${taskQueue}`),
+  ];
 }
 
 async function doctor(options: Options): Promise<void> {
   const checks = await Promise.all([
     checkPrograms(),
+    attempt('Temporal', () => checkTemporal(options)),
     attempt('Kubernetes', () => operate(options, checkCluster)),
   ]);
   const findings: Finding[] = checks.flat();
@@ -23,11 +43,13 @@ async function doctor(options: Options): Promise<void> {
 }
 
 export function register(program: Command): void {
-  operatingCommand(
+  const command = operatingCommand(
     program,
     'doctor',
     'Check programs, Temporal, CRDs, rights, and what an installation uses that is not supported',
-  )
+  );
+  addTemporalOptions(command)
+    .addOption(setting('--task-queue <name>', "the workers' task queue").default('tiphys'))
     .addOption(outputOption('wide', 'json', 'yaml'))
     .action(doctor);
 }

@@ -1,0 +1,109 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import { shortRevisions } from '../../decide/auto-sync.ts';
+import type { Application } from '../../model/application.ts';
+import { messageOf } from '../../model/errors.ts';
+import { revisionsOf } from '../../model/target.ts';
+import { getApp, refOf, shownName } from '../../operate/apps.ts';
+import { verdictOf } from '../../operate/describe.ts';
+import { readTree } from '../../operate/destination.ts';
+import type { Installation } from '../../operate/installation.ts';
+import { resourceViews } from '../../operate/resources.ts';
+import { ago, isDataFormat, note, print, printable, printData, table } from '../../operate/text.ts';
+import { reasonsFromStatus } from '../../operate/why/from-status.ts';
+import type { Chapter } from '../../operate/why/story.ts';
+import { windowBlock } from '../../operate/why/window.ts';
+import type { TemporalOptions } from '../../worker/temporal.ts';
+import { appCommand, operate, type OperatingOptions, outputOption } from '../operating.ts';
+import { setting } from '../options.ts';
+import { addTemporalOptions } from '../temporal-options.ts';
+import { readTemporal } from '../temporal-reading.ts';
+import { wholeNumber } from '../values.ts';
+
+interface Options extends OperatingOptions, TemporalOptions {
+  readonly output: string;
+  readonly last: number;
+  readonly temporalUi?: string;
+}
+
+const MOST_RUNS = 100;
+
+function webAddress(value: string): string {
+  if (value === '' || (/^https?:\/\//.test(value) && URL.canParse(value))) return value.replace(/\/$/, '');
+  throw new InvalidArgumentError('It must be a URL such as http://localhost:8233.');
+}
+
+/** Without a setting, only a development server's UI can be guessed: its port is 1000 above the frontend's. */
+function linkTo({ workflowId, runId }: Chapter, options: Options): string | undefined {
+  const [, host, port] = /^(localhost|127\.0\.0\.1):(\d+)$/.exec(options.temporalAddress) ?? [];
+  const ui = options.temporalUi || (host && `http://${host}:${Number(port) + 1000}`);
+  const [namespace, id] = [options.temporalNamespace, workflowId].map(encodeURIComponent);
+  return ui && `${ui}/namespaces/${namespace}/workflows/${id}/${runId}/history`;
+}
+
+async function storyOf(app: Application, options: Options): Promise<Chapter[]> {
+  try {
+    const { readStory } = await import('../../operate/why/story.ts');
+    const most = Math.min(Math.max(options.last, 1), MOST_RUNS);
+    return await readTemporal(options, (client) => readStory(client, refOf(app), most));
+  } catch (error) {
+    note(`warning: no story from ${messageOf(error)} (see --temporal-address)`);
+    return [];
+  }
+}
+
+function storyLines(chapters: readonly (Chapter & { readonly url: string | undefined })[]): string[] {
+  if (chapters.length === 0) return [];
+  const rows = chapters.flatMap(({ startedAt, kind, status, trigger, outcome, waitingFor }) => [
+    [ago(startedAt), kind, status, `trigger: ${trigger || 'the run before it'}`],
+    ...(outcome ? [['', '', '', `result:  ${outcome}`]] : []),
+    ...(waitingFor ? [['', '', '', `now:     ${waitingFor}`]] : []),
+  ]);
+  // The link goes to what one would open first.
+  const telling = chapters.findLast(({ kind }) => kind !== 'refresh') ?? chapters.at(-1);
+  return [
+    '',
+    ...table(rows),
+    ...(telling?.url ? ['', `The ${telling.kind} in Temporal: ${telling.url}`] : []),
+  ];
+}
+
+async function why(installation: Installation, text: string, options: Options): Promise<void> {
+  const app = await getApp(installation, text);
+  const name = shownName(installation, app);
+  const [tree, block, story] = await Promise.all([
+    readTree(
+      installation,
+      app,
+      resourceViews(app, false).filter(({ health }) => !['', 'Healthy', 'Missing'].includes(health)),
+    ),
+    windowBlock(installation, app).catch(
+      (error: unknown) => void note(`warning: sync windows are not checked: ${messageOf(error)}`),
+    ),
+    storyOf(app, options),
+  ]);
+  const { sync, health } = verdictOf(app);
+  const reasons = reasonsFromStatus({ app, name, tree, windowBlock: block });
+  const workflows = story.map((chapter) => ({ ...chapter, url: linkTo(chapter, options) }));
+  if (isDataFormat(options.output))
+    return printData({ name, sync, health, reasons, workflows }, options.output);
+  const revision = sync === 'Unknown' ? '' : ` at ${shortRevisions(revisionsOf(app.status?.sync))}`;
+  const compared = app.status?.reconciledAt ? `, compared ${ago(app.status.reconciledAt)}` : '';
+  print([
+    printable(`${name}: sync ${sync}${revision}, health ${health}${compared}`),
+    ...reasons.map((reason) => `  - ${printable(reason)}`),
+    ...storyLines(workflows),
+  ]);
+}
+
+export function register(parent: Command): void {
+  addTemporalOptions(
+    appCommand(parent, 'why', 'Say why an app is as it is: what stands in its way, and what happened lately'),
+  )
+    .argument('<app>')
+    .addOption(setting('--temporal-ui <url>', "Temporal's web UI, for links").argParser(webAddress))
+    .option('--last <count>', 'how many workflow runs to tell of', wholeNumber, 6)
+    .addOption(outputOption('text', 'json', 'yaml'))
+    .action((name: string, options: Options) =>
+      operate(options, (installation) => why(installation, name, options)),
+    );
+}

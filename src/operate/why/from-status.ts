@@ -1,0 +1,118 @@
+import { isAutomated, shortRevisions } from '../../decide/auto-sync.ts';
+import { someOf } from '../../decide/conditions.ts';
+import { isRunning } from '../../decide/operation.ts';
+import { hasFailed, isPending } from '../../decide/results.ts';
+import type { Application } from '../../model/application.ts';
+import { Annotation } from '../../model/names.ts';
+import { describeKey } from '../../model/object.ts';
+import { hasOperation, revisionsOf, statusMatchesSpec } from '../../model/target.ts';
+import { ago } from '../text.ts';
+import type { TreeNode } from '../tree.ts';
+
+const MOST_RESOURCES = 5;
+
+export interface StatusFacts {
+  readonly app: Application;
+  /** The name as a person would type it. */
+  readonly name: string;
+  readonly tree: readonly TreeNode[];
+  /** Why a sync window blocks it now, if one does. */
+  readonly windowBlock?: string | undefined;
+}
+
+function standing({ app }: StatusFacts): (string | false)[] {
+  const { annotations = {}, deletionTimestamp, finalizers = [] } = app.metadata;
+  const skipped = annotations[Annotation.skipReconcile] === 'true';
+  return [
+    skipped && `The controller leaves it alone: it has the annotation ${Annotation.skipReconcile}.`,
+    deletionTimestamp !== undefined &&
+      `Its deletion was asked for ${ago(deletionTimestamp)}, and waits for ${finalizers.join(', ')}.`,
+    !skipped && app.status === undefined && 'No worker has looked at it yet.',
+  ];
+}
+
+function operation({ app }: StatusFacts): string[] {
+  const state = app.status?.operationState;
+  const results = state?.syncResult?.resources ?? [];
+  if (state && isRunning(state)) {
+    const pending = results.filter(isPending).map(describeKey);
+    const doing = state.message ?? `waiting for ${someOf(pending)}`;
+    return [`A sync that started ${ago(state.startedAt)} is ${state.phase}: ${doing}`];
+  }
+  if (app.operation !== undefined) return ['A sync has been asked for, and no worker has started it.'];
+  const settled =
+    app.status?.sync?.status === 'Synced' &&
+    results.every((result) => !result.hookType || !hasFailed(result));
+  if (state === undefined || state.phase === 'Succeeded' || state.operation.sync?.dryRun || settled)
+    return [];
+  const revision = shortRevisions(revisionsOf(state.syncResult));
+  return [
+    `The last sync${revision && `, to ${revision},`} ended as ${state.phase} ${ago(state.finishedAt)}: ${state.message ?? ''}`,
+  ];
+}
+
+function conditions({ app }: StatusFacts, told: readonly string[]): string[] {
+  const message = app.status?.operationState?.message;
+  return (app.status?.conditions ?? []).map((condition) =>
+    message && condition.type === 'SyncError' && condition.message.includes(message) && told.length > 0
+      ? 'Automated sync does not try this revision again: push a fix, or sync by hand.'
+      : `${condition.type}: ${condition.message}`,
+  );
+}
+
+function drift({ app, name, windowBlock }: StatusFacts): (string | false)[] {
+  if (app.status === undefined || hasOperation(app) || app.metadata.deletionTimestamp) return [];
+  const { sync, resources = [], conditions: present = [], history = [] } = app.status;
+  if (!statusMatchesSpec(app))
+    return [present.length === 0 && 'Its spec has changed, and no worker has compared it since.'];
+  if (sync?.status !== 'OutOfSync') return [];
+  const differing = resources.filter((resource) => resource.status === 'OutOfSync');
+  const changed = differing.filter((resource) => !resource.requiresPruning).map(describeKey);
+  const extra = differing.filter((resource) => resource.requiresPruning).map(describeKey);
+  const { prune, selfHeal } = app.spec.syncPolicy?.automated ?? {};
+  const deployed = revisionsOf(history.at(-1)).join() === revisionsOf(sync).join();
+  return [
+    changed.length > 0 &&
+      `Not as in ${shortRevisions(revisionsOf(sync))}: ${someOf(changed, MOST_RESOURCES)} (see "tiphys app diff ${name}").`,
+    extra.length > 0 &&
+      `No longer in the source: ${someOf(extra, MOST_RESOURCES)}${isAutomated(app) && !prune ? '; automated pruning is off' : ''}.`,
+    windowBlock !== undefined && `It may not sync now: ${windowBlock}.`,
+    !isAutomated(app) &&
+      `Automated sync is off: run "tiphys app sync ${name}${extra.length > 0 ? ' --prune' : ''}".`,
+    isAutomated(app) &&
+      deployed &&
+      changed.length > 0 &&
+      !selfHeal &&
+      'That revision was synced already, and self-heal is off.',
+  ];
+}
+
+function isUnwell({ health }: TreeNode): boolean {
+  return !['', 'Healthy', 'Missing'].includes(health);
+}
+
+/** The deepest unwell descendant, which is where the cause shows. A Degraded one goes first. */
+function culpritOf(node: TreeNode): TreeNode {
+  const below = node.children.filter(isUnwell).map(culpritOf);
+  return below.find(({ health }) => health === 'Degraded') ?? below[0] ?? node;
+}
+
+function health({ tree }: StatusFacts): string[] {
+  const tell = (node: TreeNode): string =>
+    `${describeKey(node)} is ${node.health}${node.message && `: ${node.message}`}`;
+  const unwell = tree.filter((node) => isUnwell(node) && !node.hook);
+  const lines = unwell.map((node) => [...new Set([node, culpritOf(node)])].map(tell).join('; '));
+  const more = lines.length - MOST_RESOURCES;
+  return [
+    ...lines.slice(0, MOST_RESOURCES),
+    ...(more > 0 ? [`${more} more resources are not Healthy.`] : []),
+  ];
+}
+
+/** Everything in an app's status that stands between it and Synced and Healthy, the most decisive first. */
+export function reasonsFromStatus(facts: StatusFacts): string[] {
+  const told = operation(facts);
+  return [...standing(facts), ...told, ...conditions(facts, told), ...drift(facts), ...health(facts)].filter(
+    (reason) => reason !== false,
+  );
+}

@@ -1,0 +1,90 @@
+import { type Client, WorkflowFailedError, WorkflowNotFoundError } from '@temporalio/client';
+import { messageOf } from '../../model/errors.ts';
+import { fieldAt, type NamespacedName } from '../../model/object.ts';
+import { SearchAttribute, workflowId } from '../../model/workflows.ts';
+
+/** Only a worker can answer a query, and there may be none. */
+const QUERY_PATIENCE_MS = 3000;
+const LONGEST_VALUE = 255;
+
+/** One run of one of an app's workflows. */
+export interface Chapter {
+  readonly kind: string;
+  readonly workflowId: string;
+  readonly runId: string;
+  readonly status: string;
+  readonly startedAt: string;
+  readonly closedAt?: string | undefined;
+  readonly trigger: string;
+  /** Of a closed run: its decision with the reason, or its failure. */
+  readonly outcome?: string | undefined;
+  readonly waitingFor?: string | undefined;
+}
+
+async function outcomeOf(client: Client, id: string, runId: string): Promise<string> {
+  try {
+    const summary = fieldAt(await client.workflow.result(id, runId, { followRuns: false }), 'summary');
+    return typeof summary === 'string' ? summary : '';
+  } catch (error) {
+    return error instanceof WorkflowFailedError ? messageOf(error.cause ?? error) : messageOf(error);
+  }
+}
+
+async function currentDetails(client: Client, id: string, runId: string): Promise<string> {
+  const query = (): Promise<unknown> =>
+    client.workflow.getHandle(id, runId).query('__temporal_workflow_metadata');
+  const answer = await client.withDeadline(Date.now() + QUERY_PATIENCE_MS, query).catch(() => undefined);
+  const details = answer === undefined ? 'a worker: none answers' : fieldAt(answer, 'currentDetails');
+  return typeof details === 'string' ? details : '';
+}
+
+async function readChapter(client: Client, id: string, asked?: string): Promise<Chapter | undefined> {
+  const run = await client.workflow
+    .getHandle(id, asked)
+    .describe()
+    .catch((error: unknown) => {
+      if (error instanceof WorkflowNotFoundError) return undefined;
+      throw error;
+    });
+  if (run === undefined) return undefined;
+  const { runId, status, startTime, closeTime } = run;
+  const chapter = {
+    kind: id.slice(0, id.indexOf('/')),
+    workflowId: id,
+    runId,
+    status: status.name.charAt(0) + status.name.slice(1).toLowerCase().replaceAll('_', ' '),
+    startedAt: startTime.toISOString(),
+    closedAt: closeTime?.toISOString(),
+    trigger: (await run.staticSummary()) ?? '',
+  };
+  if (status.name === 'CONTINUED_AS_NEW') return chapter;
+  if (status.name !== 'RUNNING') return { ...chapter, outcome: await outcomeOf(client, id, runId) };
+  const steps = (run.raw.pendingActivities ?? []).map(({ activityType, attempt, lastFailure }) => {
+    const trouble = lastFailure?.message
+      ? ` (attempt ${attempt}; the last one failed: ${lastFailure.message})`
+      : '';
+    return `the step ${activityType?.name}${trouble}`;
+  });
+  return { ...chapter, waitingFor: steps.join(', ') || (await currentDetails(client, id, runId)) };
+}
+
+/** The newest runs of an app's workflows, oldest first. Its last sync is always among them. */
+export async function readStory(client: Client, app: NamespacedName, most: number): Promise<Chapter[]> {
+  const query = `${SearchAttribute.app} = ${JSON.stringify(`${app.namespace}/${app.name}`.slice(0, LONGEST_VALUE))}`;
+  const page = await client.workflowService.listWorkflowExecutions({
+    namespace: client.options.namespace,
+    query,
+    pageSize: most,
+  });
+  const chapters = await Promise.all([
+    // The index lags, so the newest of each kind is asked for by its ID.
+    ...(['refresh', 'sync', 'finalize'] as const).map((kind) => readChapter(client, workflowId(kind, app))),
+    ...page.executions.map(({ execution }) =>
+      readChapter(client, execution?.workflowId ?? '', execution?.runId ?? ''),
+    ),
+  ]);
+  const byRun = new Map(
+    chapters.filter((chapter) => chapter !== undefined).map((chapter) => [chapter.runId, chapter]),
+  );
+  return [...byRun.values()].toSorted((a, b) => a.startedAt.localeCompare(b.startedAt));
+}

@@ -1,0 +1,31 @@
+import { isAutomated } from '../../decide/auto-sync.ts';
+import { chooseCluster } from '../../decide/destination.ts';
+import { withGlobalProjects } from '../../decide/project.ts';
+import { syncWindowVerdict } from '../../decide/sync-windows.ts';
+import { clusterInfoOf } from '../../kube/cluster-secret.ts';
+import type { Application } from '../../model/application.ts';
+import type { Project } from '../../model/project.ts';
+import { type Installation, Kind, listSecrets } from '../installation.ts';
+import { readSettings } from '../settings.ts';
+
+/** Why a sync window blocks the app now, if one does. */
+export async function windowBlock(installation: Installation, app: Application): Promise<string | undefined> {
+  const { client, namespace } = installation;
+  const projects = (await client.list(Kind.project, { namespace })) as unknown as Project[];
+  const own = projects.find(({ metadata }) => metadata.name === (app.spec.project || 'default'));
+  if (own === undefined || projects.every(({ spec }) => !spec.syncWindows?.length)) return undefined;
+  const { destination } = app.spec;
+  const secrets = await listSecrets(installation, 'cluster').catch(() => []);
+  const choice = chooseCluster(destination, secrets.map(clusterInfoOf));
+  return syncWindowVerdict({
+    project: withGlobalProjects(own, await readSettings(installation), projects),
+    appName: app.metadata.name,
+    cluster:
+      choice.kind === 'found'
+        ? choice.cluster
+        : { name: destination.name ?? '', server: destination.server ?? '' },
+    namespace: destination.namespace ?? '',
+    manual: !isAutomated(app),
+    nowMs: Date.now(),
+  }).reason;
+}
