@@ -4,12 +4,13 @@ import type { Shard } from '../worker/fleet.ts';
 import type { Address } from '../worker/http.ts';
 import type { WorkerOptions } from '../worker/worker.ts';
 import { requirePaths } from '../offline/files.ts';
+import { addSetOptions, type SetFlags, setSettingsOf } from './applicationset-options.ts';
 import { operatingCommand } from './operating.ts';
 import { setting } from './options.ts';
 import { addTemporalOptions } from './temporal-options.ts';
 import { timeoutMs } from './values.ts';
 
-interface Flags extends WorkerOptions {
+interface Flags extends WorkerOptions, SetFlags {
   readonly logLevel: string;
 }
 
@@ -47,7 +48,7 @@ async function run(flags: Flags): Promise<void> {
   for (const name of ['SIGTERM', 'SIGINT'] as const) process.once(name, () => stopping.abort());
   try {
     const { runWorker } = await import('../worker/worker.ts');
-    await runWorker(flags, logger, stopping.signal);
+    await runWorker({ ...flags, sets: setSettingsOf(flags) }, logger, stopping.signal);
   } catch (error) {
     if (!stopping.signal.aborted) {
       logger.error({ error: messageOf(error) }, 'the worker cannot go on');
@@ -95,4 +96,5 @@ export function register(program: Command): void {
         .default('info'),
     )
     .action(run);
+  addSetOptions(command, patterns);
 }

@@ -5,6 +5,7 @@ import type { Application } from '../model/application.ts';
 import type { KubeObject } from '../model/object.ts';
 import { defaultSettings } from '../model/parse-settings.ts';
 import { type AppListener, applicationTriggers } from './application-triggers.ts';
+import { applicationSetTriggers } from './applicationset-triggers.ts';
 import { type KnownConfiguration, watchConfiguration } from './configuration-triggers.ts';
 import { createFleet, type Fleet, nameOfApp, type Shard } from './fleet.ts';
 import { mirror } from './mirror.ts';
@@ -61,10 +62,12 @@ export async function startTriggers(options: TriggerOptions): Promise<Triggers> 
   const fleet = createFleet(known, waker, options.shard);
   const resources = resourceTriggers(dependencies, fleet);
   const reminders = createReminders(fleet, known.projects);
+  const sets = applicationSetTriggers(options);
   const listeners: readonly AppListener[] = [
     applicationTriggers(fleet, namespace),
     resources.onApp,
     reminders.onApp,
+    sets.onApp,
   ];
   const onBroken = (kind: string, error: Error | undefined): void =>
     readiness.set(`the watch of ${kind} objects`, error?.message);
@@ -83,13 +86,16 @@ export async function startTriggers(options: TriggerOptions): Promise<Triggers> 
     },
     onBroken: (error) => onBroken(APPLICATIONS.kind, error),
   }).listed;
+  await sets.watch((other) => servesNamespace(options, namespace, other));
 
   const poll = sourcePoll(dependencies, fleet, signal);
   let polledAt = performance.now();
   const timer = setInterval(() => {
     reminders.tick();
     const intervalMs = options.pollIntervalMs ?? known.settings.pollIntervalMs ?? DEFAULT_POLL_MS;
-    if (intervalMs === 0 || performance.now() - polledAt < intervalMs) return;
+    const polls = intervalMs > 0 && performance.now() - polledAt >= intervalMs;
+    sets.tick(polls);
+    if (!polls) return;
     polledAt = performance.now();
     poll();
     resources.wakeUnwatched();
@@ -102,6 +108,7 @@ export async function startTriggers(options: TriggerOptions): Promise<Triggers> 
     fleet,
     wakeAll(reason) {
       for (const app of fleet.apps()) fleet.wake(app, { reason, checkSource: true, checkLive: true });
+      sets.wakeAll(reason);
     },
   };
 }

@@ -69,11 +69,12 @@ export function whyGenerate(set: ApplicationSet, owned: readonly Application[]):
   return record.deletesMore && !deleting ? 'a step has been deleted' : undefined;
 }
 
-function gitUrls(generators: readonly NestedGenerator[] = []): string[] {
-  return generators.flatMap(({ git, matrix, merge }) => [
-    ...(git ? [git.repoURL] : []),
-    ...gitUrls(matrix?.generators),
-    ...gitUrls(merge?.generators),
+/** The generators, and those inside them. */
+export function allGenerators(generators: readonly NestedGenerator[] = []): NestedGenerator[] {
+  return generators.flatMap((generator) => [
+    generator,
+    ...allGenerators(generator.matrix?.generators),
+    ...allGenerators(generator.merge?.generators),
   ]);
 }
 
@@ -86,7 +87,7 @@ export interface GeneratorRead {
 
 /** What the set's Git generators last read. The record holds no credentials, so URLs are taken from the spec. */
 export function generatorReads(set: ApplicationSet): GeneratorRead[] {
-  const urls = gitUrls(set.spec.generators);
+  const urls = allGenerators(set.spec.generators).flatMap(({ git }) => git?.repoURL ?? []);
   const { project } = set.spec.template.spec;
   return (recordOf(set)?.revisions ?? []).map(({ repoURL, targetRevision, commit }) => ({
     source: { repoURL: urls.find((url) => hideUrlCredentials(url) === repoURL) ?? repoURL, targetRevision },
