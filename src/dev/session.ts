@@ -70,7 +70,8 @@ export async function startDev(options: DevOptions): Promise<{ greeting: string;
     TIPHYS_TEMPORAL_UI: temporal.uiUrl ?? '',
   };
   const logFile = join(dataDir, 'worker.log');
-  const worker = startWorker({ cli, variables, logFile });
+  const defaults = { TIPHYS_LISTEN: '127.0.0.1:0', ...(options.demo && { TIPHYS_POLL_INTERVAL: '3s' }) };
+  const worker = startWorker({ cli, variables, defaults, logFile });
   defer(() => worker.stop());
   await worker.ready();
   const broken = Promise.race([worker.ended, temporal.exited().then((how) => `Temporal ended (${how})`)]);

@@ -5,6 +5,8 @@ export interface WorkerOptions {
   /** The built command line's file. */
   readonly cli: string;
   readonly variables: Readonly<Record<string, string>>;
+  /** Settings that the user's own variables override. */
+  readonly defaults: Readonly<Record<string, string>>;
   readonly logFile: string;
 }
 
@@ -16,15 +18,17 @@ export interface DevWorker {
 }
 
 /** Settings that aim a worker at the user's real cluster or Temporal. */
-const AIMS_ELSEWHERE = /^(KUBECONFIG$|TIPHYS_(KUBE_CONTEXT$|TEMPORAL_|TASK_QUEUE$))/;
+const AIMS_ELSEWHERE = /^(KUBECONFIG$|TIPHYS_(KUBE_CONTEXT$|TEMPORAL_|TASK_QUEUE$|SHARD$))/;
 
 /** Starts `tiphys worker`, the same program that runs in production. */
-export function startWorker({ cli, variables, logFile }: WorkerOptions): DevWorker {
+export function startWorker({ cli, variables, defaults, logFile }: WorkerOptions): DevWorker {
   const inherited = Object.entries(process.env).filter(([name]) => !AIMS_ELSEWHERE.test(name));
   const log = createWriteStream(logFile, { mode: 0o600 });
   let isReady = false;
-  const child = startChild('the worker', process.execPath, [cli, 'worker'], {
-    env: { TIPHYS_LISTEN: '127.0.0.1:0', ...Object.fromEntries(inherited), ...variables },
+  // A quieter log would leave out the line that says it is ready.
+  const level = process.env['TIPHYS_LOG_LEVEL'] === 'debug' ? 'debug' : 'info';
+  const child = startChild('the worker', process.execPath, [cli, 'worker', `--log-level=${level}`], {
+    env: { ...defaults, ...Object.fromEntries(inherited), ...variables },
     onLine(line) {
       log.write(`${line}\n`);
       isReady ||= line.includes('"msg":"ready"');
