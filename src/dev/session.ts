@@ -71,7 +71,7 @@ export async function startDev(options: DevOptions): Promise<{ greeting: string;
   };
   const logFile = join(dataDir, 'worker.log');
   const defaults = { TIPHYS_LISTEN: '127.0.0.1:0', ...(options.demo && { TIPHYS_POLL_INTERVAL: '3s' }) };
-  const worker = startWorker({ cli, variables, defaults, logFile });
+  const worker = startWorker({ cli, variables, defaults, logFile, say });
   defer(() => worker.stop());
   await worker.ready();
   const broken = Promise.race([worker.ended, temporal.exited().then((how) => `Temporal ended (${how})`)]);

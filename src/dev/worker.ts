@@ -8,6 +8,8 @@ export interface WorkerOptions {
   /** Settings that the user's own variables override. */
   readonly defaults: Readonly<Record<string, string>>;
   readonly logFile: string;
+  /** Hears what the worker waits for. */
+  readonly say: (line: string) => void;
 }
 
 export interface DevWorker {
@@ -20,8 +22,16 @@ export interface DevWorker {
 /** Settings that aim a worker at the user's real cluster or Temporal. */
 const AIMS_ELSEWHERE = /^(KUBECONFIG$|TIPHYS_(KUBE_CONTEXT$|TEMPORAL_|TASK_QUEUE$|SHARD$))/;
 
+function logEntry(line: string): { readonly msg?: string; readonly cause?: string } {
+  try {
+    return JSON.parse(line) ?? {};
+  } catch {
+    return {};
+  }
+}
+
 /** Starts `tiphys worker`, the same program that runs in production. */
-export function startWorker({ cli, variables, defaults, logFile }: WorkerOptions): DevWorker {
+export function startWorker({ cli, variables, defaults, logFile, say }: WorkerOptions): DevWorker {
   const inherited = Object.entries(process.env).filter(([name]) => !AIMS_ELSEWHERE.test(name));
   const log = createWriteStream(logFile, { mode: 0o600 });
   let isReady = false;
@@ -31,7 +41,9 @@ export function startWorker({ cli, variables, defaults, logFile }: WorkerOptions
     env: { ...defaults, ...Object.fromEntries(inherited), ...variables },
     onLine(line) {
       log.write(`${line}\n`);
-      isReady ||= line.includes('"msg":"ready"');
+      const { msg = '', cause } = logEntry(line);
+      isReady ||= msg === 'ready';
+      if (msg.startsWith('waiting for ')) say(`The worker is ${msg}: ${cause}`);
     },
   });
   return {
