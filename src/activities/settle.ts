@@ -1,16 +1,11 @@
-import { ConditionType, type Problem } from '../decide/conditions.ts';
 import { isExcluded } from '../decide/exclusions.ts';
-import { isHook } from '../decide/hooks.ts';
+import { type Settled, settleManifests } from '../decide/settle.ts';
 import { kindDefinedBy, kindText } from '../decide/sync-plan.ts';
 import { InputError } from '../model/errors.ts';
-import { describeKey, fieldAt, keyOf, keyText, type KubeObject } from '../model/object.ts';
+import { fieldAt, type GroupKind, keyOf, keyText, type KubeObject } from '../model/object.ts';
 import type { Site } from './policy.ts';
 
-export interface Settled {
-  /** Each with a namespace if its kind has one, and each key once. */
-  readonly manifests: readonly KubeObject[];
-  readonly warnings: readonly Problem[];
-}
+export type { Settled };
 
 /** Which kinds are namespaced: by discovery, else by a CRD among the manifests. An unknown kind counts as one. */
 async function namespacedKinds({ client }: Site, manifests: readonly KubeObject[]): Promise<Set<string>> {
@@ -32,33 +27,21 @@ export async function settle(
   rendered: readonly KubeObject[],
   defaultNamespace: string,
 ): Promise<Settled> {
-  const warnings: Problem[] = [];
-  const included = rendered.filter((object) => {
-    if (!isExcluded(site.settings, keyOf(object), site.cluster.server)) return true;
-    const message = `Resource ${describeKey(keyOf(object))} is excluded in the settings`;
-    warnings.push({ type: ConditionType.excludedResource, message });
-    return false;
-  });
+  const {
+    settings,
+    instance,
+    cluster: { server },
+  } = site;
+  const included = rendered.filter((object) => !isExcluded(settings, keyOf(object), server));
   const namespaced = await namespacedKinds(site, included);
-  const byKey = new Map<string | number, KubeObject>();
-  for (const [index, object] of included.entries()) {
-    const { namespace: own, ...metadata } = object.metadata;
-    const namespace = namespaced.has(kindText(object)) ? own || defaultNamespace : undefined;
-    if (namespace === '')
-      throw new InputError(
-        `${describeKey(keyOf(object))} has no namespace, and neither has spec.destination`,
-      );
-    if (!metadata.name && !isHook(object))
-      throw new InputError(
-        `${object.kind} ${metadata.generateName ?? ''} needs a name: only a hook may use generateName`,
-      );
-    const settled = { ...object, metadata: namespace ? { ...metadata, namespace } : metadata };
-    const id = metadata.name ? keyText(keyOf(settled)) : index;
-    if (byKey.has(id)) {
-      const message = `Resource ${describeKey(keyOf(settled))} appears more than once; the last one is used`;
-      warnings.push({ type: ConditionType.repeatedResource, message });
-    }
-    byKey.set(id, settled);
-  }
-  return { manifests: [...byKey.values()], warnings };
+  const isNamespaced = ({ group, kind }: GroupKind): boolean => namespaced.has(keyText({ group, kind }));
+  const settled = settleManifests(rendered, {
+    settings,
+    instance,
+    server,
+    namespace: defaultNamespace,
+    isNamespaced,
+  });
+  if (settled.faults[0] !== undefined) throw new InputError(settled.faults[0]);
+  return settled;
 }
