@@ -5,6 +5,7 @@ import { createMachine, type Machine, type OfflineFlags } from '../offline/works
 import { cacheDirectory, createProgramFinder } from '../sandbox/programs.ts';
 import { setting } from './options.ts';
 
+export const FILES_GROUP = 'Rendering from files:';
 const TOOLS = ['helm', 'kustomize', 'jsonnet'];
 
 function tool(word: string): string {
@@ -22,7 +23,7 @@ export function positiveNumber(text: string): number {
   throw new InvalidArgumentError('It must be a whole number above 0.');
 }
 
-export function repeatable(option: Option, parse = (text: string): string[] => [text]): Option {
+function repeatable(option: Option, parse = (text: string): string[] => [text]): Option {
   return option.argParser((text, earlier: string[] | undefined) => [...(earlier ?? []), ...parse(text)]);
 }
 
@@ -60,7 +61,7 @@ export function addOfflineOptions(command: Command): Command {
       positiveNumber,
     ),
   ];
-  for (const option of options) command.addOption(option.helpGroup('Rendering from files:'));
+  for (const option of options) command.addOption(option.helpGroup(FILES_GROUP));
   return command;
 }
 

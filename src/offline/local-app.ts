@@ -47,10 +47,18 @@ export async function pickApp(
   );
 }
 
-function rootOf(local: string | undefined, given: string | undefined): string | undefined {
-  if (given !== undefined) return folderAt(given, '--local-repo-root');
-  if (local === undefined) return undefined;
+function rootAround(local: string): string {
   return checkoutRoot(local) ?? (isInside(realPath('.'), local) ? realPath('.') : local);
+}
+
+/** The repository's root, and the way from there to `--local`. */
+export function localFolders({ local, localRepoRoot }: LocalFlags): { root?: string; path?: string } {
+  const given = localRepoRoot === undefined ? undefined : folderAt(localRepoRoot, '--local-repo-root');
+  if (local === undefined) return { root: given };
+  const folder = folderAt(local, '--local');
+  const root = given ?? rootAround(folder);
+  if (isInside(root, folder)) return { root, path: relative(root, folder) || '.' };
+  throw new InputError(`--local ${local} is outside --local-repo-root ${localRepoRoot}`);
 }
 
 /** Which of several sources the local flags mean: by its path, by its repository, or the only one in Git. */
@@ -76,13 +84,9 @@ export function localize(
   flags: LocalFlags,
   known: readonly Checkout[],
 ): { app: Application; checkout?: Checkout } {
-  const local = flags.local === undefined ? undefined : folderAt(flags.local, '--local');
-  const root = rootOf(local, flags.localRepoRoot);
+  const { root, path } = localFolders(flags);
   const sources = sourcesOf(app.spec);
   if (root === undefined || sources.length === 0) return { app };
-  if (local !== undefined && !isInside(root, local))
-    throw new InputError(`--local ${flags.local} is outside --local-repo-root ${flags.localRepoRoot}`);
-  const path = local === undefined ? undefined : relative(root, local) || '.';
   const urls = new Set(known.filter(({ dir }) => dir === root).map(({ url }) => repositoryKey(url)));
   const meant =
     sources.length === 1

@@ -70,7 +70,7 @@ test.each([
   });
 });
 
-test('a local flag without the file does not fall back to the cluster', async () => {
-  const { stderr } = await tiphys(['app', 'manifests', 'web', '--local=chart'], { cwd: dir });
-  expect(stderr).toBe('error: --local needs --local-app-manifest FILE\n');
+test('a flag for files is not dropped in silence for an app in a cluster', async () => {
+  const { stderr } = await tiphys(['app', 'manifests', 'web', '--config=all.yaml'], { cwd: dir });
+  expect(stderr).toBe('error: --config needs --local-app-manifest FILE\n');
 });
