@@ -16,7 +16,7 @@ import { InputError } from '../model/errors.ts';
 import { keyOf, type KubeObject, type ResourceKey } from '../model/object.ts';
 import type { Source } from '../model/source.ts';
 import { sourcesOf } from '../model/target.ts';
-import { createDependencies, type EngineOptions } from '../worker/dependencies.ts';
+import { createDependencies, type EngineOptions, refuseWrite } from '../worker/dependencies.ts';
 
 export interface LiveRequest extends EngineOptions {
   /** `NAME`, or `NAMESPACE/NAME` for an app outside the controller's namespace. */
@@ -31,10 +31,6 @@ export interface Difference {
   readonly key: ResourceKey;
   readonly before?: KubeObject;
   readonly after?: KubeObject;
-}
-
-function refuseWrite(): never {
-  throw new Error('this command changes nothing');
 }
 
 /** Renders an app of a cluster on this machine, with the worker's own steps and the cluster's credentials. */

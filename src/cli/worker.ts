@@ -8,10 +8,11 @@ import { addSetOptions, type SetFlags, setSettingsOf } from './applicationset-op
 import { operatingCommand } from './operating.ts';
 import { setting } from './options.ts';
 import { addTemporalOptions } from './temporal-options.ts';
-import { timeoutMs } from './values.ts';
+import { onOrOff, timeoutMs } from './values.ts';
 
 interface Flags extends WorkerOptions, SetFlags {
   readonly logLevel: string;
+  readonly observe?: boolean;
 }
 
 function address(value: string): Address {
@@ -47,8 +48,10 @@ async function run(flags: Flags): Promise<void> {
   const stopping = new AbortController();
   for (const name of ['SIGTERM', 'SIGINT'] as const) process.once(name, () => stopping.abort());
   try {
-    const { runWorker } = await import('../worker/worker.ts');
-    await runWorker({ ...flags, sets: setSettingsOf(flags) }, logger, stopping.signal);
+    const start = flags.observe
+      ? (await import('../worker/observe.ts')).observe
+      : (await import('../worker/worker.ts')).runWorker;
+    await start({ ...flags, sets: setSettingsOf(flags) }, logger, stopping.signal);
   } catch (error) {
     if (!stopping.signal.aborted) {
       logger.error({ error: messageOf(error) }, 'the worker cannot go on');
@@ -84,6 +87,12 @@ export function register(program: Command): void {
       setting('--shard <index/count>', 'serve only this part of the destination clusters')
         .argParser(shard)
         .default(shard('0/1'), '0/1'),
+    )
+    .addOption(
+      setting(
+        '--observe [true|false]',
+        'write nothing; print where Tiphys disagrees with the status of each app',
+      ).argParser(onOrOff),
     )
     .addOption(setting('--cache-dir <dir>', 'where repositories and charts are kept'))
     .addOption(setting('--plugin-dir <dir>', 'a folder of ConfigManagementPlugin files'))

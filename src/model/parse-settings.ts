@@ -22,6 +22,7 @@ const UNSUPPORTED: Data = {
   'commit.author.name': NO_HYDRATOR,
   'commit.author.email': NO_HYDRATOR,
   configManagementPlugins: 'plugins are read from ConfigManagementPlugin files in the plugin folder',
+  'webhook.maxPayloadSizeMB': 'a webhook body may have up to 25 MiB',
   repositories: IN_SECRETS,
   'repository.credentials': IN_SECRETS,
   'helm.repositories': IN_SECRETS,

@@ -35,6 +35,10 @@ export interface EngineParts {
 
 const SILENT: Reporter = { written: () => undefined, refreshed: () => undefined };
 
+export function refuseWrite(): never {
+  throw new Error('this command changes nothing');
+}
+
 export function createDependencies(options: EngineOptions, parts: EngineParts): Dependencies {
   const { kubeconfig, context, namespace, cacheDir = cacheDirectory(), pluginDir } = options;
   const { logger, beforeWrite, localCheckout, report = SILENT } = parts;

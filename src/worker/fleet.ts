@@ -24,6 +24,8 @@ export interface Known {
 /** The apps that this worker's triggers are for. Destinations are matched as text here, and never resolved. */
 export interface Fleet {
   readonly known: Known;
+  /** By server: whether the watches of a cluster get answers. */
+  readonly reachable: Map<string, boolean>;
   /** Those of this shard. */
   apps(): Application[];
   owns(app: Application): boolean;
@@ -62,6 +64,7 @@ export function createFleet(known: Known, waker: Waker, shard: Shard): Fleet {
   };
   return {
     known,
+    reachable: new Map(),
     owns,
     clusterNamedBy,
     apps: () => [...known.apps.values()].filter(owns),

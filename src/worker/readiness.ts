@@ -1,4 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { APPLICATIONS } from '../activities/stores/applications.ts';
+import type { KubeClient } from '../kube/types.ts';
 import { InputError } from '../model/errors.ts';
 import type { Logger } from '../model/logger.ts';
 import { temporalMessage } from './temporal.ts';
@@ -42,4 +44,12 @@ export function createReadiness(logger: Logger, signal: AbortSignal): Readiness 
       }
     },
   };
+}
+
+export async function untilInstalled(client: KubeClient, readiness: Readiness): Promise<void> {
+  await readiness.waitFor('the API server', () => client.capabilities());
+  await readiness.waitFor('the CRDs', async () => {
+    if (!(await client.resourceOf(APPLICATIONS)))
+      throw new Error('the cluster has no Application CRD: run tiphys install');
+  });
 }

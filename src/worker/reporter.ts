@@ -1,26 +1,59 @@
+import { randomBytes } from 'node:crypto';
+import pLimit from 'p-limit';
 import type { Reporter } from '../activities/dependencies.ts';
+import { publicMessage } from '../decide/conditions.ts';
+import { type News, newsOf } from '../decide/news.ts';
+import type { KubeClient } from '../kube/types.ts';
+import type { Application } from '../model/application.ts';
+import { timestamp } from '../model/duration.ts';
+import { messageOf } from '../model/errors.ts';
 import type { Logger } from '../model/logger.ts';
-import { revisionsOf } from '../model/target.ts';
+import type { KubeObject } from '../model/object.ts';
 import { nameOfApp } from './fleet.ts';
 
-/** Logs each change of an app's status and of its operation's phase. */
-export function createReporter(logger: Logger): Reporter {
+/** Events go out one at a time, behind the real work. Past this backlog they are only logged. */
+const MOST_QUEUED_EVENTS = 10_000;
+
+function eventOf({ apiVersion, kind, metadata }: Application, { type, reason, message }: News): KubeObject {
+  const { name, namespace, uid } = metadata;
+  const now = timestamp(Date.now());
+  const suffix = `${Date.now().toString(16)}${randomBytes(3).toString('hex')}`;
+  return {
+    apiVersion: 'v1',
+    kind: 'Event',
+    metadata: { name: `${name.slice(0, 200).replace(/[.-]+$/, '')}.${suffix}`, namespace },
+    involvedObject: { apiVersion, kind, name, namespace, uid },
+    source: { component: 'tiphys' },
+    type,
+    reason,
+    message: publicMessage(message, 1000),
+    count: 1,
+    firstTimestamp: now,
+    lastTimestamp: now,
+  };
+}
+
+/** Tells of each sync and each change of status in the log, as a Kubernetes Event, and to the metrics. */
+export function createReporter(home: KubeClient, logger: Logger, metrics: Reporter): Reporter {
+  const queue = pLimit(1);
   return {
     written(before, after) {
-      const app = nameOfApp(after);
-      const { sync, health, operationState: state } = after.status ?? {};
-      const old = before.status ?? {};
-      if (sync?.status !== old.sync?.status || health?.status !== old.health?.status)
-        logger.info(
-          { app, sync: sync?.status, health: health?.status, revisions: revisionsOf(sync) },
-          'status',
+      metrics.written(before, after);
+      for (const news of newsOf(before, after)) {
+        logger[news.type === 'Warning' ? 'warn' : 'info'](
+          { app: nameOfApp(after), reason: news.reason },
+          news.message,
         );
-      if (state && state.phase !== old.operationState?.phase)
-        logger.info(
-          { app, phase: state.phase, revisions: revisionsOf(state.syncResult), detail: state.message },
-          'sync',
+        if (queue.pendingCount >= MOST_QUEUED_EVENTS) continue;
+        const event = eventOf(after, news);
+        queue(() => home.create(event)).catch((error: unknown) =>
+          logger.debug({ error: messageOf(error) }, 'an Event was lost'),
         );
+      }
     },
-    refreshed: (app, server, seconds) => logger.debug({ app: nameOfApp(app), server, seconds }, 'refreshed'),
+    refreshed(app, server, seconds) {
+      metrics.refreshed(app, server, seconds);
+      logger.debug({ app: nameOfApp(app), seconds }, 'refreshed');
+    },
   };
 }

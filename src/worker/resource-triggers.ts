@@ -86,10 +86,12 @@ export function resourceTriggers(dependencies: Dependencies, fleet: Fleet): Reso
         },
         onBroken(ids, error) {
           if (error !== undefined && !(error instanceof UnreachableError)) return;
+          fleet.reachable.set(server, error === undefined);
           const reason = error ? 'its cluster does not answer' : 'its cluster answers again';
           for (const app of appsFor(server, ids)) fleet.wake(app, { reason, checkLive: true });
         },
       });
+    if (!servers.has(server)) fleet.reachable.set(server, true);
     servers.set(server, watches);
     return watches;
   }
@@ -114,8 +116,11 @@ export function resourceTriggers(dependencies: Dependencies, fleet: Fleet): Reso
   }
 
   function stop(which: readonly string[] = [...servers.keys()]): void {
-    for (const server of which) servers.get(server)?.stop();
-    for (const server of which) servers.delete(server);
+    for (const server of which) {
+      servers.get(server)?.stop();
+      servers.delete(server);
+      fleet.reachable.delete(server);
+    }
     for (const [name, { server }] of listedBy) if (which.includes(server)) listedBy.delete(name);
   }
 

@@ -15,7 +15,7 @@ import { createReminders } from './reminders.ts';
 import { resourceTriggers } from './resource-triggers.ts';
 import type { Waker } from './waker.ts';
 
-const DEFAULT_POLL_MS = 120_000;
+export const DEFAULT_POLL_MS = 120_000;
 const TICK_MS = 500;
 
 export interface TriggerOptions {

@@ -1,21 +1,22 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import { createActivities } from '../activities/index.ts';
-import { APPLICATIONS } from '../activities/stores/applications.ts';
 import { clientFromKubeconfig } from '../kube/connect.ts';
 import { untilAborted } from '../kube/scope.ts';
-import type { KubeClient } from '../kube/types.ts';
 import type { Logger } from '../model/logger.ts';
 import { createArgoCdGuard } from './argocd-guard.ts';
 import { createDependencies, type EngineOptions } from './dependencies.ts';
 import type { Shard } from './fleet.ts';
 import { type Address, healthRoutes, serve } from './http.ts';
-import { createReadiness, type Readiness } from './readiness.ts';
+import { createMetrics } from './metrics.ts';
+import { wakeForPush } from './push-triggers.ts';
+import { createReadiness, type Readiness, untilInstalled } from './readiness.ts';
 import { createReporter } from './reporter.ts';
 import { createTemporalWorker, installRuntime } from './temporal-worker.ts';
 import { connectTemporal, namespaceId, registerSearchAttributes, type TemporalOptions } from './temporal.ts';
 import { startTriggers, type Triggers } from './triggers.ts';
 import { createWaker } from './waker.ts';
+import { webhookRoutes } from './webhook.ts';
 
 const TEMPORAL_CHECK_MS = 2000;
 
@@ -31,14 +32,6 @@ interface Surroundings {
   readonly logger: Logger;
   readonly readiness: Readiness;
   readonly signal: AbortSignal;
-}
-
-export async function untilInstalled(client: KubeClient, readiness: Readiness): Promise<void> {
-  await readiness.waitFor('the API server', () => client.capabilities());
-  await readiness.waitFor('the CRDs', async () => {
-    if (!(await client.resourceOf(APPLICATIONS)))
-      throw new Error('the cluster has no Application CRD: run tiphys install');
-  });
 }
 
 /** Gives the ID of the Temporal namespace once it can be used. `known` is the one that was set up before. */
@@ -74,7 +67,9 @@ export async function runWorker(options: WorkerOptions, logger: Logger, signal: 
   const connection = clientFromKubeconfig(options.kubeconfig, { context: options.context });
   const client = connectTemporal(options);
   const guard = createArgoCdGuard(readiness, logger);
-  const report = createReporter(logger);
+  let triggers: Triggers | undefined;
+  const metrics = createMetrics(() => triggers?.fleet);
+  const report = createReporter(connection.scoped(guard), logger, metrics.reporter);
   const dependencies = createDependencies(options, {
     connection,
     logger,
@@ -83,9 +78,13 @@ export async function runWorker(options: WorkerOptions, logger: Logger, signal: 
   });
   const taskQueue = shard.count === 1 ? options.taskQueue : `${options.taskQueue}-${shard.index}`;
 
-  let triggers: Triggers | undefined;
   const problems = (): string[] => [...(triggers ? [] : ['starting']), ...readiness.problems()];
-  logger.info({ address: await serve(healthRoutes(problems), options.listen, signal) }, 'listening');
+  const webhook = webhookRoutes(
+    dependencies,
+    (push, reason) => triggers && wakeForPush(dependencies, triggers.fleet, push, reason),
+  );
+  const routes = healthRoutes(problems).route('/', metrics.routes).route('/', webhook);
+  logger.info({ address: await serve(routes, options.listen, signal) }, 'listening');
 
   const home = connection.scoped({ signal });
   const [temporalId] = await Promise.all([

@@ -1,0 +1,94 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { StepContext } from '../activities/dependencies.ts';
+import { permittedCluster } from '../activities/destination.ts';
+import { eachOf } from '../activities/live.ts';
+import { assess } from '../activities/refresh/assess.ts';
+import { invalidityOf } from '../activities/refresh/read-application.ts';
+import { revisionsNow } from '../activities/revision.ts';
+import { APPLICATIONS, asApplication } from '../activities/stores/applications.ts';
+import { publicMessage } from '../decide/conditions.ts';
+import { disagreementsOf } from '../decide/disagreements.ts';
+import { decideNextOperation } from '../decide/next-operation.ts';
+import { clientFromKubeconfig } from '../kube/connect.ts';
+import type { Application } from '../model/application.ts';
+import { messageOf } from '../model/errors.ts';
+import type { Logger } from '../model/logger.ts';
+import { hasOperation, revisionsOf, sourcesOf, statusMatchesSpec } from '../model/target.ts';
+import { createDependencies, refuseWrite } from './dependencies.ts';
+import { nameOfApp } from './fleet.ts';
+import { healthRoutes, serve } from './http.ts';
+import { createReadiness, untilInstalled } from './readiness.ts';
+import { DEFAULT_POLL_MS, servesNamespace } from './triggers.ts';
+import type { WorkerOptions } from './worker.ts';
+
+/** Judges the revisions that the status was written for, so that a new commit is no disagreement. */
+async function disagreementsOn(context: StepContext, app: Application): Promise<string[]> {
+  try {
+    const invalid = invalidityOf(app);
+    if (invalid) throw new Error(invalid.message);
+    const cluster = await permittedCluster(context, app, app.spec.destination, 'recent');
+    const compared = statusMatchesSpec(app) ? revisionsOf(app.status?.sync) : [];
+    const revisions = await revisionsNow(context, app, sourcesOf(app.spec), compared);
+    const found = await assess(context, app, { cluster, revisions, doubts: { checkLive: true } });
+    const { decision } = decideNextOperation({
+      ...found,
+      app,
+      outOfSync: found.sync === 'OutOfSync',
+      nowMs: Date.now(),
+    });
+    const acts = decision.kind === 'sync' && !hasOperation(app);
+    return [
+      ...disagreementsOf(app, found),
+      ...(acts ? [`Tiphys would start an operation: ${decision.reason}`] : []),
+    ];
+  } catch (error) {
+    context.scope.signal?.throwIfAborted();
+    return app.status?.sync?.status === 'Unknown'
+      ? []
+      : [`Tiphys cannot compare it: ${publicMessage(messageOf(error))}`];
+  }
+}
+
+/**
+ * Compares every app as a refresh would, and prints a line of JSON for each whose status says otherwise. It writes
+ * nothing and needs no Temporal, so it can run beside Argo CD.
+ */
+export async function observe(options: WorkerOptions, logger: Logger, signal: AbortSignal): Promise<void> {
+  const { namespace, applicationNamespaces, pollInterval = DEFAULT_POLL_MS } = options;
+  const readiness = createReadiness(logger, signal);
+  const connection = clientFromKubeconfig(options.kubeconfig, { context: options.context }).scoped({
+    signal,
+  });
+  const context = {
+    ...createDependencies(options, { connection, logger, beforeWrite: refuseWrite }),
+    scope: { signal },
+  };
+  logger.info(
+    {
+      address: await serve(
+        healthRoutes(() => readiness.problems()),
+        options.listen,
+        signal,
+      ),
+    },
+    'listening',
+  );
+  await untilInstalled(connection, readiness);
+  logger.info({ namespace, observing: true }, 'ready');
+  for (;;) {
+    const scope = applicationNamespaces.length > 0 ? {} : { namespace };
+    const objects = await readiness.waitFor('the API server', () => connection.list(APPLICATIONS, scope));
+    const apps = objects
+      .filter(({ metadata }) => servesNamespace(options, namespace, metadata.namespace))
+      .map(asApplication);
+    const differing = await eachOf(apps, async (app) => {
+      const differences = await disagreementsOn(context, app);
+      if (differences.length > 0)
+        process.stdout.write(`${JSON.stringify({ app: nameOfApp(app), differences })}\n`);
+      return differences.length > 0;
+    });
+    logger.info({ apps: apps.length, differing: differing.filter(Boolean).length }, 'observed');
+    if (pollInterval === 0) return;
+    await sleep(pollInterval, undefined, { signal });
+  }
+}
