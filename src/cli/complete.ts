@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import type { OperatingOptions } from './operating.ts';
 import { commandAt } from './usage.ts';
 
-const PATIENCE_MS = 2000;
+const PATIENCE_MS = 4000;
 
 async function appNames(command: Command, typed: readonly string[]): Promise<string[]> {
   const [{ operate }, { listApps, shownName }] = await Promise.all([

@@ -1,0 +1,90 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { applicationManifest, secret, temporaryFolder, useWorld } from '../support/index.ts';
+
+const world = await useWorld({ worker: false });
+const repo = { url: 'https://git.example.com/org/repo.git' };
+async function doctor(...flags: string[]) {
+  const { code, stdout } = await world.tiphys(['doctor', '-o', 'json', ...flags]);
+  return {
+    code,
+    lines: JSON.parse(stdout)
+      .map(({ status, subject, message }) => `${status} ${subject}: ${message}`)
+      .join('\n'),
+  };
+}
+
+test('doctor passes a sound installation, and then names each thing that is not supported', async () => {
+  await world.createApp({ name: 'plain', repo });
+  const sound = await doctor();
+  expect(sound.lines).not.toMatch(/^fail/m);
+  expect(sound.code).toBe(0);
+  for (const line of [
+    /^ok helm: \d/m,
+    /^ok Temporal/m,
+    /^ok CRDs/m,
+    /^warn workers: none/m,
+    /^ok Applications: 1 of 1/m,
+  ])
+    expect(sound.lines).toMatch(line);
+
+  const branch = { repoURL: repo.url, targetRevision: 'main', path: 'x' };
+  await world.createApp({
+    name: 'hydrated',
+    spec: { sourceHydrator: { drySource: branch, syncSource: { targetBranch: 'live', path: 'x' } } },
+  });
+  await world.createApp({ name: 'mistyped', repo, syncPolicy: { syncOptions: ['CreateNamespce=true'] } });
+  await world.setSettings({ 'timeout.hard.reconciliation': '1h' });
+  await world.patch('argoproj.io/AppProject', 'default', { spec: { orphanedResources: { warn: true } } });
+  const { spec, apiVersion } = applicationManifest({ name: 'unused', repo });
+  await world.apply(
+    secret(
+      'lfs',
+      { url: repo.url, enableLfs: 'true' },
+      { labels: { 'argocd.argoproj.io/secret-type': 'repository' } },
+    ),
+    {
+      apiVersion,
+      kind: 'ApplicationSet',
+      metadata: { name: 'previews' },
+      spec: {
+        goTemplate: true,
+        generators: [{ pullRequest: { bitbucket: { owner: 'org', repo: 'repo' } } }],
+        template: { metadata: { name: '{{ genPrivateKey "rsa" }}' }, spec },
+      },
+    },
+  );
+  const { code, lines } = await doctor();
+  expect(code).toBe(1);
+  for (const line of [
+    /^ok Applications: 1 of 3/m,
+    /^fail Application hydrated: spec.sourceHydrator is not supported/m,
+    /^warn Application mistyped: .*did you mean "CreateNamespace=true"/m,
+    /^warn argocd-cm: timeout.hard.reconciliation is not honoured/m,
+    /^warn AppProject default: spec.orphanedResources/m,
+    /^fail Secret lfs: enableLfs is not supported/m,
+    /^fail ApplicationSet previews: spec.generators\[0\].pullRequest: bitbucket is not supported/m,
+    /^fail ApplicationSet previews: spec.template.metadata.name: function "genPrivateKey"/m,
+  ])
+    expect(lines).toMatch(line);
+});
+
+test('doctor goes on past missing rights, a missing program and a missing Temporal namespace', async () => {
+  await world.apply({ apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: 'nobody' } });
+  const token = (await world.kubectl('create', 'token', 'nobody', '-n', world.namespace)).trim();
+  const kubeconfig = join(temporaryFolder(), 'kubeconfig');
+  writeFileSync(
+    kubeconfig,
+    readFileSync(world.cluster.kubeconfig, 'utf8').replace(world.cluster.token, token),
+  );
+  const args = ['doctor', '--kubeconfig', kubeconfig, '--temporal-namespace', 'missing'];
+  const { code, stdout } = await world.tiphys(args, { env: { TIPHYS_GIT: '/no/git' } });
+  expect(code).toBe(1);
+  for (const line of [
+    /^fail +git /m,
+    /^fail +Temporal .*missing/m,
+    /^warn +your rights .*nobody may not get\/list\/watch\/patch\/delete applications/m,
+  ])
+    expect(stdout).toMatch(line);
+});
