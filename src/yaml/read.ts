@@ -14,7 +14,7 @@ export interface YamlDocument {
 
 export const SIZE_LIMIT = 100 * 2 ** 20;
 /** How many values aliases may add to a file. Sixteen characters of text count as one. */
-export const ALIAS_LIMIT = 1_000_000;
+const ALIAS_LIMIT = 1_000_000;
 
 /** UTF-8 or UTF-16, with or without a byte order mark. */
 export function decodeText(bytes: Uint8Array): string {
