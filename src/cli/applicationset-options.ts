@@ -10,6 +10,7 @@ export interface SetFlags {
   readonly applicationsetPreservedLabels?: readonly string[];
   readonly allowedScmProviders?: readonly string[];
   readonly tokenRefStrictMode?: boolean;
+  readonly newGitFileGlobbing?: boolean;
 }
 
 export function addSetOptions(command: Command, list: (value: string) => string[]): void {
@@ -37,6 +38,7 @@ export function addSetOptions(command: Command, list: (value: string) => string[
       list,
     ),
     setting('--token-ref-strict-mode', 'a tokenRef may name only a Secret of the type scm-creds'),
+    setting('--new-git-file-globbing', 'in the files of a Git generator, * stays within one folder'),
   ];
   for (const option of options) command.addOption(option.helpGroup('ApplicationSets:'));
 }
@@ -50,5 +52,6 @@ export function setSettingsOf(flags: SetFlags): SetSettings {
     preservedLabels: flags.applicationsetPreservedLabels,
     allowedScmProviders: flags.allowedScmProviders,
     tokenRefStrictMode: flags.tokenRefStrictMode,
+    newGitFileGlobbing: flags.newGitFileGlobbing,
   };
 }

@@ -39,5 +39,6 @@ export function generatorSources(
     signal: context.scope.signal,
     allowedScmProviders: sets.allowedScmProviders,
     tokenRefStrictMode: sets.tokenRefStrictMode,
+    newGitFileGlobbing: sets.newGitFileGlobbing,
   };
 }
