@@ -1,0 +1,102 @@
+import { EventEmitter, once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { eachOf } from '../../src/activities/live.ts';
+import { APPLICATIONS, asApplication } from '../../src/activities/stores/applications.ts';
+import type { KubeClient } from '../../src/kube/types.ts';
+import type { Application } from '../../src/model/application.ts';
+import { Annotation, Finalizer, IN_CLUSTER } from '../../src/model/names.ts';
+import { hasOperation } from '../../src/model/target.ts';
+import { mirror } from '../../src/worker/mirror.ts';
+import { applicationManifest } from '../../test/support/app.ts';
+import { type Contender, NAMESPACE, TARGET } from './contenders.ts';
+import { cpuSeconds } from './usage.ts';
+
+const LONGEST_WORK_MS = 1_200_000;
+const QUIET = { forMs: 500, cpuSeconds: 0.04, mostTries: 40 };
+
+export interface Measurement {
+  readonly seconds: number;
+  /** Of the contender's processes, until they are quiet again. The API server's is not in it. */
+  readonly cpuSeconds: number;
+  /** All that the API server answered in that time, less the benchmark's own requests. */
+  readonly requests: number;
+}
+
+/** Gives a contender work as a user would, through the API server, and sees it done through a watch. */
+export interface Track {
+  readonly contender: Contender;
+  readonly client: KubeClient;
+  readonly apps: ReadonlyMap<string, Application>;
+  create(names: readonly string[], repoURL: string): Promise<void>;
+  annotate(names: readonly string[]): Promise<void>;
+  remove(names: readonly string[]): Promise<void>;
+  /** Checks again at each change of an Application, or after `changed`. */
+  until(holds: () => boolean): Promise<void>;
+  changed(): void;
+  untilHealthy(names: readonly string[], revision: string): Promise<void>;
+  measure(work: () => Promise<unknown>): Promise<Measurement>;
+}
+
+export async function openTrack(contender: Contender, signal: AbortSignal): Promise<Track> {
+  let ownRequests = 0;
+  const client = contender.cluster.client.scoped({ signal, beforeWrite: () => void ownRequests++ });
+  const changes = new EventEmitter();
+  const changed = (): void => void changes.emit('change');
+  const { items, listed } = mirror(client, APPLICATIONS, { namespace: NAMESPACE, keep: asApplication, onChange: changed });
+  await listed;
+  const refTo = (name: string) => ({ ...APPLICATIONS, namespace: NAMESPACE, name });
+  const cpu = (): number => Object.values(contender.processes).reduce((sum, pid) => sum + cpuSeconds(pid), 0);
+
+  async function requests(): Promise<number> {
+    const metrics = String(await client.request('GET', '/metrics'));
+    const counts = [...metrics.matchAll(/^apiserver_request_total{.*resource="[^"].*} (\S+)$/gm)];
+    return counts.reduce((sum, [, count]) => sum + Number(count), 0) - ownRequests;
+  }
+
+  async function quiet(): Promise<void> {
+    for (let tries = 0, before = -Infinity; cpu() - before > QUIET.cpuSeconds && tries < QUIET.mostTries; tries++) {
+      before = cpu();
+      await sleep(QUIET.forMs);
+    }
+  }
+
+  async function until(holds: () => boolean): Promise<void> {
+    const limit = AbortSignal.timeout(LONGEST_WORK_MS);
+    while (!holds()) await once(changes, 'change', { signal: limit });
+  }
+
+  return {
+    contender,
+    client,
+    apps: items,
+    until,
+    changed,
+    async create(names, url) {
+      const syncPolicy = { automated: { prune: true, selfHeal: true }, syncOptions: contender.syncOptions };
+      const metadata = { namespace: NAMESPACE, finalizers: [Finalizer.resources] };
+      const spec = { destination: { server: IN_CLUSTER.server, namespace: TARGET } };
+      await eachOf(names, (name) => client.create(applicationManifest({ name, repo: { url }, path: name, syncPolicy, metadata, spec })));
+    },
+    async annotate(names) {
+      await eachOf(names, (name) => client.patch(refTo(name), 'merge', { metadata: { annotations: { [Annotation.refresh]: 'normal' } } }));
+    },
+    async remove(names) {
+      await eachOf(names, (name) => client.delete(refTo(name)));
+    },
+    untilHealthy: (names, revision) =>
+      until(() =>
+        names.every((name) => {
+          const app = items.get(`${NAMESPACE}/${name}`);
+          const { sync, health } = app?.status ?? {};
+          return app && sync?.revision === revision && sync.status === 'Synced' && health?.status === 'Healthy' && !hasOperation(app);
+        }),
+      ),
+    async measure(work) {
+      const before = { requests: await requests(), cpu: cpu(), at: performance.now() };
+      await work();
+      const seconds = (performance.now() - before.at) / 1000;
+      await quiet();
+      return { seconds, cpuSeconds: cpu() - before.cpu, requests: (await requests()) - before.requests };
+    },
+  };
+}
