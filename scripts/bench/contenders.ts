@@ -62,7 +62,11 @@ async function startArgo(cluster: ControlPlane, tuned: boolean): Promise<Running
 
 /** `crds` is a folder of CRDs to use in place of Tiphys's own. */
 export async function startContender(name: ContenderName, crds?: string): Promise<Contender> {
-  const cluster = await startControlPlane({ dir: temporaryFolder('cluster'), findProgram, prepare: (client) => installCrds(client, crds) });
+  const cluster = await startControlPlane({
+    dir: temporaryFolder('cluster'),
+    findProgram,
+    prepare: (client) => installCrds(client, crds),
+  });
   await prepareNamespace(cluster.client, NAMESPACE);
   await cluster.client.create(namespaceManifest(TARGET));
   const running = await (name === 'tiphys' ? startTiphys(cluster) : startArgo(cluster, name === 'tuned'));

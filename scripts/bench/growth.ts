@@ -23,40 +23,63 @@ const mib = (track: Track): number => Math.round(residentMiB(workerOf(track)));
 async function deploy(track: Track, names: readonly string[]): Promise<Measurement & { repo: Repo }> {
   const repo = await createRepo(configMapApps(names, '1'));
   const revision = await repo.head();
-  const result = await track.measure(() => track.create(names, repo.url).then(() => track.untilHealthy(names, revision)));
-  console.log(`${names.length} new apps: ${result.seconds.toFixed(1)} s, ${result.cpuSeconds.toFixed(1)} CPU s, worker ${mib(track)} MiB`);
+  const result = await track.measure(() =>
+    track.create(names, repo.url).then(() => track.untilHealthy(names, revision)),
+  );
+  console.log(
+    `${names.length} new apps: ${result.seconds.toFixed(1)} s, ${result.cpuSeconds.toFixed(1)} CPU s, worker ${mib(track)} MiB`,
+  );
   return { ...result, repo };
 }
 
 async function besideUnmanaged(track: Track): Promise<void> {
   const before = mib(track);
   const data = { value: 'x'.repeat(200) };
-  await track.measure(() => eachOf(namesOf('other', UNMANAGED), (name) => track.client.create(configMap(name, data, { namespace: 'default' }))));
+  await track.measure(() =>
+    eachOf(namesOf('other', UNMANAGED), (name) =>
+      track.client.create(configMap(name, data, { namespace: 'default' })),
+    ),
+  );
   console.log(`${UNMANAGED} ConfigMaps of others: worker from ${before} to ${mib(track)} MiB`);
 }
 
 async function syncInStorm(track: Track, names: readonly string[], repo: Repo): Promise<void> {
   const revision = await repo.commit({});
   const name = names.at(-1)!;
-  const isStarted = (): boolean => track.apps.get(`${NAMESPACE}/${name}`)?.status?.operationState?.operation.initiatedBy?.username === 'bench';
+  const isStarted = (): boolean =>
+    track.apps.get(`${NAMESPACE}/${name}`)?.status?.operationState?.operation.initiatedBy?.username ===
+    'bench';
   const storm = await track.measure(async () => {
     await track.annotate(names);
-    const backlog = names.filter((each) => track.apps.get(`${NAMESPACE}/${each}`)?.status?.sync?.revision !== revision).length;
+    const backlog = names.filter(
+      (each) => track.apps.get(`${NAMESPACE}/${each}`)?.status?.sync?.revision !== revision,
+    ).length;
     const askedAt = performance.now();
-    await track.client.patch({ ...APPLICATIONS, namespace: NAMESPACE, name }, 'merge', { operation: { sync: {}, initiatedBy: { username: 'bench' } } });
+    await track.client.patch({ ...APPLICATIONS, namespace: NAMESPACE, name }, 'merge', {
+      operation: { sync: {}, initiatedBy: { username: 'bench' } },
+    });
     await track.until(isStarted);
-    console.log(`A manual sync of the last app began after ${((performance.now() - askedAt) / 1000).toFixed(2)} s, with ${backlog} refreshes to go`);
+    console.log(
+      `A manual sync of the last app began after ${((performance.now() - askedAt) / 1000).toFixed(2)} s, with ${backlog} refreshes to go`,
+    );
     await track.untilHealthy(names, revision);
   });
-  console.log(`${names.length} refreshes: ${storm.seconds.toFixed(1)} s, ${storm.cpuSeconds.toFixed(1)} CPU s, worker ${mib(track)} MiB`);
+  console.log(
+    `${names.length} refreshes: ${storm.seconds.toFixed(1)} s, ${storm.cpuSeconds.toFixed(1)} CPU s, worker ${mib(track)} MiB`,
+  );
 }
 
 async function idle({ contender }: Track): Promise<void> {
   const usage = (): number[] => Object.values(contender.processes).map(cpuSeconds);
   const [workflows = 0, before] = [await contender.workflows?.(), usage()];
   await sleep(idleMinutes * 60_000);
-  const shares = usage().map((now, index) => `${Object.keys(contender.processes)[index]} ${(((now - before[index]!) / (idleMinutes * 60)) * 100).toFixed(1)}%`);
-  console.log(`${idleMinutes} idle minutes: ${((await contender.workflows?.()) ?? 0) - workflows} workflows; of a core, ${shares.join(', ')}`);
+  const shares = usage().map(
+    (now, index) =>
+      `${Object.keys(contender.processes)[index]} ${(((now - before[index]!) / (idleMinutes * 60)) * 100).toFixed(1)}%`,
+  );
+  console.log(
+    `${idleMinutes} idle minutes: ${((await contender.workflows?.()) ?? 0) - workflows} workflows; of a core, ${shares.join(', ')}`,
+  );
 }
 
 const hundred = await withTrack('tiphys', undefined, async (track) => {

@@ -5,7 +5,11 @@ import { enterPrivateNetwork, hardware, withTrack } from './session.ts';
 import type { Measurement } from './track.ts';
 import { type Results, runWorks } from './works.ts';
 
-const TITLES: Readonly<Record<ContenderName, string>> = { tiphys: 'Tiphys', defaults: 'Argo CD, defaults', tuned: 'Argo CD, tuned' };
+const TITLES: Readonly<Record<ContenderName, string>> = {
+  tiphys: 'Tiphys',
+  defaults: 'Argo CD, defaults',
+  tuned: 'Argo CD, tuned',
+};
 
 const { values } = parseArgs({ options: { only: { type: 'string' }, crds: { type: 'string' } } });
 const chosen = CONTENDERS.filter((name) => values.only?.split(',').includes(name) ?? true);
@@ -13,23 +17,39 @@ if (chosen.length === 0) throw new Error(`--only takes some of ${CONTENDERS.join
 await enterPrivateNetwork();
 
 const figure = (value: number): string => value.toFixed(value < 1 ? 2 : 1);
-const describe = ({ seconds, cpuSeconds, requests }: Measurement): string => `${figure(seconds)} s, ${figure(cpuSeconds)} CPU s, ${requests} requests`;
+const describe = ({ seconds, cpuSeconds, requests }: Measurement): string =>
+  `${figure(seconds)} s, ${figure(cpuSeconds)} CPU s, ${requests} requests`;
 const results = new Map<ContenderName, Results>();
 for (const name of chosen) {
-  const report = (work: string, result: Measurement): void => console.error(`${TITLES[name]}: ${work}: ${describe(result)}`);
+  const report = (work: string, result: Measurement): void =>
+    console.error(`${TITLES[name]}: ${work}: ${describe(result)}`);
   results.set(name, await withTrack(name, values.crds, (track) => runWorks(track, report)));
 }
 
 const rivals = chosen.filter((name) => name !== 'tiphys' && results.has('tiphys'));
 const rows = [...(results.get(chosen[0]!)?.works.keys() ?? [])].map((work) => {
   const of = (name: ContenderName): Measurement => results.get(name)!.works.get(work)!;
-  return [work, ...chosen.map((name) => describe(of(name))), ...rivals.map((name) => `${figure(of(name).seconds / of('tiphys').seconds)}×`)];
+  return [
+    work,
+    ...chosen.map((name) => describe(of(name))),
+    ...rivals.map((name) => `${figure(of(name).seconds / of('tiphys').seconds)}×`),
+  ];
 });
 const memory = chosen.map((name) => {
   const parts = Object.entries(results.get(name)!.memory);
   const total = parts.reduce((sum, [, mib]) => sum + mib, 0);
   return `${Math.round(total)} MiB (${parts.map(([part, mib]) => `${part} ${Math.round(mib)}`).join(', ')})`;
 });
-const head = ['Work', ...chosen.map((name) => TITLES[name]), ...rivals.map((name) => `Speed against ${name}`)];
-for (const row of [head, head.map(() => '---'), ...rows, ['Memory at 100 apps', ...memory, ...rivals.map(() => '')]]) console.log(`| ${row.join(' | ')} |`);
+const head = [
+  'Work',
+  ...chosen.map((name) => TITLES[name]),
+  ...rivals.map((name) => `Speed against ${name}`),
+];
+for (const row of [
+  head,
+  head.map(() => '---'),
+  ...rows,
+  ['Memory at 100 apps', ...memory, ...rivals.map(() => '')],
+])
+  console.log(`| ${row.join(' | ')} |`);
 console.log(`\n${hardware()}`);

@@ -6,18 +6,39 @@ import { findProgram, type TestProgram } from '../../test/support/programs.ts';
 import { type ContenderName, startContender } from './contenders.ts';
 import { openTrack, type Track } from './track.ts';
 
-const PROGRAMS: readonly TestProgram[] = ['etcd', 'kube-apiserver', 'kube-controller-manager', 'temporal', 'helm', 'kustomize', 'argocd', 'redis-server'];
+const PROGRAMS: readonly TestProgram[] = [
+  'etcd',
+  'kube-apiserver',
+  'kube-controller-manager',
+  'temporal',
+  'helm',
+  'kustomize',
+  'argocd',
+  'redis-server',
+];
 
 /** Argo CD's controller listens on every interface. In a network of loopback alone it needs no relay that would slow it. */
 export async function enterPrivateNetwork(): Promise<void> {
-  if (Object.values(networkInterfaces()).flat().every((address) => address?.internal)) return;
+  if (
+    Object.values(networkInterfaces())
+      .flat()
+      .every((address) => address?.internal)
+  )
+    return;
   const folders = [];
   for (const name of PROGRAMS) folders.push(join(await findProgram(name), '..'));
   const scratch = mkdtempSync(join(tmpdir(), 'bench-'));
-  const env = { ...process.env, TMPDIR: scratch, PATH: [process.env['PATH'], ...folders, '/usr/sbin', '/sbin'].join(':') };
+  const env = {
+    ...process.env,
+    TMPDIR: scratch,
+    PATH: [process.env['PATH'], ...folders, '/usr/sbin', '/sbin'].join(':'),
+  };
   const again = [process.execPath, ...process.execArgv, ...process.argv.slice(1)];
   const shell = ['sh', '-c', 'ip link set lo up && exec "$@"', 'sh'];
-  const { status } = spawnSync('unshare', ['--map-root-user', '--net', ...shell, ...again], { stdio: 'inherit', env });
+  const { status } = spawnSync('unshare', ['--map-root-user', '--net', ...shell, ...again], {
+    stdio: 'inherit',
+    env,
+  });
   rmSync(scratch, { recursive: true, force: true });
   process.exit(status ?? 1);
 }
@@ -27,7 +48,11 @@ export function hardware(): string {
 }
 
 /** Runs work against a contender on a fresh control plane. */
-export async function withTrack<Result>(name: ContenderName, crds: string | undefined, work: (track: Track) => Promise<Result>): Promise<Result> {
+export async function withTrack<Result>(
+  name: ContenderName,
+  crds: string | undefined,
+  work: (track: Track) => Promise<Result>,
+): Promise<Result> {
   const contender = await startContender(name, crds);
   const done = new AbortController();
   try {

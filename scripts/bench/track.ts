@@ -42,7 +42,11 @@ export async function openTrack(contender: Contender, signal: AbortSignal): Prom
   const client = contender.cluster.client.scoped({ signal, beforeWrite: () => void ownRequests++ });
   const changes = new EventEmitter();
   const changed = (): void => void changes.emit('change');
-  const { items, listed } = mirror(client, APPLICATIONS, { namespace: NAMESPACE, keep: asApplication, onChange: changed });
+  const { items, listed } = mirror(client, APPLICATIONS, {
+    namespace: NAMESPACE,
+    keep: asApplication,
+    onChange: changed,
+  });
   await listed;
   const refTo = (name: string) => ({ ...APPLICATIONS, namespace: NAMESPACE, name });
   const cpu = (): number => Object.values(contender.processes).reduce((sum, pid) => sum + cpuSeconds(pid), 0);
@@ -54,7 +58,11 @@ export async function openTrack(contender: Contender, signal: AbortSignal): Prom
   }
 
   async function quiet(): Promise<void> {
-    for (let tries = 0, before = -Infinity; cpu() - before > QUIET.cpuSeconds && tries < QUIET.mostTries; tries++) {
+    for (
+      let tries = 0, before = -Infinity;
+      cpu() - before > QUIET.cpuSeconds && tries < QUIET.mostTries;
+      tries++
+    ) {
       before = cpu();
       await sleep(QUIET.forMs);
     }
@@ -75,10 +83,14 @@ export async function openTrack(contender: Contender, signal: AbortSignal): Prom
       const syncPolicy = { automated: { prune: true, selfHeal: true }, syncOptions: contender.syncOptions };
       const metadata = { namespace: NAMESPACE, finalizers: [Finalizer.resources] };
       const spec = { destination: { server: IN_CLUSTER.server, namespace: TARGET } };
-      await eachOf(names, (name) => client.create(applicationManifest({ name, repo: { url }, path: name, syncPolicy, metadata, spec })));
+      await eachOf(names, (name) =>
+        client.create(applicationManifest({ name, repo: { url }, path: name, syncPolicy, metadata, spec })),
+      );
     },
     async annotate(names) {
-      await eachOf(names, (name) => client.patch(refTo(name), 'merge', { metadata: { annotations: { [Annotation.refresh]: 'normal' } } }));
+      await eachOf(names, (name) =>
+        client.patch(refTo(name), 'merge', { metadata: { annotations: { [Annotation.refresh]: 'normal' } } }),
+      );
     },
     async remove(names) {
       await eachOf(names, (name) => client.delete(refTo(name)));
@@ -88,7 +100,13 @@ export async function openTrack(contender: Contender, signal: AbortSignal): Prom
         names.every((name) => {
           const app = items.get(`${NAMESPACE}/${name}`);
           const { sync, health } = app?.status ?? {};
-          return app && sync?.revision === revision && sync.status === 'Synced' && health?.status === 'Healthy' && !hasOperation(app);
+          return (
+            app &&
+            sync?.revision === revision &&
+            sync.status === 'Synced' &&
+            health?.status === 'Healthy' &&
+            !hasOperation(app)
+          );
         }),
       ),
     async measure(work) {

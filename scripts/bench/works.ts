@@ -46,13 +46,21 @@ async function healDrift(track: Track, app: string): Promise<Measurement> {
     },
   }).listed;
   const drift = async (): Promise<void> => {
-    await track.client.patch({ ...CONFIG_MAPS, namespace: TARGET, name }, 'merge', { data: { value: 'drift' } }, { fieldManager: 'bench' });
+    await track.client.patch(
+      { ...CONFIG_MAPS, namespace: TARGET, name },
+      'merge',
+      { data: { value: 'drift' } },
+      { fieldManager: 'bench' },
+    );
     await track.until(() => seen.includes('drift') && seen.at(-1) === seen[0]);
   };
   return track.measure(drift).finally(() => stop.abort());
 }
 
-export async function runWorks(track: Track, report: (work: string, result: Measurement) => void): Promise<Results> {
+export async function runWorks(
+  track: Track,
+  report: (work: string, result: Measurement) => void,
+): Promise<Results> {
   const works = new Map<string, Measurement>();
   const record = (work: string, result: Measurement): void => {
     works.set(work, result);
@@ -62,7 +70,11 @@ export async function runWorks(track: Track, report: (work: string, result: Meas
   const repo = await createRepo(configMapApps(names, '1'));
   const deploy = (apps: readonly string[], revision: string): Promise<Measurement> =>
     track.measure(() => track.create(apps, repo.url).then(() => track.untilHealthy(apps, revision)));
-  const change = async (changed: readonly string[], refreshed: readonly string[], value: string): Promise<Measurement> => {
+  const change = async (
+    changed: readonly string[],
+    refreshed: readonly string[],
+    value: string,
+  ): Promise<Measurement> => {
     const revision = await repo.commit(configMapApps(changed, value));
     return track.measure(() => track.annotate(refreshed).then(() => track.untilHealthy(refreshed, revision)));
   };
@@ -70,16 +82,28 @@ export async function runWorks(track: Track, report: (work: string, result: Meas
   await warmUp(track);
   record('100 new apps to Synced and Healthy', await deploy(names, await repo.head()));
   record('One commit changes all 100', await change(names, names, '2'));
-  const memory = Object.fromEntries(Object.entries(track.contender.processes).map(([name, pid]) => [name, residentMiB(pid)]));
+  const memory = Object.fromEntries(
+    Object.entries(track.contender.processes).map(([name, pid]) => [name, residentMiB(pid)]),
+  );
   // Each drift hits another app, so that no backoff of self-heal is measured.
   record('Drift to healed', await median((round) => healDrift(track, `app-${50 + round}`)));
-  record('One commit changes 1 of 100, all refreshed', await median((round) => change([`app-${round}`], names, '3'), 3));
-  record('One app, commit and refresh to Synced', await median((round) => change([`app-${round}`], [`app-${round}`], '4')));
-  const waves = async (round: number): Promise<Measurement> => deploy([`waves-${round}`], await repo.commit(configMapApps([`waves-${round}`], '1', 5)));
+  record(
+    'One commit changes 1 of 100, all refreshed',
+    await median((round) => change([`app-${round}`], names, '3'), 3),
+  );
+  record(
+    'One app, commit and refresh to Synced',
+    await median((round) => change([`app-${round}`], [`app-${round}`], '4')),
+  );
+  const waves = async (round: number): Promise<Measurement> =>
+    deploy([`waves-${round}`], await repo.commit(configMapApps([`waves-${round}`], '1', 5)));
   record('One app of five waves', await median(waves, 3));
   const gone = (): boolean => !names.some((name) => track.apps.has(`${NAMESPACE}/${name}`));
   record('Delete 100 apps', await track.measure(() => track.remove(names).then(() => track.until(gone))));
   const mixed = namesOf('mix', MIXED_APPS);
-  record('20 new Helm and Kustomize apps with a hook', await deploy(mixed, await repo.commit(mixedApps(mixed))));
+  record(
+    '20 new Helm and Kustomize apps with a hook',
+    await deploy(mixed, await repo.commit(mixedApps(mixed))),
+  );
   return { works, memory };
 }

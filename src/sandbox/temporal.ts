@@ -21,6 +21,7 @@ export interface TemporalOptions {
 export interface TemporalServer {
   readonly address: string;
   readonly uiUrl: string | undefined;
+  pid(): number;
   /** Settles when the server that runs now ends. */
   exited(): Promise<number | string>;
   /** Starts it again on the same ports, after `stop`. */
@@ -63,6 +64,7 @@ export async function startTemporal(options: TemporalOptions): Promise<TemporalS
   return {
     address: `${LOOPBACK}:${port}`,
     uiUrl: uiPort === undefined ? undefined : `http://${LOOPBACK}:${uiPort}`,
+    pid: () => child.pid,
     exited: () => child.exited,
     async start() {
       child = await launch();

@@ -8,14 +8,20 @@ const ONE_TRY = { automated: { prune: true, selfHeal: true }, retry: { limit: 0 
 
 describe.concurrent('tiphys.io/depends-on', () => {
   test('an app waits until its dependency is Healthy at the newest commit, whichever sees that first', async () => {
-    const repo = await createRepo({ 'db/db.yaml': deployment('db'), 'web/web.yaml': configMap('web', { v: '1' }) });
+    const repo = await createRepo({
+      'db/db.yaml': deployment('db'),
+      'web/web.yaml': configMap('web', { v: '1' }),
+    });
     const name = uniqueName('db');
     const web = await world.createApp({ repo, path: 'web', metadata: annotated('depends-on', name) });
     expect(await web.untilCondition('DependencyError')).toContain(`does not exist: ${name}`);
     const db = await world.createApp({ name, repo, path: 'db' });
     await web.untilHealthy();
 
-    await repo.commit({ 'db/db.yaml': deployment('db', { outcome: 'hold' }), 'web/web.yaml': configMap('web', { v: '2' }) });
+    await repo.commit({
+      'db/db.yaml': deployment('db', { outcome: 'hold' }),
+      'web/web.yaml': configMap('web', { v: '2' }),
+    });
     await web.refresh();
     await web.until('waits for a Progressing db', (app) =>
       app.status?.conditions?.some(({ message }) => message === `waiting for ${name}, which is Progressing`),
@@ -32,7 +38,10 @@ describe.concurrent('tiphys.io/depends-on', () => {
     const db = await world.createApp({ repo, syncPolicy: {} });
     const web = await world.createApp({ repo, syncPolicy: {}, metadata: annotated('depends-on', db.name) });
     const synced = web.sync();
-    await web.until('waits', (app) => app.status?.operationState?.message === `waiting for ${db.name}, which is OutOfSync`);
+    await web.until(
+      'waits',
+      (app) => app.status?.operationState?.message === `waiting for ${db.name}, which is OutOfSync`,
+    );
     expect(await web.live('ConfigMap', 'a')).toBeUndefined();
     await db.sync();
     expect((await synced).phase).toBe('Succeeded');
@@ -57,9 +66,14 @@ describe.concurrent('tiphys.io/sync-timeout', () => {
       'alarm.yaml': job('alarm', {}, hook('SyncFail')),
     });
     const app = await world.createApp({ repo });
-    await app.until('waits for its hook', (found) => found.status?.operationState?.message?.includes('stuck'));
+    await app.until('waits for its hook', (found) =>
+      found.status?.operationState?.message?.includes('stuck'),
+    );
     await app.patch({ metadata: annotated('sync-timeout', '1s') });
-    const { status } = await app.until('has failed', (found) => found.status?.operationState?.phase === 'Failed');
+    const { status } = await app.until(
+      'has failed',
+      (found) => found.status?.operationState?.phase === 'Failed',
+    );
     expect(status?.operationState?.message).toMatch(/^Operation timed out.*batch\/Job\/stuck/);
     expect(status?.operationState?.retryCount).toBeUndefined();
     expect(await app.live('batch/Job', 'alarm')).toMatchObject({ status: { succeeded: 1 } });
@@ -70,14 +84,19 @@ describe.concurrent('tiphys.io/sync-timeout', () => {
   test('it covers the retries', async () => {
     const repo = await createRepo({ 'bad.yaml': configMap('Not_A_Name') });
     const app = await world.createApp({ repo, syncPolicy: {}, metadata: annotated('sync-timeout', '4s') });
-    const state = await app.sync({}, { retry: { limit: -1, backoff: { duration: '1h', maxDuration: '1h' } } });
+    const state = await app.sync(
+      {},
+      { retry: { limit: -1, backoff: { duration: '1h', maxDuration: '1h' } } },
+    );
     expect(state).toMatchObject({ phase: 'Failed', message: expect.stringContaining('Operation timed out') });
   });
 
   test('a bad value stops the app, and says what would do', async () => {
     const repo = await createRepo({ 'a.yaml': configMap('a') });
     const app = await world.createApp({ repo, metadata: annotated('sync-timeout', 'ten minutes') });
-    expect(await app.untilCondition('InvalidSpecError')).toContain('"ten minutes" is not a duration such as 90s');
+    expect(await app.untilCondition('InvalidSpecError')).toContain(
+      '"ten minutes" is not a duration such as 90s',
+    );
   });
 });
 
@@ -87,33 +106,44 @@ describe.concurrent('tiphys.io/rollback-on-failure', () => {
     'it turned Degraded': { 'once.yaml': job('once', { outcome: 'fail' }) },
   };
 
-  test.for(Object.entries(breakages))('it goes back because %s, and stays until a new commit', async ([cause, files]) => {
-    const repo = await createRepo({ 'a.yaml': configMap('a', { v: 'good' }) });
-    const good = await repo.head();
-    const app = await world.createApp({ repo, syncPolicy: ONE_TRY, metadata: annotated('rollback-on-failure', 'true') });
-    const value = async () => (await app.live('ConfigMap', 'a'))?.['data'].v;
-    await app.untilHealthy();
+  test.for(Object.entries(breakages))(
+    'it goes back because %s, and stays until a new commit',
+    async ([cause, files]) => {
+      const repo = await createRepo({ 'a.yaml': configMap('a', { v: 'good' }) });
+      const good = await repo.head();
+      const app = await world.createApp({
+        repo,
+        syncPolicy: ONE_TRY,
+        metadata: annotated('rollback-on-failure', 'true'),
+      });
+      const value = async () => (await app.live('ConfigMap', 'a'))?.['data'].v;
+      await app.untilHealthy();
 
-    const bad = await repo.commit({ 'a.yaml': configMap('a', { v: 'bad' }), ...files });
-    await app.refresh();
-    expect(await app.untilCondition('RolledBackWarning')).toContain(
-      `Rolled back from ${bad.slice(0, 7)} to ${good.slice(0, 7)} because ${cause}`,
-    );
-    const held = await app.refresh();
-    expect(held.status?.operationState).toMatchObject({ phase: 'Succeeded', syncResult: { revision: good } });
-    expect([held.status?.sync?.status, await value()]).toEqual(['OutOfSync', 'good']);
+      const bad = await repo.commit({ 'a.yaml': configMap('a', { v: 'bad' }), ...files });
+      await app.refresh();
+      expect(await app.untilCondition('RolledBackWarning')).toContain(
+        `Rolled back from ${bad.slice(0, 7)} to ${good.slice(0, 7)} because ${cause}`,
+      );
+      const held = await app.refresh();
+      expect(held.status?.operationState).toMatchObject({
+        phase: 'Succeeded',
+        syncResult: { revision: good },
+      });
+      expect([held.status?.sync?.status, await value()]).toEqual(['OutOfSync', 'good']);
 
-    const removed = Object.fromEntries(Object.keys(files).map((name) => [name, null]));
-    const mended = await repo.commit({ 'a.yaml': configMap('a', { v: 'mended' }), ...removed });
-    await app.refresh();
-    expect((await app.untilHealthy(mended)).status?.conditions).toBeUndefined();
-    expect(await value()).toBe('mended');
-  });
+      const removed = Object.fromEntries(Object.keys(files).map((name) => [name, null]));
+      const mended = await repo.commit({ 'a.yaml': configMap('a', { v: 'mended' }), ...removed });
+      await app.refresh();
+      expect((await app.untilHealthy(mended)).status?.conditions).toBeUndefined();
+      expect(await value()).toBe('mended');
+    },
+  );
 
   test('a manual rollback restores Helm values that the status never showed, and holds', async () => {
     const repo = await createRepo({
       'Chart.yaml': 'apiVersion: v2\nname: web\nversion: 1.0.0\n',
-      'templates/a.yaml': 'apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata: {v: {{ .Values.v }} }\n',
+      'templates/a.yaml':
+        'apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata: {v: {{ .Values.v }} }\n',
     });
     const app = await world.createApp({ repo, source: { helm: { valuesObject: { v: 'first-value' } } } });
     await app.untilHealthy();

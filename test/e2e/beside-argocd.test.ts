@@ -7,22 +7,32 @@ const app = await world.createApp({ repo });
 const controller = {
   apiVersion: 'v1',
   kind: 'Pod',
-  metadata: { name: 'argocd-application-controller-0', labels: { 'app.kubernetes.io/name': 'argocd-application-controller' } },
+  metadata: {
+    name: 'argocd-application-controller-0',
+    labels: { 'app.kubernetes.io/name': 'argocd-application-controller' },
+  },
   spec: { terminationGracePeriodSeconds: 0, containers: [{ name: 'main', image: 'example/controller' }] },
 };
 const observe = async () => {
-  const { stdout, code } = await world.tiphys(['worker', '--observe', '--poll-interval=0', '--listen=127.0.0.1:0'], {
-    env: { TIPHYS_TEMPORAL_ADDRESS: undefined },
-  });
+  const { stdout, code } = await world.tiphys(
+    ['worker', '--observe', '--poll-interval=0', '--listen=127.0.0.1:0'],
+    {
+      env: { TIPHYS_TEMPORAL_ADDRESS: undefined },
+    },
+  );
   expect(code).toBe(0);
-  return stdout.split('\n').filter(Boolean).map((line) => JSON.parse(line));
+  return stdout
+    .split('\n')
+    .filter(Boolean)
+    .map((line) => JSON.parse(line));
 };
 
 test("a worker writes nothing while Argo CD's controller runs, says why, and takes over when it is gone", async () => {
   await world.apply(controller);
   const worker = await world.startWorker({ wait: false });
   const readiness = async () => (await fetch(`${await worker.url()}/readyz`)).text();
-  const isHeld = (text: string) => text.includes("Argo CD's controller is running in this namespace (pod argocd-application-controller-0)");
+  const isHeld = (text: string) =>
+    text.includes("Argo CD's controller is running in this namespace (pod argocd-application-controller-0)");
   await world.until('the worker says why', readiness, isHeld);
   expect((await app.get())?.status).toBeUndefined();
 

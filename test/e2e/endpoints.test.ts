@@ -14,35 +14,51 @@ await world.apply(
 );
 
 const sign = (key: string, body: string) => createHmac('sha256', key).update(body).digest('hex');
-const post = (headers: Record<string, string>, body: string) => fetch(`${url}/api/webhook`, { method: 'POST', headers, body });
+const post = (headers: Record<string, string>, body: string) =>
+  fetch(`${url}/api/webhook`, { method: 'POST', headers, body });
 const PROVIDERS = {
   GitHub: (repoURL: string, key = 'for-github') => {
-    const body = JSON.stringify({ ref: 'refs/heads/main', repository: { clone_url: repoURL, default_branch: 'main' } });
+    const body = JSON.stringify({
+      ref: 'refs/heads/main',
+      repository: { clone_url: repoURL, default_branch: 'main' },
+    });
     return post({ 'x-github-event': 'push', 'x-hub-signature-256': `sha256=${sign(key, body)}` }, body);
   },
   GitLab: (repoURL: string, key = 'for-gitlab') => {
-    const body = JSON.stringify({ ref: 'refs/heads/main', project: { git_http_url: repoURL, default_branch: 'main' } });
+    const body = JSON.stringify({
+      ref: 'refs/heads/main',
+      project: { git_http_url: repoURL, default_branch: 'main' },
+    });
     return post({ 'x-gitlab-event': 'Push Hook', 'x-gitlab-token': key }, body);
   },
   Gitea: (repoURL: string, key = 'for-gitea') => {
-    const body = JSON.stringify({ ref: 'refs/heads/main', repository: { clone_url: repoURL, default_branch: 'main' } });
-    return post({ 'x-gitea-event': 'push', 'x-github-event': 'push', 'x-gitea-signature': sign(key, body) }, body);
+    const body = JSON.stringify({
+      ref: 'refs/heads/main',
+      repository: { clone_url: repoURL, default_branch: 'main' },
+    });
+    return post(
+      { 'x-gitea-event': 'push', 'x-github-event': 'push', 'x-gitea-signature': sign(key, body) },
+      body,
+    );
   },
 };
 
 describe.concurrent('/api/webhook', () => {
-  test.for(Object.entries(PROVIDERS))('a signed push of %s wakes only the apps on that branch', async ([, push]) => {
-    const repo = await createRepo({ 'a.yaml': configMap('a', { v: '1' }) });
-    await repo.git('branch', 'stable');
-    const app = await world.createApp({ repo });
-    const other = await world.createApp({ repo, source: { targetRevision: 'stable' } });
-    await Promise.all([app.untilHealthy(), other.untilHealthy()]);
-    const revision = await repo.commit({ 'a.yaml': configMap('a', { v: '2' }) });
+  test.for(Object.entries(PROVIDERS))(
+    'a signed push of %s wakes only the apps on that branch',
+    async ([, push]) => {
+      const repo = await createRepo({ 'a.yaml': configMap('a', { v: '1' }) });
+      await repo.git('branch', 'stable');
+      const app = await world.createApp({ repo });
+      const other = await world.createApp({ repo, source: { targetRevision: 'stable' } });
+      await Promise.all([app.untilHealthy(), other.untilHealthy()]);
+      const revision = await repo.commit({ 'a.yaml': configMap('a', { v: '2' }) });
 
-    expect((await push(repo.url, 'a guess')).status).toBe(401);
-    expect(await (await push(repo.url)).json()).toEqual({ woken: 1 });
-    await app.untilHealthy(revision);
-  });
+      expect((await push(repo.url, 'a guess')).status).toBe(401);
+      expect(await (await push(repo.url)).json()).toEqual({ woken: 1 });
+      await app.untilHealthy(revision);
+    },
+  );
 
   test('a push wakes an ApplicationSet whose Git generator reads that branch', async () => {
     const repo = await createRepo({ 'one/a.yaml': configMap('a') });
@@ -55,7 +71,11 @@ describe.concurrent('/api/webhook', () => {
         generators: [{ git: { repoURL: repo.url, revision: 'main', directories: [{ path: '*' }] } }],
         template: {
           metadata: { name: 'pushed-{{path}}' },
-          spec: { project: 'default', source, destination: { name: 'in-cluster', namespace: world.namespace } },
+          spec: {
+            project: 'default',
+            source,
+            destination: { name: 'in-cluster', namespace: world.namespace },
+          },
         },
       },
     });
@@ -66,7 +86,10 @@ describe.concurrent('/api/webhook', () => {
   });
 
   test('what is no push is refused with the cause', async () => {
-    const signed = (body: string) => ({ 'x-github-event': 'push', 'x-hub-signature-256': `sha256=${sign('for-github', body)}` });
+    const signed = (body: string) => ({
+      'x-github-event': 'push',
+      'x-hub-signature-256': `sha256=${sign('for-github', body)}`,
+    });
     const answer = async (response: Response) => `${response.status} ${await response.text()}`;
     expect(await answer(await post({}, '{}'))).toMatch(/^400 not an event of GitHub/);
     expect(await answer(await post(signed('{'), '{'))).toMatch(/^400 the body is not a push event/);
@@ -84,14 +107,21 @@ test("a sync shows in /metrics under Argo CD's names, and in Events", async () =
   const metrics = await world.until(
     'the watch has caught up',
     async () => (await fetch(`${url}/metrics`)).text(),
-    (text) => new RegExp(`argocd_app_info{${labels},.*sync_status="Synced",health_status="Healthy",operation=""} 1`).test(text),
+    (text) =>
+      new RegExp(
+        `argocd_app_info{${labels},.*sync_status="Synced",health_status="Healthy",operation=""} 1`,
+      ).test(text),
   );
   expect(metrics).toContain(`argocd_app_sync_total{${labels},${server},phase="Succeeded",dry_run="false"} 1`);
   expect(metrics).toContain(`argocd_app_reconcile_count{namespace="${world.namespace}",${server}}`);
   expect(metrics).toContain('argocd_cluster_connection_status{server="https://kubernetes.default.svc"} 1');
 
   const messages = async () =>
-    (await world.list('Event')).filter((event) => event['involvedObject'].name === app.name).map((event) => event['message']);
-  const events = await world.until('the Events are there', messages, (all) => all.includes('Updated sync status: OutOfSync -> Synced'));
+    (await world.list('Event'))
+      .filter((event) => event['involvedObject'].name === app.name)
+      .map((event) => event['message']);
+  const events = await world.until('the Events are there', messages, (all) =>
+    all.includes('Updated sync status: OutOfSync -> Synced'),
+  );
   expect(events).toContain(`Sync operation to '${await repo.head()}' succeeded`);
 });

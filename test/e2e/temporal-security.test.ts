@@ -13,7 +13,11 @@ const file = (name: string) => join(dir, name);
 
 async function certificate(name: string, ...more: string[]) {
   const key = '-x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256'.split(' ');
-  await output('openssl', ['req', ...key, '-subj', `/CN=${name}`, '-keyout', `${name}.key`, '-out', `${name}.crt`, ...more], { cwd: dir });
+  await output(
+    'openssl',
+    ['req', ...key, '-subj', `/CN=${name}`, '-keyout', `${name}.key`, '-out', `${name}.crt`, ...more],
+    { cwd: dir },
+  );
 }
 const signed = ['-CA', 'ca.crt', '-CAkey', 'ca.key', '-addext', 'basicConstraints=CA:false'];
 await certificate('ca');
@@ -28,7 +32,11 @@ const proxy = createSecureServer({ ca, cert, key, requestCert: true, rejectUnaut
 proxy.on('stream', (stream, { authorization, ...headers }) => {
   stream.on('error', () => undefined);
   if (authorization !== `Bearer ${API_KEY}`) {
-    const refusal = { 'content-type': 'application/grpc', 'grpc-status': '16', 'grpc-message': 'wrong API key' };
+    const refusal = {
+      'content-type': 'application/grpc',
+      'grpc-status': '16',
+      'grpc-message': 'wrong API key',
+    };
     return stream.respond(refusal, { endStream: true });
   }
   const call = upstream.request({ ...headers, ':scheme': 'http' }).on('error', () => stream.close());
@@ -61,8 +69,13 @@ const env = {
 
 test('a worker waits for its Temporal namespace, and then syncs over mTLS with an API key', async () => {
   const worker = await world.startWorker({ env, wait: false });
-  await world.until('it misses the namespace', worker.log, (log) => log.includes(`Namespace ${namespace} is not found`));
-  await world.temporal.workflowService.registerNamespace({ namespace, workflowExecutionRetentionPeriod: { seconds: 86_400 } });
+  await world.until('it misses the namespace', worker.log, (log) =>
+    log.includes(`Namespace ${namespace} is not found`),
+  );
+  await world.temporal.workflowService.registerNamespace({
+    namespace,
+    workflowExecutionRetentionPeriod: { seconds: 86_400 },
+  });
   const app = await world.createApp({ repo: await createRepo({ 'a.yaml': configMap('a') }) });
   await app.untilHealthy();
   const execution = { workflowId: `sync/${world.namespace}/${app.name}` };
@@ -76,6 +89,11 @@ test('with a wrong key it says so and waits; with half a certificate it does not
   const wrong = { ...env, TIPHYS_TEMPORAL_API_KEY_FILE: undefined, TIPHYS_TEMPORAL_API_KEY: 'a guess' };
   const worker = await world.startWorker({ env: wrong, wait: false });
   await world.until('it says why', worker.log, (log) => /wrong API key.*waiting for Temporal/.test(log));
-  const { code, stderr } = await world.tiphys(['worker'], { env: { ...env, TIPHYS_TEMPORAL_TLS_KEY: undefined } });
-  expect([code, stderr]).toEqual([2, expect.stringContaining('--temporal-tls-cert and --temporal-tls-key must be given together')]);
+  const { code, stderr } = await world.tiphys(['worker'], {
+    env: { ...env, TIPHYS_TEMPORAL_TLS_KEY: undefined },
+  });
+  expect([code, stderr]).toEqual([
+    2,
+    expect.stringContaining('--temporal-tls-cert and --temporal-tls-key must be given together'),
+  ]);
 });

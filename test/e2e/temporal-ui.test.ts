@@ -1,17 +1,32 @@
 import { join } from 'node:path';
 import { chromium } from 'playwright-core';
 import { afterAll, expect, test } from 'vitest';
-import { configMap, createRepo, deployment, findProgram, job, privateTemporal, temporaryFolder, useWorld } from '../support/index.ts';
+import {
+  configMap,
+  createRepo,
+  deployment,
+  findProgram,
+  job,
+  privateTemporal,
+  temporaryFolder,
+  useWorld,
+} from '../support/index.ts';
 
 // TIPHYS_TEST_SCREENSHOTS=DIR keeps the pictures; the README's is one of them.
 const screenshots = process.env['TIPHYS_TEST_SCREENSHOTS'] ?? temporaryFolder('screenshots');
 const temporal = await privateTemporal({ ui: true });
 const world = await useWorld({ temporal });
-const browser = await chromium.launch({ executablePath: await findProgram('chromium'), args: ['--disable-background-networking'] });
+const browser = await chromium.launch({
+  executablePath: await findProgram('chromium'),
+  args: ['--disable-background-networking'],
+});
 afterAll(() => Promise.all([browser.close(), temporal.stop()]));
 const page = await browser.newPage({ viewport: { width: 1500, height: 1000 } });
 page.setDefaultTimeout(90_000);
-await page.route((url) => url.hostname !== '127.0.0.1', (route) => route.abort());
+await page.route(
+  (url) => url.hostname !== '127.0.0.1',
+  (route) => route.abort(),
+);
 
 const argo = (name: string, value: string) => ({ annotations: { [`argocd.argoproj.io/${name}`]: value } });
 const shows = (text: string | RegExp) => page.getByText(text).filter({ visible: true }).first().waitFor();
@@ -38,7 +53,8 @@ test('a sync shows its trigger, a label for each step, and what it changed', asy
   const query = `TiphysApp="${world.namespace}/shop" AND TiphysProject="default" AND TiphysCluster="https://kubernetes.default.svc" AND TiphysRevision="${revision}" AND TiphysOutcome="Succeeded"`;
   await open(query, `sync/${world.namespace}/shop`);
   await shows(/created ConfigMap .*\/flags/);
-  for (const label of ['PreSync wave 0: 1 hook', 'wave 0: 2 resources', 'wave 2: 1 resource']) await shows(label);
+  for (const label of ['PreSync wave 0: 1 hook', 'wave 0: 2 resources', 'wave 2: 1 resource'])
+    await shows(label);
   await capture('sync');
   await page.getByRole('tab', { name: 'User Metadata' }).click();
   await expect.poll(frameText, { timeout: 90_000 }).toContain(`automated sync to ${revision.slice(0, 7)}`);
@@ -46,17 +62,30 @@ test('a sync shows its trigger, a label for each step, and what it changed', asy
 
 /** The UI shows a workflow's summary and details in frames. */
 async function frameText() {
-  const texts = page.frames().map((frame) => frame.locator('body').innerText({ timeout: 1000 }).catch(() => ''));
+  const texts = page.frames().map((frame) =>
+    frame
+      .locator('body')
+      .innerText({ timeout: 1000 })
+      .catch(() => ''),
+  );
   return (await Promise.all(texts)).join('\n');
 }
 
 test('a waiting sync says what it waits for', async () => {
-  const repo = await createRepo({ 'db.yaml': deployment('db', { outcome: 'hold' }), 'late.yaml': configMap('late', {}, argo('sync-wave', '1')) });
+  const repo = await createRepo({
+    'db.yaml': deployment('db', { outcome: 'hold' }),
+    'late.yaml': configMap('late', {}, argo('sync-wave', '1')),
+  });
   const app = await world.createApp({ name: 'stuck', repo });
   await app.until('waits', (found) => found.status?.operationState?.message?.startsWith('waiting'));
-  await open(`TiphysApp="${world.namespace}/stuck" AND WorkflowType="syncApplication"`, `sync/${world.namespace}/stuck`);
+  await open(
+    `TiphysApp="${world.namespace}/stuck" AND WorkflowType="syncApplication"`,
+    `sync/${world.namespace}/stuck`,
+  );
   await page.getByRole('tab', { name: 'User Metadata' }).click();
-  await expect.poll(frameText, { timeout: 90_000 }).toContain('waiting for healthy state of apps/Deployment/db');
+  await expect
+    .poll(frameText, { timeout: 90_000 })
+    .toContain('waiting for healthy state of apps/Deployment/db');
   await capture('waiting');
 });
 
@@ -64,7 +93,10 @@ test("a failed sync shows as failed, with the resource and the API server's reas
   const repo = await createRepo({ 'web.yaml': deployment('web', { replicas: -1 }) });
   const app = await world.createApp({ name: 'broken', repo, syncPolicy: {} });
   expect((await app.sync()).phase).toBe('Failed');
-  await open(`TiphysApp="${world.namespace}/broken" AND ExecutionStatus="Failed"`, `sync/${world.namespace}/broken`);
+  await open(
+    `TiphysApp="${world.namespace}/broken" AND ExecutionStatus="Failed"`,
+    `sync/${world.namespace}/broken`,
+  );
   await shows(/Deployment .*\/web: .*spec\.replicas.*must be greater than or equal to 0/);
   await capture('failed');
 });
