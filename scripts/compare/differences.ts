@@ -27,8 +27,10 @@ const ACCIDENTS: readonly (readonly [RegExp, string])[] = [
 function settled(object: KubeObject): unknown {
   const { name, generateName, annotations = {} } = object.metadata;
   // A hook's record holds its attempt, and a Secret's holds `data` where Argo CD's has `stringData`.
-  const hidden =
+  const hidden: string[] =
     isHook(object) || object.kind === 'Secret' ? [Annotation.attempt, Annotation.lastApplied] : [];
+  // Tiphys names a generated hook in its tracking ID, and Argo CD leaves the name out.
+  if (generateName) hidden.push(Annotation.trackingId);
   const volatile = object.kind === 'Application' ? ['generation'] : [];
   const metadata = {
     ...omit(object.metadata, ...BOOKKEEPING, ...volatile),

@@ -29,13 +29,14 @@ function statusOf(app: Application | undefined) {
     history: history.length,
     conditions: [...new Set(conditions.map(({ type }) => type))].toSorted(),
     resources: resources
-      .filter(({ hook }) => !hook)
+      .filter(({ hook, status }) => !hook && status !== undefined)
       .map(
         ({ kind, name, status, requiresPruning }) =>
           `${kind}/${name} ${status}${requiresPruning ? ' extraneous' : ''}`,
       )
       .toSorted(),
-    results: (state?.syncResult?.resources ?? [])
+    // What a running or automated sync has recorded by now is a matter of timing.
+    results: (isBusy || state?.operation.initiatedBy?.automated ? [] : (state?.syncResult?.resources ?? []))
       .map(({ kind, name, status, hookType, hookPhase }) =>
         hookType ? `${kind} ${hookType} ${hookPhase}` : `${kind}/${name} ${status}`,
       )

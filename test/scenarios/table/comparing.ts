@@ -79,6 +79,13 @@ export const comparing: Scenario[] = [
   },
   {
     name: 'a field ignored by JSON pointer is no drift, and is kept only with RespectIgnoreDifferences',
+    differs: {
+      why: 'keeping a live value writes nothing',
+      in: [
+        'live.apps/Deployment/web.metadata.generation',
+        'live.apps/Deployment/web.metadata.annotations.kubectl.kubernetes.io/last-applied-configuration',
+      ],
+    },
     spec: ignoring({ jsonPointers: ['/spec/replicas'] }),
     steps: [
       synced(deployment('web')),

@@ -161,6 +161,7 @@ export const operations: Scenario[] = [
   },
   {
     name: 'broken YAML prunes nothing, and the app recovers',
+    differs: { why: 'an error marks no resource as due for pruning', in: ['resources'] },
     syncPolicy: AUTOMATED,
     steps: [
       { commit: { ...only(map('a')), 'b.yaml': map('b') }, expect: GOOD },

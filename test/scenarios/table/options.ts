@@ -127,6 +127,10 @@ export const syncOptions: Scenario[] = [
   },
   {
     name: 'Replace drops what others added',
+    differs: {
+      why: 'a replaced resource records what was applied',
+      in: ['live.ConfigMap/a.metadata.annotations.kubectl.kubernetes.io/last-applied-configuration'],
+    },
     steps: [
       synced(map('a', '1', options('Replace=true'))),
       { patch: { 'ConfigMap/a': { data: { theirs: 'x' } } }, expect: GOOD },
@@ -138,6 +142,10 @@ export const syncOptions: Scenario[] = [
   },
   {
     name: 'Force with Replace runs a Job again at each sync',
+    differs: {
+      why: 'a replaced resource records what was applied',
+      in: ['live.batch/Job/once.metadata.annotations.kubectl.kubernetes.io/last-applied-configuration'],
+    },
     steps: [
       synced(rerun),
       { sync: {}, expect: { ...GOOD, history: 2, deleted: ['Job/once'], created: ['Job/once'] } },
@@ -168,6 +176,7 @@ export const syncOptions: Scenario[] = [
   },
   {
     name: "another app's resource gets a warning, and FailOnSharedResource leaves it alone",
+    differs: { why: 'a refused sync lists no resource as synced', in: ['results'] },
     steps: [
       {
         commit: { 'theirs/a.yaml': map('shared'), ...only(map('own')) },

@@ -4,6 +4,10 @@ import { AUTOMATED, GOOD, map, only, plain, secret, synced } from './words.ts';
 const OPEN = { sourceRepos: ['*'], destinations: [{ server: '*', namespace: '*' }] };
 const REFUSED = { sync: 'Unknown', conditions: ['InvalidSpecError'], phase: 'none', created: [] } as const;
 const FAILED = { phase: 'Failed', created: [] } as const;
+const SAID_EARLY = {
+  why: 'a condition names the forbidden resource, which is not read',
+  in: ['conditions', 'resources'],
+};
 const role = plain('rbac.authorization.k8s.io/v1', 'ClusterRole', '$ID-role');
 
 export const projects: Scenario[] = [
@@ -21,6 +25,7 @@ export const projects: Scenario[] = [
   },
   {
     name: 'a project refuses a resource in another namespace, and nothing is applied',
+    differs: SAID_EARLY,
     project: { ...OPEN, destinations: [{ server: '*', namespace: '$ID' }] },
     steps: [
       {
@@ -31,11 +36,13 @@ export const projects: Scenario[] = [
   },
   {
     name: 'a project refuses a cluster-scoped kind that it does not list',
+    differs: SAID_EARLY,
     project: OPEN,
     steps: [{ ...synced(map('a'), role), expect: FAILED }],
   },
   {
     name: 'a project allows a listed cluster-scoped kind, and refuses a denied namespaced one',
+    differs: SAID_EARLY,
     project: {
       ...OPEN,
       clusterResourceWhitelist: [{ group: 'rbac.*', kind: 'ClusterRole' }],
@@ -45,6 +52,7 @@ export const projects: Scenario[] = [
   },
   {
     name: 'a deny window stops automated sync and lets a manual one through',
+    differs: { why: 'a condition names the window', in: ['conditions'] },
     project: {
       ...OPEN,
       syncWindows: [
