@@ -12,7 +12,7 @@ import { deleteExactly, releaseHook } from '../hooks.ts';
 import { eachOf, inventoryKeys, readListed } from '../live.ts';
 import { keyRefusal, readPolicy, type Site } from '../policy.ts';
 import { orProblem, problem } from '../problems.ts';
-import { finishStage, openStage, type StageInput, type StageOutcome } from './deletion.ts';
+import { finishStage, openStage, showDeleting, type StageInput, type StageOutcome } from './deletion.ts';
 
 /** A project that went first does not hold the deletion up. Without it, only what was once allowed is deleted. */
 async function projectOf(context: StepContext, site: Site): Promise<Project | undefined> {
@@ -73,7 +73,11 @@ export async function deleteResources(context: StepContext, input: StageInput): 
       throw problem(ConditionType.deletion, `Waiting for deletion confirmation of ${namesOf(unconfirmed)}`);
     return deleteInOrder(site, objects);
   });
-  if (going.length > 0) return { kind: 'waiting', message: `waiting for deletion of ${namesOf(going)}` };
+  if (going.length > 0) {
+    // Most deletions are over by the second look, and need no word in the status.
+    if (going.some(({ metadata }) => metadata.deletionTimestamp)) await showDeleting(context, app);
+    return { kind: 'waiting', message: `waiting for deletion of ${namesOf(going)}` };
+  }
   await finishStage(context, app, 'cascade');
   return {
     kind: 'done',

@@ -84,6 +84,15 @@ export async function finishStage(
   }));
 }
 
+/** No refresh judges an app that is being deleted, and it must not go on looking Healthy. */
+export async function showDeleting(context: StepContext, read: Application): Promise<void> {
+  await changeApp(context, read, ({ status }) => {
+    if (status?.health?.status === 'Progressing') return {};
+    const health = { status: 'Progressing', lastTransitionTime: timestamp(Date.now()) };
+    return { status: { ...status, health } };
+  });
+}
+
 export async function letGo(context: StepContext, ref: AppRef): Promise<void> {
   await finishStage(context, await getApp(context, ref));
 }

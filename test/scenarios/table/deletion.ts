@@ -30,7 +30,7 @@ export const deletion: Scenario[] = [
     metadata: CASCADING,
     steps: [
       synced(map('a', '1', wave(-1)), deployment('web'), held),
-      { deleteApp: true, expect: { app: 'deleting', deleted: ['ConfigMap/held'] } },
+      { deleteApp: true, expect: { app: 'deleting', health: 'Progressing', deleted: ['ConfigMap/held'] } },
       {
         patch: { 'ConfigMap/held': { metadata: { finalizers: null } } },
         expect: { app: 'gone', deleted: ['Deployment/web', 'ConfigMap/a'], pods: 0 },

@@ -17,6 +17,7 @@ import {
 
 const frozen = (value: string) => ({ ...map('a', value), immutable: true });
 const APPROVAL = { metadata: marked({ [Annotation.deletionApproved]: '$NOW' }) };
+const ON_RERUN = `live.batch/Job/once.metadata.annotations.${Annotation.lastApplied}`;
 const rerun = job('once', {}, marked(options('Force=true,Replace=true')));
 
 export const syncOptions: Scenario[] = [
@@ -144,7 +145,7 @@ export const syncOptions: Scenario[] = [
     name: 'Force with Replace runs a Job again at each sync',
     differs: {
       why: 'a replaced resource records what was applied',
-      in: ['live.batch/Job/once.metadata.annotations.kubectl.kubernetes.io/last-applied-configuration'],
+      in: [ON_RERUN],
     },
     steps: [
       synced(rerun),
@@ -153,6 +154,7 @@ export const syncOptions: Scenario[] = [
   },
   {
     name: 'an immutable change fails, and goes through with force',
+    differs: { why: 'a condition says that the change will be refused', in: ['conditions'] },
     steps: [
       synced(frozen('1')),
       { ...synced(frozen('2')), expect: { phase: 'Failed', sync: 'OutOfSync', deleted: [] } },
@@ -165,7 +167,7 @@ export const syncOptions: Scenario[] = [
   {
     name: 'ApplyOutOfSyncOnly leaves a Synced resource alone, and a made-up option does no harm',
     syncPolicy: { automated: {}, syncOptions: ['ApplyOutOfSyncOnly=true', 'MadeUp=true'] },
-    differs: { why: 'an unknown sync option gets a warning', in: ['conditions'] },
+    differs: { why: 'an unknown sync option gets a warning', in: ['conditions', ON_RERUN] },
     steps: [
       { commit: only(map('a'), rerun), expect: GOOD },
       {
