@@ -1,5 +1,6 @@
-import { ApplicationFailure, continueAsNew } from '@temporalio/workflow';
+import { ApplicationFailure, continueAsNew, workflowInfo } from '@temporalio/workflow';
 import type { AppRef } from '../activities/stores/applications.ts';
+import type { Ending } from '../activities/sync/conclude.ts';
 import { haltOf } from '../model/halt.ts';
 import { label } from './labels.ts';
 import { step } from './steps.ts';
@@ -12,15 +13,18 @@ import { collectWakes, historyIsLong } from './wakes.ts';
  */
 export async function syncApplication(app: AppRef, operationId?: string): Promise<{ summary: string }> {
   const wakes = collectWakes();
+  const sinceMs = workflowInfo().startTime.getTime();
   let id = operationId;
   while (!historyIsLong()) {
     wakes.take();
-    const found = await step('readOperation', 'read the operation', { ...app, id }).catch(haltOf);
+    const found = await step('readOperation', 'read the operation', { ...app, id, sinceMs }).catch(haltOf);
     if (found.kind === 'backoff') {
       id = found.id;
       await wakes.wait(found.message, found.untilMs - Date.now());
       continue;
     }
+    // A wake that comes while the run closes makes Temporal forget its last steps, whose work is done by now.
+    if (found.kind === 'ended') return report(found);
     if (found.kind !== 'found') return { summary: 'the operation has ended' };
     const { operation } = found;
     id = operation.operation;
@@ -28,10 +32,13 @@ export async function syncApplication(app: AppRef, operationId?: string): Promis
     if (verdict === undefined) continue;
     const input = { operation, verdict, revisions, pinned };
     const conclusion = await step('concludeAttempt', `record: ${verdict.phase}`, input).catch(haltOf);
-    if (conclusion.kind !== 'ended') continue;
-    label({ cluster: cluster?.server, revision: revisions.join(), outcome: conclusion.phase });
-    if (conclusion.phase === 'Succeeded') return { summary: conclusion.summary };
-    throw ApplicationFailure.nonRetryable(conclusion.summary, `Sync${conclusion.phase}`);
+    if (conclusion.kind === 'ended') return report(conclusion, cluster?.server);
   }
   return continueAsNew<typeof syncApplication>(app, id);
+}
+
+function report({ phase, summary, revisions }: Ending, cluster?: string): { summary: string } {
+  label({ cluster, revision: revisions.join(), outcome: phase });
+  if (phase === 'Succeeded') return { summary };
+  throw ApplicationFailure.nonRetryable(summary, `Sync${phase}`);
 }

@@ -31,8 +31,14 @@ export interface ConcludeInput {
   readonly pinned: boolean;
 }
 
-export type Conclusion =
-  { readonly kind: 'retry' } | { readonly kind: 'ended'; readonly phase: string; readonly summary: string };
+export interface Ending {
+  readonly kind: 'ended';
+  readonly phase: string;
+  readonly summary: string;
+  readonly revisions: readonly string[];
+}
+
+export type Conclusion = { readonly kind: 'retry' } | Ending;
 
 /** Ends the attempt's hooks that still run, applies delete policies, and takes every finalizer off. */
 async function retireHooks(
@@ -95,6 +101,15 @@ function summaryOf({ phase, message = '', syncResult, operation }: OperationStat
   return `${operation.sync?.dryRun ? 'dry run of' : 'synced'} ${revision}: ${changes || 'nothing changed'}`;
 }
 
+export function endingOf(state: OperationState): Ending {
+  return {
+    kind: 'ended',
+    phase: state.phase,
+    summary: summaryOf(state),
+    revisions: revisionsOf(state.syncResult),
+  };
+}
+
 /** Records how an attempt ended: the operation ends, or waits for its retry. */
 export async function concludeAttempt(context: StepContext, input: ConcludeInput): Promise<Conclusion> {
   const { operation, verdict } = input;
@@ -117,5 +132,5 @@ export async function concludeAttempt(context: StepContext, input: ConcludeInput
   if (isRunning(state)) return { kind: 'retry' };
   if (input.pinned)
     await removePins(context, operation, async () => stateOf(await getApp(context, operation)));
-  return { kind: 'ended', phase: state.phase, summary: summaryOf(state) };
+  return endingOf(state);
 }

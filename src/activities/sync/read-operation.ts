@@ -15,6 +15,7 @@ import type { StepContext } from '../dependencies.ts';
 import { invalidityOf, type Whereabouts, whereaboutsOf } from '../refresh/read-application.ts';
 import { type AppChange, type AppRef, changeApp, findApp, rememberApp } from '../stores/applications.ts';
 import type { OperationHandle } from '../subject.ts';
+import { type Ending, endingOf } from './conclude.ts';
 import { hasBegun } from './operation.ts';
 
 export interface FoundOperation extends Whereabouts {
@@ -32,6 +33,7 @@ export interface FoundOperation extends Whereabouts {
 
 export type OperationReading =
   | FoundOperation
+  | Ending
   | { readonly kind: 'none' }
   | { readonly kind: 'backoff'; readonly id: string; readonly message: string; readonly untilMs: number };
 
@@ -114,10 +116,13 @@ function earlyVerdict(app: Application, state: OperationState): AttemptVerdict |
   return invalid && final('Error', invalid.message);
 }
 
-/** With `id`, only that operation is looked for: each has a workflow run of its own. */
+/**
+ * With `id`, only that operation is looked for: each has a workflow run of its own. Without, one that has ended
+ * since the run began at `sinceMs` is taken for its own.
+ */
 export async function readOperation(
   context: StepContext,
-  { id, ...ref }: AppRef & { readonly id?: string },
+  { id, sinceMs, ...ref }: AppRef & { readonly id?: string; readonly sinceMs: number },
 ): Promise<OperationReading> {
   const found = await findApp(context, ref);
   if (found?.metadata.uid !== ref.uid || skipsReconciling(found)) return { kind: 'none' };
@@ -130,8 +135,11 @@ export async function readOperation(
     return retryAtMs(state) <= Date.now() && !earlyVerdict(latest, state) ? beginRetry(latest, state) : {};
   });
   const state = app.status?.operationState;
-  if (state === undefined || !isRunning(state) || (id ?? operationId(state)) !== operationId(state))
-    return { kind: 'none' };
+  if (state === undefined || (id ?? operationId(state)) !== operationId(state)) return { kind: 'none' };
+  if (!isRunning(state))
+    return id !== undefined || (state.finishedAt ?? '') >= timestamp(sinceMs)
+      ? endingOf(state)
+      : { kind: 'none' };
   const verdict = earlyVerdict(app, state);
   if (verdict === undefined && !Number.isNaN(retryAtMs(state))) {
     const untilMs = Math.min(retryAtMs(state), stopTimeMs(app, state, false) ?? Infinity);
