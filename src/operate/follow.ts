@@ -88,8 +88,8 @@ export async function follow(installation: Installation, app: Application, goal:
       if (stale) continue;
       latest = state;
       awaited = goal.awaited(state);
-      if (!goal.quiet) progress.show(state, awaited);
       if (awaited === undefined) return state;
+      if (!goal.quiet) progress.show(state, awaited);
     }
     if (goal.deletionIsGoal) return latest;
     throw new Error(`${name} was deleted`);

@@ -6,7 +6,7 @@ import { isSettled, resourceViews } from './resources.ts';
 import { hasColour, printable, type Row, table } from './text.ts';
 
 export interface Progress {
-  readonly show: (app: Application, awaited: string | undefined) => void;
+  readonly show: (app: Application, awaited: string) => void;
   readonly say: (message: string) => void;
   readonly end: () => void;
 }
@@ -23,7 +23,7 @@ function plainProgress(name: string, stream: NodeJS.WriteStream): Progress {
   return {
     show(app, awaited) {
       const rows = resourceViews(app).map((view) => rowOf(view).filter(Boolean).join('  '));
-      const lines = new Set(awaited === undefined ? rows : [...rows, awaited]);
+      const lines = new Set([...rows, awaited]);
       for (const line of lines) if (!said.has(line)) say(line);
       said = lines;
     },
@@ -51,7 +51,7 @@ function liveProgress(name: string, stream: NodeJS.WriteStream): Progress {
       const room = Math.max((stream.rows || 24) - 4, 1);
       const shown = views.length > room ? views.filter((view) => !isSettled(view)).slice(0, room) : views;
       const rest = views.length > shown.length ? [`and ${views.length - shown.length} more`] : [];
-      const head = printable(`${name} ${awaited ?? 'is done'}`);
+      const head = printable(`${name} ${awaited}`);
       draw([head, ...table(shown.map(rowOf), hasColour(stream)), ...rest].map(fitted));
     },
     say: (message) => draw(block, `${name}: ${printable(message)}\n`),

@@ -17,7 +17,7 @@ export interface WaitFor {
 
 export function operationUnderWay(app: Application): string | undefined {
   const state = app.status?.operationState;
-  if (!isRunning(state)) return app.operation && 'has a sync that no worker has started';
+  if (!isRunning(state)) return app.operation && 'waits for a worker to start its sync';
   return `is ${state?.phase === 'Running' ? 'syncing' : 'terminating its sync'}${state?.message ? `: ${state.message}` : ''}`;
 }
 

@@ -34,19 +34,13 @@ export function resourceViews(
     const failed = hasFailed(result) && compared?.status !== 'Synced';
     if (!withResults && !failed && !(result.hookType && compared)) continue;
     const { group, kind, namespace, name, hookType: hook = '' } = result;
+    // While a sync runs, its results are newer than the last comparison.
+    const ahead = isRunning(app.status?.operationState) && result.status === 'Synced';
     const ownStatus = hook ? result.hookPhase : result.status;
-    const status = hook || failed || !compared ? (ownStatus ?? '') : compared.status;
-    const message = (!failed && compared?.message) || (result.message ?? '');
-    views.set(keyText(result), {
-      group,
-      kind,
-      namespace,
-      name,
-      status,
-      health: compared?.health ?? '',
-      hook,
-      message,
-    });
+    const status = hook || failed || ahead || !compared ? (ownStatus ?? '') : compared.status;
+    const health = hook || (ahead && compared?.health === 'Missing') ? '' : (compared?.health ?? '');
+    const message = (!failed && !hook && compared?.message) || (result.message ?? '');
+    views.set(keyText(result), { group, kind, namespace, name, status, health, hook, message });
   }
   return [...views.values()];
 }

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { operationId } from '../../src/decide/operation.ts';
 import { configMap, createRepo, deployment, job, secret, useWorld } from '../support/index.ts';
 
 const world = await useWorld();
@@ -147,6 +148,20 @@ describe.concurrent('tiphys app', () => {
     const blind = await cli(`why ${name} --temporal-namespace no-such-namespace`);
     expect(blind).toMatchObject(failure(0, 'warning: no story from Temporal'));
     expect(blind.stdout).toMatch(/The last sync.* ended as Failed.*spec.replicas/);
+  });
+
+  test('a run that finds its operation over, as one does whose last steps Temporal dropped, still tells its failure', async () => {
+    const { app, name } = await manual({ 'web.yaml': deployment('web', { replicas: -1 }) });
+    const id = operationId(await app.sync());
+    const ref = { namespace: world.namespace, name, uid: (await app.get())?.metadata.uid };
+    const again = world.temporal.workflow.execute('syncApplication', {
+      taskQueue: world.namespace,
+      workflowId: `again/${id}`,
+      args: [ref, id],
+    });
+    await expect(again).rejects.toMatchObject({
+      cause: { message: expect.stringContaining('spec.replicas') },
+    });
   });
 
   test('why names the pod that keeps an app from being Healthy', async () => {

@@ -42,7 +42,7 @@ describe('what a wait still waits for', () => {
       ALL,
       'has not been refreshed',
     ],
-    [app({}, { operation: {} }), ALL, 'has a sync that no worker has started'],
+    [app({}, { operation: {} }), ALL, 'waits for a worker to start its sync'],
     [app({}, { operation: {} }), { health: true }, undefined],
     [
       app({ operationState: { operation: {}, phase: 'Succeeded', finishedAt: '2026-01-01T10:00:01Z' } }),
@@ -68,7 +68,7 @@ describe('progress', () => {
     const progress = createProgress('shop', stream, {});
     progress.show(rolling, 'is Progressing');
     progress.show(rolling, 'is Progressing');
-    progress.show(app({ resources: [resource('web'), resource('db')] }), undefined);
+    progress.show(app({ resources: [resource('web'), resource('db')] }), 'is Progressing');
     expect(stream.text.replace(/^\S+Z {2}shop {2}/gm, '').split('\n')).toEqual([
       'Deployment web  Synced  Healthy',
       'Deployment db  Synced  Progressing',

@@ -71,7 +71,11 @@ export async function checkResources(installation: Installation): Promise<Findin
       );
       const fine = found.filter((each) => each.length === 0).length;
       return [
-        finding('ok', title, `${fine} of ${objects.length} use only what is supported`),
+        finding(
+          'ok',
+          title,
+          objects.length === 0 ? 'none' : `${fine} of ${objects.length} use only what is supported`,
+        ),
         ...found.flat(),
       ];
     });

@@ -68,14 +68,17 @@ async function readChapter(client: Client, id: string, asked?: string): Promise<
   return { ...chapter, waitingFor: steps.join(', ') || (await currentDetails(client, id, runId)) };
 }
 
-/** The newest runs of an app's workflows, oldest first. Its last sync is always among them. */
+/** The newest runs of an app's workflows, oldest first and without repeats. Its last sync is always among them. */
 export async function readStory(client: Client, app: NamespacedName, most: number): Promise<Chapter[]> {
   const query = `${SearchAttribute.app} = ${JSON.stringify(`${app.namespace}/${app.name}`.slice(0, LONGEST_VALUE))}`;
-  const page = await client.workflowService.listWorkflowExecutions({
-    namespace: client.options.namespace,
-    query,
-    pageSize: most,
-  });
+  // The search attribute is unknown until a worker has run.
+  const page = await client.workflowService
+    .listWorkflowExecutions({
+      namespace: client.options.namespace,
+      query,
+      pageSize: most,
+    })
+    .catch(() => ({ executions: [] }));
   const chapters = await Promise.all([
     // The index lags, so the newest of each kind is asked for by its ID.
     ...(['refresh', 'sync', 'finalize'] as const).map((kind) => readChapter(client, workflowId(kind, app))),
@@ -86,5 +89,8 @@ export async function readStory(client: Client, app: NamespacedName, most: numbe
   const byRun = new Map(
     chapters.filter((chapter) => chapter !== undefined).map((chapter) => [chapter.runId, chapter]),
   );
-  return [...byRun.values()].toSorted((a, b) => a.startedAt.localeCompare(b.startedAt));
+  const story = [...byRun.values()].toSorted((a, b) => a.startedAt.localeCompare(b.startedAt));
+  const gist = (chapter: Chapter | undefined): string =>
+    [chapter?.kind, chapter?.trigger, chapter?.outcome].join('\n');
+  return story.filter((chapter, index) => gist(chapter) !== gist(story[index + 1]));
 }
