@@ -1,4 +1,6 @@
 import { describe, expect, test } from 'vitest';
+import { Note } from '../../src/decide/rollback.ts';
+import { targetDigest } from '../../src/decide/start-operation.ts';
 import { stepFor } from '../support/applicationset.ts';
 import { World } from './rollout-world.ts';
 
@@ -75,6 +77,26 @@ test('an app that a person rolled back is not synced again in the same run', () 
   expect(world.state).toMatchObject({ phase: 'Progressing', step: 1 });
 });
 
+test('a pass that froze after taking its turn cannot start a sync once the rollout is paused', () => {
+  const world = deployed();
+  for (const write of world.beginPass().writes) write();
+  for (const app of world.apps) world.refresh(app);
+  const { plan, writes } = world.beginPass();
+  const lateStart = writes.pop();
+  for (const write of writes) write();
+  world.annotate({ 'tiphys.io/paused': 'true' });
+  world.settle();
+  lateStart();
+  expect([plan.start.length, world.started]).toEqual([1, []]);
+});
+
+test('an app that is held back from the target fails its step, even in a new run', () => {
+  const world = deployed();
+  const { spec, metadata } = world.app('dev');
+  metadata.annotations[Note.held] = targetDigest({ sources: [spec.source], revisions: ['2'] });
+  expect([world.runOn().state.phase, world.started]).toEqual(['Failed', []]);
+});
+
 test('a finished rollout stays finished when an app falls ill later', () => {
   const world = new World(STEPS, NAMES).runOn();
   world.running.get('dev').health = 'Degraded';
@@ -97,6 +119,14 @@ describe('the rollout is held', () => {
   test('after a step that may lack an app', () => {
     const world = Object.assign(new World(STEPS, NAMES), { incompleteStep: 2 }).runOn();
     expect(world.started).toEqual(['dev@1', 'qa@1']);
+  });
+
+  test('when it has more apps than its status could hold', () => {
+    const names = Array.from({ length: 3001 }, (_, index) => `dev-${index}`);
+    expect(new World(STEPS, names).beginPass().plan).toMatchObject({
+      state: { phase: 'Held' },
+      statuses: [],
+    });
   });
 
   test('by a gate that cannot be read', () => {

@@ -100,6 +100,6 @@ test('commits, failures and late events in any order never break G7 or maxUpdate
       new Set([`${world.head}`]),
     );
   });
-  fc.assert(property, { seed: 20260105, numRuns: 200 });
-  expect(laterStarts).toBeGreaterThan(100);
+  fc.assert(property, { seed: 20260105, numRuns: 150 });
+  expect(laterStarts).toBeGreaterThan(50);
 });

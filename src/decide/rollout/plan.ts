@@ -31,7 +31,10 @@ export interface RolloutPlan {
 }
 
 const NUDGE_AGAIN_MS = 60_000;
-const LONGEST_MESSAGE = 200;
+/** Each app has an entry in the set's status, and the whole set must fit in etcd. */
+const MOST_MEMBERS = 3000;
+const ROOM_FOR_MESSAGES = 250_000;
+const LONGEST_MESSAGE = 500;
 const SHOWN: Readonly<Record<Standing, string>> = {
   done: 'Healthy',
   stale: 'Waiting',
@@ -96,7 +99,7 @@ function nextInLine(apps: readonly Assessed[], room: number): Assessed[] {
     .filter(({ standing }) => standing === 'due');
 }
 
-function statusOf(member: Assessed, starts: boolean, now: string): MemberStatus {
+function statusOf(member: Assessed, starts: boolean, now: string, longest: number): MemberStatus {
   const { app, step, standing, revisions, recorded } = member;
   const status = starts ? 'Pending' : SHOWN[standing];
   const message = step === 0 ? 'No step selects it' : starts ? 'A sync has been asked for' : member.message;
@@ -104,7 +107,7 @@ function statusOf(member: Assessed, starts: boolean, now: string): MemberStatus 
     application: app.metadata.name,
     status,
     step: String(step === 0 ? -1 : step),
-    message: publicMessage(message, LONGEST_MESSAGE),
+    message: publicMessage(message, longest),
     targetRevisions: [...revisions],
     lastTransitionTime: (recorded?.status === status ? recorded.lastTransitionTime : undefined) ?? now,
   };
@@ -117,6 +120,11 @@ function statusOf(member: Assessed, starts: boolean, now: string): MemberStatus 
 export function planRollout(facts: RolloutFacts): RolloutPlan {
   const { set, nowMs } = facts;
   const identity = identityOf(facts);
+  if (facts.members.length > MOST_MEMBERS) {
+    const message = `A rollout may have at most ${MOST_MEMBERS} Applications: split the set`;
+    const state = { phase: 'Held', step: 1, message, ...identity } as const;
+    return { state, statuses: [], withdraw: [], nudge: [], start: [], again: false };
+  }
   const before = stateOf(set);
   const sameRun = before?.run === identity.run;
   const entries = new Map(set.status?.applicationStatus?.map((entry) => [entry.application, entry]));
@@ -145,10 +153,11 @@ export function planRollout(facts: RolloutFacts): RolloutPlan {
     !hasOperation(app) &&
     app.metadata.annotations?.[RUN_NOTE] !== before?.run;
   const withdraw = members.filter((member) => hasUnusedTurn(member) && !line.includes(member));
+  const longest = Math.min(LONGEST_MESSAGE, Math.floor(ROOM_FOR_MESSAGES / members.length));
   const start = new Set(withdraw.length > 0 ? [] : line);
   return {
     state: { ...progress, ...identity },
-    statuses: members.map((member) => statusOf(member, start.has(member), timestamp(nowMs))),
+    statuses: members.map((member) => statusOf(member, start.has(member), timestamp(nowMs), longest)),
     withdraw,
     nudge: members.filter((member) => member.step > 0 && needsNudge(member, nowMs)),
     start: [...start],
