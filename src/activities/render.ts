@@ -11,6 +11,8 @@ import { permittedAccess, TARGET_STATE_FAILED } from './revision.ts';
 import { type Aim, aimOf, type Subject } from './subject.ts';
 import { unchangedRevisions } from './unchanged-paths.ts';
 
+const UNHEARD_FAILURE_MS = 30_000;
+
 export interface RenderInput {
   readonly subject: Subject;
   readonly cluster: ClusterInfo;
@@ -38,23 +40,31 @@ async function verifySignatures(
   }
 }
 
-/** No step's signal ends a rendering: the step that takes over from a slow one joins it. */
-function renderOnce(
-  { memos, renderer }: StepContext,
+/**
+ * No step's signal ends a rendering: the step that takes over from a slow one joins it. A failure is kept until a
+ * step that still counts has heard it, or one that blocks the process past each step's lease would repeat for ever.
+ */
+async function renderOnce(
+  { memos, renderer, scope }: StepContext,
   key: string,
   request: RenderRequest,
 ): Promise<Rendering> {
-  const work =
-    memos.renderingsUnderWay.get(key) ??
-    renderer
-      .render(request)
-      .then((rendering) => {
-        memos.renderings.set(key, rendering);
-        return rendering;
-      })
-      .finally(() => memos.renderingsUnderWay.delete(key));
+  const work = memos.renderingsUnderWay.get(key) ?? renderer.render(request);
   memos.renderingsUnderWay.set(key, work);
-  return work;
+  const forget = (): void => {
+    if (memos.renderingsUnderWay.get(key) === work) memos.renderingsUnderWay.delete(key);
+  };
+  try {
+    const rendering = await work;
+    if (memos.renderings.peek(key) !== rendering) memos.renderings.set(key, rendering);
+    forget();
+    return rendering;
+  } catch (error) {
+    setTimeout(forget, UNHEARD_FAILURE_MS).unref();
+    await scope.beforeWrite?.();
+    forget();
+    throw error;
+  }
 }
 
 /** The manifests of these revisions: remembered, or else rendered. The project's rules are checked each time. */

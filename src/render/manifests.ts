@@ -1,14 +1,31 @@
+import { setImmediate } from 'node:timers/promises';
 import { InputError } from '../model/errors.ts';
 import { isRecord, type KubeObject } from '../model/object.ts';
-import { readDocuments } from '../yaml/read.ts';
+import { eachDocument, type YamlDocument } from '../yaml/read.ts';
 import { LIMITS } from './limits.ts';
 
 /** Makes the error for a field of the document being read. */
 type Fault = (path: readonly string[], problem: string) => InputError;
 
+/** Reading is synchronous, which is several times faster, with a pause for other work this often. */
+export const SLICE_MS = 20;
+
+/** The documents of a text that may take seconds to parse. Heartbeats and other apps go on meanwhile. */
+export async function readInSlices(text: string, fileName: string): Promise<YamlDocument[]> {
+  const documents: YamlDocument[] = [];
+  let pausedAt = performance.now();
+  for (const document of eachDocument(text, fileName)) {
+    documents.push(document);
+    if (performance.now() - pausedAt < SLICE_MS) continue;
+    await setImmediate();
+    pausedAt = performance.now();
+  }
+  return documents;
+}
+
 /** The manifests of a YAML or JSON text, checked, with Lists flattened. */
-export function readManifests(text: string, fileName: string): KubeObject[] {
-  return manifestsOf(readDocuments(text, fileName), text, fileName);
+export async function readManifests(text: string, fileName: string): Promise<KubeObject[]> {
+  return manifestsOf(await readInSlices(text, fileName), text, fileName);
 }
 
 export function manifestsOf(

@@ -31,18 +31,21 @@ export function decodeText(bytes: Uint8Array): string {
 
 /** Every document of a YAML or JSON text that is not empty or null. Errors quote nothing of the text. */
 export function readDocuments(text: string, fileName: string): YamlDocument[] {
+  return [...eachDocument(text, fileName)];
+}
+
+/** Like `readDocuments`, but parses each document only when it is asked for. */
+export function* eachDocument(text: string, fileName: string): Generator<YamlDocument> {
   if (text.length > SIZE_LIMIT) throw new InputError(`${fileName}: larger than ${SIZE_LIMIT / 2 ** 20} MiB`);
   const clean = withPlainLineEnds(text.replace(/^\uFEFF/, ''));
   const budget = { left: clean.length + ALIAS_LIMIT };
-  const documents = readJsonStream(clean) ?? readYamlStream(clean, fileName);
-  return documents
-    .filter(({ value }) => value !== null && value !== undefined)
-    .map(({ value, line }) => ({
-      line,
-      value: expand(value, budget, (reason, path) => {
-        throw new InputError(`${fileName}:${locatorOf(clean)(line, path)}: ${reason}`);
-      }),
-    }));
+  for (const { value, line } of readJsonStream(clean) ?? readYamlStream(clean, fileName)) {
+    if (value === null || value === undefined) continue;
+    const expanded = expand(value, budget, (reason, path) => {
+      throw new InputError(`${fileName}:${locatorOf(clean)(line, path)}: ${reason}`);
+    });
+    yield { line, value: expanded };
+  }
 }
 
 /** The one document of a text; undefined if it has none. */
@@ -62,11 +65,10 @@ function readJsonStream(text: string): YamlDocument[] | undefined {
   }
 }
 
-function readYamlStream(text: string, fileName: string): YamlDocument[] {
+function* readYamlStream(text: string, fileName: string): Generator<YamlDocument> {
   const options = loadOptions();
-  return splitYaml(text).flatMap((chunk) =>
-    parse(chunk, fileName, options).map((value) => ({ value, line: chunk.line })),
-  );
+  for (const chunk of splitYaml(text))
+    yield* parse(chunk, fileName, options).map((value) => ({ value, line: chunk.line }));
 }
 
 function parse(chunk: Chunk, fileName: string, options: LoadOptions): unknown[] {

@@ -66,15 +66,19 @@ export function planOf(
 }
 
 /** Manifests that came with the request, as `argocd app sync --local` sends them. */
-function localManifests({ site, namespace }: Attempt, project: Project | undefined): KubeObject[] {
+async function localManifests(
+  { site, namespace }: Attempt,
+  project: Project | undefined,
+): Promise<KubeObject[]> {
   if (project?.spec.signatureKeys?.length)
     throw new InputError(
       `project ${project.metadata.name} has signatureKeys, so local manifests cannot be synced`,
     );
   const texts = site.app.operation?.sync?.manifests;
   if (!texts?.length) throw new InputError('operation.sync.manifests was taken away before the sync began');
-  return texts
-    .flatMap((text, index) => readManifests(text, `operation.sync.manifests[${index}]`))
+  const read = texts.map((text, index) => readManifests(text, `operation.sync.manifests[${index}]`));
+  return (await Promise.all(read))
+    .flat()
     .map((object) => markAsOwned(object, site.instance, namespace, site.settings.tracking));
 }
 
@@ -85,9 +89,10 @@ async function manifestsOf(
   project?: Project,
 ): Promise<{ manifests: readonly KubeObject[]; reproducible: boolean }> {
   const rendering = attempt.state.operation.sync?.manifests?.length
-    ? await orProblem(context, ConditionType.comparison, TARGET_STATE_FAILED, () =>
-        Promise.resolve({ manifests: localManifests(attempt, project), sourceTypes: ['local'] }),
-      )
+    ? await orProblem(context, ConditionType.comparison, TARGET_STATE_FAILED, async () => ({
+        manifests: await localManifests(attempt, project),
+        sourceTypes: ['local'],
+      }))
     : await renderingOf(context, await aimOf(context, input.operation), input);
   const { manifests } = await settleWithinLimits(
     context,

@@ -3,9 +3,9 @@ import { setImmediate } from 'node:timers/promises';
 import { InputError, messageOf } from '../../model/errors.ts';
 import { globProblem, matchGlob } from '../../model/glob.ts';
 import type { KubeObject } from '../../model/object.ts';
-import { readDocuments, type YamlDocument } from '../../yaml/read.ts';
+import type { YamlDocument } from '../../yaml/read.ts';
 import { describeBytes, LIMITS } from '../limits.ts';
-import { looksLikeManifest, manifestsOf } from '../manifests.ts';
+import { looksLikeManifest, manifestsOf, readInSlices, SLICE_MS } from '../manifests.ts';
 import { confined, listFolder, nameIn, readText } from '../paths.ts';
 import type { Context } from './context.ts';
 
@@ -14,8 +14,6 @@ const SKIP_MARKER = '+argocd:skip-file-rendering';
 const MANIFEST_KEY = /\b(?:apiVersion|kind|metadata)["']?\s*:/;
 const PAST_A_LIMIT = /aliases|nested more than|null byte|non-printable/;
 const LFS_POINTER = 'version https://git-lfs.github.com/spec/';
-/** Files are read synchronously, which is several times faster, with a pause for other work this often. */
-const SLICE_MS = 20;
 
 export async function renderDirectory(context: Context): Promise<KubeObject[]> {
   const { root, dir, job } = context;
@@ -33,7 +31,7 @@ export async function renderDirectory(context: Context): Promise<KubeObject[]> {
       );
     if (name.endsWith('.jsonnet'))
       manifests.push(await (await import('./jsonnet.ts')).renderJsonnet(context, path));
-    else manifests.push(manifestsOfFile(context, text, name));
+    else manifests.push(await manifestsOfFile(context, text, name));
     if (Date.now() - pausedAt < SLICE_MS) continue;
     await setImmediate();
     job.caller.signal?.throwIfAborted();
@@ -60,12 +58,12 @@ function selectFiles({ dir, source }: Context): string[] {
   return walk(dir);
 }
 
-function manifestsOfFile({ warn }: Context, text: string, name: string): KubeObject[] {
+async function manifestsOfFile({ warn }: Context, text: string, name: string): Promise<KubeObject[]> {
   if (text.startsWith(LFS_POINTER))
     throw new InputError(`${name} is stored in Git LFS, which is not supported`);
   let documents: YamlDocument[];
   try {
-    documents = readDocuments(text, name);
+    documents = await readInSlices(text, name);
   } catch (error) {
     const stray = !name.endsWith('.json') && !MANIFEST_KEY.test(text) && !PAST_A_LIMIT.test(messageOf(error));
     if (!stray) throw error;

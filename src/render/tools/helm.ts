@@ -98,9 +98,9 @@ function csv(path: string): string {
 }
 
 /** Blames a bad manifest on the template that Helm names above it. */
-function manifestsOfOutput(output: string): KubeObject[] {
+async function manifestsOfOutput(output: string): Promise<KubeObject[]> {
   try {
-    return readManifests(output, OUTPUT);
+    return await readManifests(output, OUTPUT);
   } catch (error) {
     const [, line, problem] =
       /^[^:]*:(\d+): (.*)$/s.exec(error instanceof InputError ? error.message : '') ?? [];
