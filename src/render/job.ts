@@ -3,6 +3,7 @@ import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { digestOf } from '../model/digest.ts';
+import { LIMITS } from './limits.ts';
 import {
   type CacheFolders,
   discard,
@@ -13,6 +14,7 @@ import {
   remove,
   touch,
 } from './system/cache.ts';
+import { createGate, type Gate } from './system/gate.ts';
 import { openPrivateFile, type PrivateFile } from './system/private-file.ts';
 import { type Outcome, run, type RunOptions } from './system/run.ts';
 import { createShare, type ShareOptions, untilAborted } from './system/share.ts';
@@ -27,6 +29,9 @@ export class Workshop {
   readonly share = createShare();
   /** Held only by programs that compute, never while waiting on the network. */
   readonly processors: LimitFunction = pLimit(availableParallelism() + 1);
+  readonly hosts: Gate = createGate(LIMITS.callsPerHost, LIMITS.lookupMs / 2);
+  /** One repository that hangs must not take all of its host's places. */
+  readonly repositories: Gate = createGate(LIMITS.callsPerRepository, LIMITS.lookupMs / 2);
   /** Short-lived tokens, by the digest of the credentials that they were issued for. */
   readonly tokens = new Map<string, { readonly token: string; readonly expiresAt: number }>();
   #cache: CacheFolders | undefined;

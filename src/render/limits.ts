@@ -19,6 +19,9 @@ export const LIMITS = {
   toolMs: 90 * SECOND,
   /** Asking a server for its branches and tags, and how long any server may stay silent. */
   lookupMs: 60 * SECOND,
+  /** Lookups under way at once, and as many fetches. */
+  callsPerHost: 16,
+  callsPerRepository: 4,
   /** One fetch or download. */
   transferMs: 600 * SECOND,
   /** Repositories, checkouts, charts and artifacts on disk. Those in use are kept even past this. */

@@ -3,10 +3,11 @@ import type { Repository } from '../credentials.ts';
 import { requireOnline } from '../further.ts';
 import type { Job } from '../job.ts';
 import { LIMITS } from '../limits.ts';
+import type { GateCall } from '../system/gate.ts';
 import { withoutSecrets } from '../tools/complaints.ts';
 import { complaintOf, git, type GitOptions } from './command.ts';
 import { loginFor } from './login.ts';
-import { transportOf } from './url.ts';
+import { hostOf, transportOf } from './url.ts';
 
 /** Refs by full name. An annotated tag is there twice: as `name`, and as `name^{}` with its commit. */
 export type Refs = ReadonlyMap<string, string>;
@@ -14,8 +15,27 @@ export type Refs = ReadonlyMap<string, string>;
 const USERS_FAULT =
   /Authentication failed|could not read Username|Permission denied|Host key verification|not found|does not appear to be a git repo|error: 40[134]/i;
 
-/** Runs a Git command that talks to the repository's server. */
-export async function askRemote(
+/** Runs a Git command that talks to the repository's server, when it is its turn there. */
+export function askRemote(
+  job: Job,
+  repository: Repository,
+  args: readonly string[],
+  options: GitOptions,
+): Promise<string> {
+  const { url } = repository;
+  const { hosts, repositories } = job.workshop;
+  const refusal = (): Error => new Error(`repository ${url}: its server does not answer`);
+  const turnAt = (place: string): GateCall => ({
+    key: `${args[0]} ${place}`,
+    signal: job.caller.signal,
+    refusal,
+  });
+  return repositories(turnAt(url), () =>
+    hosts(turnAt(hostOf(url)), () => ask(job, repository, args, options)),
+  );
+}
+
+async function ask(
   job: Job,
   repository: Repository,
   args: readonly string[],
