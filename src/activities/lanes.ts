@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
 
-const SLOW_FOR_MS = 60_000;
+/** Longer than the pause between two tries after an error. The first quick step ends it sooner. */
+const SLOW_FOR_MS = 300_000;
 const MOST_LANES = 10_000;
 
 /** Remembers which repositories and clusters answer slowly, so that their steps hold no workflow task. */

@@ -108,7 +108,8 @@ async function compareAndDecide(found: FoundApplication, wake: Wake, children: C
       'recordProblem',
       `record the ${halt.type}`,
       { ...thisLook, problem, cluster, revisions },
-      onCluster,
+      // Without a cluster it asks none, and its speed must not be taken for the cluster's.
+      cluster ? onCluster : {},
     );
     return { summary: `${halt.type}: ${halt.message}`, labels: labels(halt.type) };
   }
