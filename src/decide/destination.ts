@@ -46,7 +46,7 @@ export function allClusters(
 /** Whether a destination's text names this cluster. It may name others too: only `chooseCluster` settles that. */
 export function namesCluster(destination: Destination, cluster: ClusterInfo): boolean {
   return destination.server
-    ? trimServer(destination.server) === cluster.server
+    ? trimServer(hideUrlCredentials(destination.server)) === cluster.server
     : destination.name === cluster.name;
 }
 

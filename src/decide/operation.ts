@@ -1,4 +1,5 @@
 import { type Application, type Destination, destinationSchema } from '../model/application.ts';
+import { hideUrlCredentials } from '../model/errors.ts';
 import { parseDuration } from '../model/duration.ts';
 import { Annotation, OperationInfo } from '../model/names.ts';
 import type { Operation, OperationState, ResourceResult, RetryStrategy } from '../model/operation.ts';
@@ -73,7 +74,7 @@ export function isRollback(operation: Operation): boolean {
 
 export function destinationText({ server, name, namespace }: Destination): string {
   return JSON.stringify({
-    server: server || undefined,
+    server: hideUrlCredentials(server ?? '') || undefined,
     name: name || undefined,
     namespace: namespace || undefined,
   });

@@ -1,4 +1,5 @@
 import type { ClusterInfo } from '../model/cluster.ts';
+import { hideUrlCredentials } from '../model/errors.ts';
 import { Annotation } from '../model/names.ts';
 import { type KubeObject, secretText } from '../model/object.ts';
 
@@ -11,7 +12,8 @@ export function clusterInfoOf(secret: KubeObject): ClusterInfo {
   const { name, uid = '', resourceVersion = '', annotations } = secret.metadata;
   return {
     name: value('name'),
-    server: value('server').replace(/(?<!\/)\/+$/, ''),
+    // This value goes into histories and logs. A login in the URL is not used.
+    server: hideUrlCredentials(value('server')).replace(/(?<!\/)\/+$/, ''),
     namespaces: value('namespaces')
       .split(',')
       .map((namespace) => namespace.trim())

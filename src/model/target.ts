@@ -1,4 +1,4 @@
-import type { Application, ApplicationSpec, ApplicationStatus } from './application.ts';
+import type { Application, ApplicationSpec, ApplicationStatus, Destination } from './application.ts';
 import { digestOf } from './digest.ts';
 import { hideUrlCredentials } from './errors.ts';
 import { canonicalJson } from './json.ts';
@@ -65,10 +65,17 @@ export function sourcesDigest(sources: readonly Source[]): string {
   return digestOf(sources.map((source) => withoutEmpty(publicSource(source))));
 }
 
+/** A destination as a status shows it: with no login in its URL. */
+function publicDestination(destination: Destination): Destination {
+  return destination.server
+    ? { ...destination, server: hideUrlCredentials(destination.server) }
+    : destination;
+}
+
 export function comparedToOf(spec: ApplicationSpec): ComparedTo {
   const sources = sourcesOf(spec).map(publicSource);
   return {
-    destination: spec.destination,
+    destination: publicDestination(spec.destination),
     ...(hasMultipleSources(spec) ? { sources } : { source: sources[0] }),
     ...(spec.ignoreDifferences?.length ? { ignoreDifferences: spec.ignoreDifferences } : {}),
   };
@@ -79,7 +86,7 @@ export function statusMatchesSpec(app: Application): boolean {
   const compared = app.status?.sync?.comparedTo;
   if (compared === undefined) return false;
   const rest = (side: ComparedTo | ApplicationSpec): string =>
-    canonicalJson(withoutEmpty([side.destination, side.ignoreDifferences]));
+    canonicalJson(withoutEmpty([publicDestination(side.destination ?? {}), side.ignoreDifferences]));
   return (
     sourcesDigest(sourcesOf(compared)) === sourcesDigest(sourcesOf(app.spec)) &&
     rest(compared) === rest(app.spec)
