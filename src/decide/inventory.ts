@@ -5,19 +5,24 @@ import type { Tracking } from '../model/settings.ts';
 import { ownerOf } from '../model/tracking.ts';
 import { publicMessage } from './conditions.ts';
 
-/** With an operation's results and the spec, an Application then stays under etcd's 1.5 MiB. */
-const ROOM_BYTES = 900_000;
+/** With an operation's results, the conditions and the spec, an Application then stays under etcd's 1.5 MiB. */
+const ROOM_BYTES = 1_100_000;
 /** What an entry takes beside its names, with a health and a wave. */
-const ENTRY_BYTES = 125;
+const ENTRY_BYTES = 135;
+/** A hook's result is never dropped from a status. */
+const HOOK_RESULT_BYTES = 400;
 const MOST_MESSAGES = 100;
 const LONGEST_MESSAGE = 500;
 
-/** Why so many resources cannot be listed in a status, if they cannot. */
-export function inventoryProblem(entries: readonly ResourceStatus[]): string | undefined {
-  const bytes = entries.reduce((sum, entry) => sum + ENTRY_BYTES + keyText(entry).length, 0);
+/** Why so many resources cannot be listed in a status, if they cannot. `advice` says what to do about it. */
+export function inventoryProblem(entries: readonly ResourceStatus[], advice: string): string | undefined {
+  const sizes = new Map(
+    entries.map((entry) => [keyText(entry), ENTRY_BYTES + (entry.hook ? HOOK_RESULT_BYTES : 0)]),
+  );
+  const bytes = [...sizes].reduce((sum, [key, size]) => sum + key.length + size, 0);
   if (bytes <= ROOM_BYTES) return undefined;
-  const most = Math.floor((entries.length * ROOM_BYTES) / bytes);
-  return `${entries.length} resources are more than an Application's status can list (about ${most} with names like these): split the app`;
+  const most = Math.floor((sizes.size * ROOM_BYTES) / bytes);
+  return `${sizes.size} resources are more than an Application's status can list (about ${most} with names like these): ${advice}`;
 }
 
 /** Sorted, with health messages cut to what a status has room for. */

@@ -1,8 +1,10 @@
 import { keyText } from '../model/object.ts';
 import type { ResourceResult } from '../model/operation.ts';
 
-/** A status keeps this many results, so that the Application stays under etcd's 1.5 MiB. */
-export const MOST_RESULTS = 1000;
+/** A status keeps this much of results, so that the Application stays under etcd's 1.5 MiB. */
+const ROOM_BYTES = 200_000;
+/** What a result takes beside its names and its message. */
+const RESULT_BYTES = 135;
 
 export function resultId(
   result: Pick<ResourceResult, 'group' | 'kind' | 'namespace' | 'name' | 'syncPhase'>,
@@ -30,7 +32,9 @@ export function mergeResults(
   changes: readonly ResourceResult[],
 ): ResourceResult[] {
   const merged = [...new Map([...previous, ...changes].map((result) => [resultId(result), result])).values()];
-  if (merged.length <= MOST_RESULTS) return merged;
-  const kept = new Set(merged.toSorted((a, b) => importance(b) - importance(a)).slice(0, MOST_RESULTS));
+  let room = ROOM_BYTES;
+  const fits = (result: ResourceResult): boolean =>
+    (room -= RESULT_BYTES + keyText(result).length + (result.message?.length ?? 0)) >= 0;
+  const kept = new Set(merged.toSorted((a, b) => importance(b) - importance(a)).filter(fits));
   return merged.filter((result) => kept.has(result) || result.hookType !== undefined);
 }

@@ -1,5 +1,6 @@
 import { ConditionType, type Problem } from '../../decide/conditions.ts';
 import { entryOf, type Finding, healthOf, summaryOf, syncStatusOf } from '../../decide/findings.ts';
+import { isHook } from '../../decide/hooks.ts';
 import { inventoryProblem } from '../../decide/inventory.ts';
 import { specProblems } from '../../decide/spec.ts';
 import { namespaceMetadataChanged } from '../../decide/start-operation.ts';
@@ -34,7 +35,17 @@ export async function settleWithinLimits(
   const settled = await orProblem(context, ConditionType.comparison, TARGET_STATE_FAILED, () =>
     settle(site, rendered, namespace),
   );
-  const tooMany = inventoryProblem(settled.manifests.map((object) => entryOf(versionedKeyOf(object))));
+  const wanted = settled.manifests.map((object) => ({
+    ...entryOf(versionedKeyOf(object)),
+    hook: isHook(object),
+  }));
+  // What the app has stays listed until it is pruned.
+  const tooMany =
+    inventoryProblem(wanted, 'split the app') ??
+    inventoryProblem(
+      [...(site.app.status?.resources ?? []), ...wanted],
+      'those that it has count too, so replace them in smaller steps',
+    );
   if (tooMany !== undefined) throw problem(ConditionType.comparison, tooMany);
   return settled;
 }
