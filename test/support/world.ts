@@ -42,6 +42,8 @@ export interface WorldOptions {
   readonly worker?: WorkerOptions | false;
   /** Keys of `argocd-cm`. */
   readonly settings?: Record<string, string>;
+  /** How long a wait may take, where the usual is too short. */
+  readonly patienceMs?: number;
 }
 
 /** A world that the caller closes. */
@@ -63,7 +65,8 @@ export async function startWorld(options: WorldOptions = {}) {
     TIPHYS_TASK_QUEUE: namespace,
   };
   const context = () => workers.map((worker) => `Log of worker ${worker.pid}:\n${worker.tail()}`).join('\n');
-  const untilHere: typeof until = (what, read, holds, more) => until(what, read, holds, { context, ...more });
+  const untilHere: typeof until = (what, read, holds, more) =>
+    until(what, read, holds, { context, timeoutMs: options.patienceMs, ...more });
   const app = (name: string, target = name) =>
     appHandle({ client, until: untilHere }, { namespace, name }, target);
 
