@@ -1,6 +1,5 @@
 // Writes dist/: the programs, as flat chunks that load on demand, and the workflow bundle.
 import { createHash } from 'node:crypto';
-import { existsSync } from 'node:fs';
 import { mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -61,7 +60,6 @@ async function buildPrograms(): Promise<void> {
 /** Temporal's bundler takes seconds, so a quick bundle of the same code tells whether it has to run. */
 async function buildWorkflows(): Promise<void> {
   const workflowsPath = join(root, 'src/workflows/index.ts');
-  if (!existsSync(workflowsPath)) return;
   const quick = await build({ ...common, entryPoints: [workflowsPath], packages: 'external' });
   const digest = createHash('sha256')
     .update(quick.outputFiles[0]?.text ?? '')

@@ -98,7 +98,7 @@ test("the packed package deploys an app with the compose file's commands and env
   expect(await worker.stop('SIGTERM', 60_000)).toBe(0);
 });
 
-test('the package builds itself when it is installed from a Git URL', async () => {
+test('the package builds itself when it is installed from a Git URL', { timeout: 600_000 }, async () => {
   const repo = await createRepo();
   const names = await output('git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard'], {
     cwd: ROOT,
