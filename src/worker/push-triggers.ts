@@ -42,6 +42,8 @@ export async function wakeForPush(
       servesNamespace({ applicationNamespaces: sets.namespaces }, namespace, set.metadata.namespace) &&
       pushMovesGenerators(push, fieldAt(set, 'spec', 'generators')),
   );
-  await eachOf(moved, (set) => annotate(APPLICATION_SETS, set.metadata, { [SetAnnotation.refresh]: 'true' }));
+  // A new value each time, so that a generation that is under way does not take this push as answered.
+  const request = { [SetAnnotation.refresh]: new Date().toISOString() };
+  await eachOf(moved, (set) => annotate(APPLICATION_SETS, set.metadata, request));
   return [...apps, ...moved].map(({ metadata }) => `${metadata.namespace}/${metadata.name}`);
 }
