@@ -7,6 +7,7 @@ import { timestamp } from '../../model/duration.ts';
 import { hasOperation } from '../../model/target.ts';
 import type { StepContext } from '../dependencies.ts';
 import { findCluster } from '../destination.ts';
+import { createFence } from '../fence.ts';
 import { actingOn, openSite, type Site } from '../policy.ts';
 import { problem, superseded } from '../problems.ts';
 import { whereaboutsOf } from '../refresh/read-application.ts';
@@ -58,9 +59,14 @@ export async function openStage(
   input: StageInput,
   stage: DeletionStage,
 ): Promise<Site> {
-  const app = await getApp(context, input.app);
-  if (stageOf(app) !== stage) throw superseded();
-  return actingOn(context, await openSite(context, app, input.cluster), app.spec.destination.namespace ?? '');
+  const { confirm, guard } = createFence(context, async () => {
+    const latest = await getApp(context, input.app);
+    if (stageOf(latest) !== stage) throw superseded();
+    return latest;
+  });
+  const app = await confirm();
+  const site = await openSite(context, app, input.cluster);
+  return guard(await actingOn(context, site, app.spec.destination.namespace ?? ''));
 }
 
 function withDeletionCondition(app: Application, message: string | undefined): Application['status'] {

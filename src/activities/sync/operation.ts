@@ -6,12 +6,10 @@ import { Halted } from '../../model/halt.ts';
 import type { OperationState } from '../../model/operation.ts';
 import type { ApplyWishes } from '../apply-options.ts';
 import type { StepContext } from '../dependencies.ts';
+import { createFence } from '../fence.ts';
 import { actingOn, openSite, type Site } from '../policy.ts';
 import { changeApp, getApp } from '../stores/applications.ts';
 import { type OperationHandle, runningState } from '../subject.ts';
-
-/** A step that writes for longer than this asks again whether its operation still runs. */
-const CONFIRMED_FOR_MS = 3000;
 
 export interface AttemptInput {
   readonly operation: OperationHandle;
@@ -70,27 +68,17 @@ export async function openAttempt(
   grace: 'none' | 'once begun' | 'always' = 'none',
 ): Promise<Attempt> {
   let app: Application;
-  let confirmedAt = 0;
-  let confirming: Promise<unknown> | undefined;
 
   const hasGrace = (state: OperationState): boolean =>
     grace === 'always' || isFailing(state) || (grace === 'once begun' && hasBegun(state));
 
-  async function confirm(): Promise<OperationState> {
-    const askedAt = performance.now();
+  const { confirm, guard } = createFence(context, async () => {
     app = await getApp(context, operation);
     const state = runningState(app, operation);
     const stop = stopOf(app, state, Date.now(), hasGrace(state));
     if (stop) throw new Halted({ kind: 'stopped', ...stop });
-    confirmedAt = askedAt;
     return state;
-  }
-
-  async function beforeWrite(): Promise<void> {
-    if (performance.now() - confirmedAt < CONFIRMED_FOR_MS) return;
-    await (confirming ??= confirm().finally(() => (confirming = undefined)));
-    await context.scope.beforeWrite?.();
-  }
+  });
 
   const state = await confirm();
   const current = (): Application => app;
@@ -104,7 +92,7 @@ export async function openAttempt(
   const note: Attempt['note'] = (change) =>
     record((latest, { status }) => ({ ...status, operationState: advanced(latest, change) }));
   return {
-    site: { ...site, client: site.client.scoped({ beforeWrite }) },
+    site: guard(site),
     state,
     namespace,
     wishes: wishesOf(site.app, state),
