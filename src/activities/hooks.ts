@@ -2,6 +2,7 @@ import { type DeletePolicy, deletePolicies, isHook } from '../decide/hooks.ts';
 import { versionedKeyOf } from '../decide/sync-plan.ts';
 import { isConflict, isNotFound } from '../kube/errors.ts';
 import { InputError } from '../model/errors.ts';
+import { canonicalJson } from '../model/json.ts';
 import { Annotation, Finalizer } from '../model/names.ts';
 import { describeKey, keyOf, type KubeObject } from '../model/object.ts';
 import { ownerOf } from '../model/tracking.ts';
@@ -38,19 +39,31 @@ export async function releaseHook(site: Site, read: KubeObject): Promise<void> {
   }
 }
 
-/** Deletes this very object. False if it was gone, or another has taken its name. */
+/** All that a decision to delete an object rests on. */
+function claimsOn({ metadata: { uid, labels, annotations, ownerReferences } }: KubeObject): string {
+  return canonicalJson([uid, labels, annotations, ownerReferences]);
+}
+
+/** Deletes this very object. False if it was gone, another has taken its name, or its marks have changed since. */
 export async function deleteExactly(
   site: Site,
-  live: KubeObject,
+  judged: KubeObject,
   propagation: 'Foreground' | 'Background' | 'Orphan',
 ): Promise<boolean> {
-  await releaseHook(site, live);
-  try {
-    return await site.client.delete(versionedKeyOf(live), { uid: live.metadata.uid, propagation });
-  } catch (error) {
-    if (isConflict(error)) return false;
-    throw error;
+  const key = versionedKeyOf(judged);
+  await releaseHook(site, judged);
+  let live: KubeObject | undefined = judged;
+  while (live !== undefined && claimsOn(live) === claimsOn(judged)) {
+    const { uid, resourceVersion } = live.metadata;
+    try {
+      return await site.client.delete(key, { uid, resourceVersion, propagation });
+    } catch (error) {
+      if (!isConflict(error)) throw error;
+      live = await readLive(site, key);
+      if (live?.metadata.resourceVersion === resourceVersion) throw error;
+    }
   }
+  return false;
 }
 
 /**

@@ -62,7 +62,11 @@ async function pruneOne(attempt: Attempt, live: KubeObject | undefined, run: Pru
   if (run.dryRun) return pruned;
   const policy = syncOption('PrunePropagationPolicy', wishes.options);
   const propagation = policy === 'background' || policy === 'orphan' ? PROPAGATIONS[policy] : 'Foreground';
-  if (live.metadata.deletionTimestamp === undefined) await deleteExactly(site, live, propagation);
+  if (live.metadata.deletionTimestamp === undefined && !(await deleteExactly(site, live, propagation))) {
+    const now = await readLive(site, versionedKeyOf(live));
+    if (now?.metadata.uid === live.metadata.uid)
+      return skipped('ignored (changed while it was being pruned)');
+  }
   // An app that prunes itself goes only once this sync has ended.
   return run.awaitsDeletion && live.metadata.uid !== site.app.metadata.uid
     ? { ...pruned, hookPhase: 'Running' }
