@@ -1,12 +1,13 @@
 import { createHash } from 'node:crypto';
 import { promisify } from 'node:util';
 import { gunzip, gzip } from 'node:zlib';
+import { isRunning } from '../../decide/operation.ts';
 import { isAlreadyExists } from '../../kube/errors.ts';
 import { fromJson, toJson } from '../../model/json.ts';
 import { fieldAt, type KubeObject } from '../../model/object.ts';
 import type { StepContext } from '../dependencies.ts';
 import { appSecret, listAppSecrets, removeSecrets } from './app-secrets.ts';
-import type { AppRef } from './applications.ts';
+import { type AppRef, getApp } from './applications.ts';
 import { SECRETS } from './configuration.ts';
 
 /** A Secret holds 1 MiB. Each chunk is compressed alone, so that chunks of two writers fit together. */
@@ -76,15 +77,13 @@ export async function loadPin(
   return pinned;
 }
 
-/** Removes the app's pins, also those that a crash left. `confirm` must fail if another operation has begun. */
-export async function removePins(
-  context: StepContext,
-  app: AppRef,
-  confirm: () => Promise<unknown>,
-): Promise<void> {
-  const pins = (await listAppSecrets(context, app)).filter(({ metadata }) =>
+/** Removes the app's pins, also those that a crash left, unless an operation or a deletion may be using them. */
+export async function removePins(context: StepContext, ref: AppRef): Promise<void> {
+  const pins = (await listAppSecrets(context, ref)).filter(({ metadata }) =>
     metadata.name.startsWith(PREFIX),
   );
-  await confirm();
-  await removeSecrets(context, pins);
+  if (pins.length === 0) return;
+  const app = await getApp(context, ref);
+  if (!isRunning(app.status?.operationState) && !app.metadata.deletionTimestamp)
+    await removeSecrets(context, pins);
 }

@@ -130,7 +130,6 @@ export async function concludeAttempt(context: StepContext, input: ConcludeInput
   }
   const state = stateOf(app);
   if (isRunning(state)) return { kind: 'retry' };
-  if (input.pinned)
-    await removePins(context, operation, async () => stateOf(await getApp(context, operation)));
+  if (input.pinned) await removePins(context, operation);
   return endingOf(state);
 }

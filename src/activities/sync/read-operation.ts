@@ -14,6 +14,7 @@ import { revisionsOf, sourcesDigest, sourcesOf } from '../../model/target.ts';
 import type { StepContext } from '../dependencies.ts';
 import { invalidityOf, type Whereabouts, whereaboutsOf } from '../refresh/read-application.ts';
 import { type AppChange, type AppRef, changeApp, findApp, rememberApp } from '../stores/applications.ts';
+import { removePins } from '../stores/pins.ts';
 import type { OperationHandle } from '../subject.ts';
 import { type Ending, endingOf } from './conclude.ts';
 import { hasBegun } from './operation.ts';
@@ -136,10 +137,13 @@ export async function readOperation(
   });
   const state = app.status?.operationState;
   if (state === undefined || (id ?? operationId(state)) !== operationId(state)) return { kind: 'none' };
-  if (!isRunning(state))
+  if (!isRunning(state)) {
+    // The worker that ended it may have died before it could clean up.
+    await removePins(context, ref);
     return id !== undefined || (state.finishedAt ?? '') >= timestamp(sinceMs)
       ? endingOf(state)
       : { kind: 'none' };
+  }
   const verdict = earlyVerdict(app, state);
   if (verdict === undefined && !Number.isNaN(retryAtMs(state))) {
     const untilMs = Math.min(retryAtMs(state), stopTimeMs(app, state, false) ?? Infinity);

@@ -1,0 +1,97 @@
+import { afterAll, describe, expect, test } from 'vitest';
+import { configMap, createRepo, useWorld } from '../support/index.ts';
+import { type Intercept, refusal, startProxy } from '../support/proxy.ts';
+
+const world = await useWorld({ worker: false });
+const proxy = await startProxy(world.cluster);
+afterAll(() => proxy.close());
+const startWorker = () => world.startWorker({ env: { TIPHYS_KUBECONFIG: proxy.kubeconfigFor('worker') } });
+const worker = await startWorker();
+
+const traps = new Map<RegExp, Intercept>();
+proxy.intercept = (call, send) => {
+  const pattern = [...traps.keys()].find((it) => call.writes && it.test(`${call.method} ${call.url}`));
+  const trap = pattern && traps.get(pattern);
+  traps.delete(pattern!);
+  return trap ? trap(call, send) : send();
+};
+
+/** Does something just as the worker's next write of this kind arrives, and settles when that is answered. */
+function atWrite(pattern: string, trap: Intercept) {
+  return new Promise<void>((resolve) => {
+    traps.set(new RegExp(pattern), (call, send) => trap(call, send).finally(resolve));
+  });
+}
+
+const CASCADE = { finalizers: ['resources-finalizer.argocd.argoproj.io'] };
+const files = { 'a.yaml': configMap('a'), 'b.yaml': configMap('b') };
+
+describe.concurrent('between a read and a write', () => {
+  test.each(['prune', 'deletion'])('a resource that changes hands is spared by a %s', async (kind) => {
+    const repo = await createRepo(files);
+    const app = await world.createApp({ repo, metadata: CASCADE });
+    await app.untilHealthy();
+    const annotations = { 'argocd.argoproj.io/tracking-id': `another:/ConfigMap:${app.target}/b` };
+    const tried = atWrite(`DELETE .*${app.target}/configmaps/b`, async (_, send) => {
+      await world.patch('ConfigMap', 'b', { metadata: { annotations } }, app.target);
+      return send();
+    });
+    if (kind === 'deletion') await app.delete().then(app.untilGone);
+    else
+      await repo
+        .commit({ 'b.yaml': null })
+        .then((revision) => app.refresh().then(() => app.untilHealthy(revision)));
+    await tried;
+    expect((await app.live('ConfigMap', 'b'))?.metadata).toMatchObject({ annotations });
+  });
+
+  test('a throttled write is not sent again once its sync is terminated', async () => {
+    const app = await world.createApp({
+      repo: await createRepo({ 'a.yaml': configMap('a') }),
+      syncPolicy: {},
+    });
+    void atWrite(`POST .*${app.target}/configmaps`, async () => {
+      await app.patch({ status: { operationState: { phase: 'Terminating' } } });
+      return refusal(429, 'TooManyRequests');
+    });
+    expect((await app.sync()).phase).toBe('Failed');
+    expect(await app.live('ConfigMap', 'a')).toBeUndefined();
+  });
+
+  test('a throttled delete is not sent again once its Application is gone', async () => {
+    const app = await world.createApp({
+      repo: await createRepo({ 'a.yaml': configMap('a') }),
+      metadata: CASCADE,
+    });
+    await app.untilHealthy();
+    const tried = atWrite(`DELETE .*${app.target}/configmaps`, async () => {
+      await app.patch({ metadata: { finalizers: null } });
+      return refusal(429, 'TooManyRequests');
+    });
+    await app.delete();
+    await tried;
+    await world.temporal.workflow.getHandle(`finalize/${world.namespace}/${app.name}`).result();
+    expect((await app.live('ConfigMap', 'a'))?.metadata).not.toHaveProperty('deletionTimestamp');
+  });
+});
+
+test('a pinned rendering is removed although the worker dies just after the sync has ended', async () => {
+  const late = configMap('late', {}, { annotations: { 'argocd.argoproj.io/sync-wave': '1' } });
+  const app = await world.createApp({
+    repo: await createRepo({ ...files, 'late.yaml': late }),
+    syncPolicy: {},
+  });
+  const { uid } = (await app.get())!.metadata;
+  const died = atWrite(`DELETE .*/secrets/tiphys-pin-${uid}`, async () => {
+    await worker.kill();
+    return refusal(500, 'InternalError');
+  });
+  await app.sync();
+  await died;
+  await startWorker();
+  await world.until(
+    'the pinned rendering is removed',
+    () => world.list('Secret'),
+    (secrets) => !secrets.some(({ metadata }) => metadata.name.includes(uid!)),
+  );
+});
