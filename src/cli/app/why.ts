@@ -8,6 +8,7 @@ import { verdictOf } from '../../operate/describe.ts';
 import { readTree } from '../../operate/destination.ts';
 import type { Installation } from '../../operate/installation.ts';
 import { resourceViews } from '../../operate/resources.ts';
+import { countWorkers } from '../../operate/temporal.ts';
 import { ago, isDataFormat, note, print, printable, printData, table } from '../../operate/text.ts';
 import { reasonsFromStatus } from '../../operate/why/from-status.ts';
 import type { Chapter } from '../../operate/why/story.ts';
@@ -40,21 +41,27 @@ function linkTo({ workflowId, runId }: Chapter, options: Options): string | unde
   return ui && `${ui}/namespaces/${namespace}/workflows/${id}/${runId}/history`;
 }
 
-async function storyOf(app: Application, options: Options): Promise<Chapter[]> {
+async function storyOf(
+  app: Application,
+  options: Options,
+): Promise<{ story: Chapter[]; idleQueue?: string }> {
   try {
     const { readStory } = await import('../../operate/why/story.ts');
-    const most = Math.min(Math.max(options.last, 1), MOST_RUNS);
-    return await readTemporal(options, (client) => readStory(client, refOf(app), most));
+    return await readTemporal(options, async (client) => {
+      const story = await readStory(client, refOf(app), Math.min(Math.max(options.last, 1), MOST_RUNS));
+      const queue = story.at(-1)?.taskQueue;
+      return queue && (await countWorkers(client, queue)) === 0 ? { story, idleQueue: queue } : { story };
+    });
   } catch (error) {
     note(`warning: no story from ${messageOf(error)} (see --temporal-address)`);
-    return [];
+    return { story: [] };
   }
 }
 
 function storyLines(chapters: readonly (Chapter & { readonly url: string | undefined })[]): string[] {
   if (chapters.length === 0) return [];
-  const rows = chapters.flatMap(({ startedAt, kind, status, trigger, outcome, waitingFor }) => [
-    [ago(startedAt), kind, status, `trigger: ${trigger || 'the run before it'}`],
+  const rows = chapters.flatMap(({ startedAt, closedAt, kind, status, trigger, outcome, waitingFor }) => [
+    [ago(closedAt ?? startedAt), kind, status, `trigger: ${trigger || 'the run before it'}`],
     ...(outcome ? [['', '', '', `result:  ${outcome}`]] : []),
     ...(waitingFor ? [['', '', '', `now:     ${waitingFor}`]] : []),
   ]);
@@ -70,7 +77,7 @@ function storyLines(chapters: readonly (Chapter & { readonly url: string | undef
 async function why(installation: Installation, text: string, options: Options): Promise<void> {
   const app = await getApp(installation, text);
   const name = shownName(installation, app);
-  const [tree, block, story] = await Promise.all([
+  const [tree, block, { story, idleQueue }] = await Promise.all([
     readTree(
       installation,
       app,
@@ -82,7 +89,10 @@ async function why(installation: Installation, text: string, options: Options): 
     storyOf(app, options),
   ]);
   const { sync, health } = verdictOf(app);
-  const reasons = reasonsFromStatus({ app, name, tree, windowBlock: block });
+  const reasons = [
+    ...(idleQueue ? [`No worker is running on task queue ${idleQueue}, so this status may be old.`] : []),
+    ...reasonsFromStatus({ app, name, tree, windowBlock: block }),
+  ];
   const workflows = story.map((chapter) => ({ ...chapter, url: linkTo(chapter, options) }));
   if (isDataFormat(options.output))
     return printData({ name, sync, health, reasons, workflows }, options.output);
@@ -91,6 +101,9 @@ async function why(installation: Installation, text: string, options: Options): 
   print([
     printable(`${name}: sync ${sync}${revision}, health ${health}${compared}`),
     ...reasons.map((reason) => `  - ${printable(reason)}`),
+    ...(reasons.length === 0 && sync === 'Synced'
+      ? [`  To look for a newer commit now, run "tiphys app refresh ${name}".`]
+      : []),
     ...storyLines(workflows),
   ]);
 }

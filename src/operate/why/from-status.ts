@@ -1,5 +1,5 @@
 import { isAutomated, shortRevisions } from '../../decide/auto-sync.ts';
-import { someOf } from '../../decide/conditions.ts';
+import { ConditionType, someOf } from '../../decide/conditions.ts';
 import { isRunning } from '../../decide/operation.ts';
 import { hasFailed, isPending } from '../../decide/results.ts';
 import type { Application } from '../../model/application.ts';
@@ -54,7 +54,7 @@ function operation({ app }: StatusFacts): string[] {
 function conditions({ app }: StatusFacts, told: readonly string[]): string[] {
   const message = app.status?.operationState?.message;
   return (app.status?.conditions ?? []).map((condition) =>
-    message && condition.type === 'SyncError' && condition.message.includes(message) && told.length > 0
+    message && condition.type === ConditionType.sync && condition.message.includes(message) && told.length > 0
       ? 'Automated sync does not try this revision again: push a fix, or sync by hand.'
       : `${condition.type}: ${condition.message}`,
   );
@@ -65,7 +65,9 @@ function drift({ app, name, windowBlock }: StatusFacts): (string | false)[] {
   const { sync, resources = [], conditions: present = [], history = [] } = app.status;
   if (!statusMatchesSpec(app))
     return [present.length === 0 && 'Its spec has changed, and no worker has compared it since.'];
-  if (sync?.status !== 'OutOfSync') return [];
+  // After a rollback, the difference is meant, and a sync would undo it.
+  if (sync?.status !== 'OutOfSync' || present.some(({ type }) => type === ConditionType.rolledBack))
+    return [];
   const differing = resources.filter((resource) => resource.status === 'OutOfSync');
   const changed = differing.filter((resource) => !resource.requiresPruning).map(describeKey);
   const extra = differing.filter((resource) => resource.requiresPruning).map(describeKey);

@@ -12,6 +12,7 @@ export interface Chapter {
   readonly kind: string;
   readonly workflowId: string;
   readonly runId: string;
+  readonly taskQueue: string;
   readonly status: string;
   readonly startedAt: string;
   readonly closedAt?: string | undefined;
@@ -52,6 +53,7 @@ async function readChapter(client: Client, id: string, asked?: string): Promise<
     kind: id.slice(0, id.indexOf('/')),
     workflowId: id,
     runId,
+    taskQueue: run.taskQueue,
     status: status.name.charAt(0) + status.name.slice(1).toLowerCase().replaceAll('_', ' '),
     startedAt: startTime.toISOString(),
     closedAt: closeTime?.toISOString(),
@@ -68,7 +70,22 @@ async function readChapter(client: Client, id: string, asked?: string): Promise<
   return { ...chapter, waitingFor: steps.join(', ') || (await currentDetails(client, id, runId)) };
 }
 
-/** The newest runs of an app's workflows, oldest first and without repeats. Its last sync is always among them. */
+/** A refresh retells the syncs that it started, and one that keeps failing says the same each time. */
+function withoutRepeats(story: readonly Chapter[]): Chapter[] {
+  const told = story.flatMap(({ kind, outcome }) => (kind !== 'refresh' && outcome ? [outcome] : []));
+  const news = (outcome: string): string =>
+    outcome
+      .split('; then ')
+      .filter((part, index, all) => index === all.length - 1 || !told.some((each) => part.endsWith(each)))
+      .join('; then ');
+  const gist = (chapter: Chapter | undefined): string =>
+    [chapter?.kind, chapter?.trigger, chapter?.outcome].join('\n');
+  return story
+    .filter((chapter, index) => gist(chapter) !== gist(story[index + 1]))
+    .map((chapter) => ({ ...chapter, outcome: chapter.outcome && news(chapter.outcome) }));
+}
+
+/** The newest runs of an app's workflows, in the order of their ends. Its last sync is always among them. */
 export async function readStory(client: Client, app: NamespacedName, most: number): Promise<Chapter[]> {
   const query = `${SearchAttribute.app} = ${JSON.stringify(`${app.namespace}/${app.name}`.slice(0, LONGEST_VALUE))}`;
   // The search attribute is unknown until a worker has run.
@@ -89,8 +106,6 @@ export async function readStory(client: Client, app: NamespacedName, most: numbe
   const byRun = new Map(
     chapters.filter((chapter) => chapter !== undefined).map((chapter) => [chapter.runId, chapter]),
   );
-  const story = [...byRun.values()].toSorted((a, b) => a.startedAt.localeCompare(b.startedAt));
-  const gist = (chapter: Chapter | undefined): string =>
-    [chapter?.kind, chapter?.trigger, chapter?.outcome].join('\n');
-  return story.filter((chapter, index) => gist(chapter) !== gist(story[index + 1]));
+  const endOf = ({ closedAt, startedAt }: Chapter): string => closedAt ?? `open since ${startedAt}`;
+  return withoutRepeats([...byRun.values()].toSorted((a, b) => (endOf(a) < endOf(b) ? -1 : 1)));
 }
