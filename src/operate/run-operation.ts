@@ -9,6 +9,7 @@ import { changeApp, shownName } from './apps.ts';
 import { follow, refreshApp } from './follow.ts';
 import { type Installation, whoAmI } from './installation.ts';
 import { operationUnderWay } from './readiness.ts';
+import { windowBlock } from './sync-window.ts';
 
 /** Tells our operation's result from that of the one before or after it. */
 const TICKET = 'tiphys.io/ticket';
@@ -26,7 +27,9 @@ export async function requestOperation(
   build: (current: Application) => Operation,
 ): Promise<Application> {
   const name = shownName(installation, app);
-  const initiatedBy = { username: await whoAmI(installation) };
+  const [username, block] = await Promise.all([whoAmI(installation), windowBlock(installation, app)]);
+  // The controller would hold the request, and deploy when the window ends and nobody is watching.
+  if (block !== undefined && !build(app).sync?.dryRun) throw new InputError(`cannot sync ${name}: ${block}`);
   return changeApp(installation, app, (current) => {
     if (current.metadata.deletionTimestamp) throw new InputError(`${name} is being deleted`);
     if (current.metadata.annotations?.[Annotation.skipReconcile] === 'true') {
@@ -39,7 +42,7 @@ export async function requestOperation(
         `another operation is already in progress on ${name}: wait with "tiphys app wait ${name} --operation", or stop it with "tiphys app terminate ${name}"`,
       );
     }
-    return { operation: { ...build(current), initiatedBy } };
+    return { operation: { ...build(current), initiatedBy: { username } } };
   });
 }
 

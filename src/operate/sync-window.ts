@@ -1,15 +1,13 @@
-import { isAutomated } from '../../decide/auto-sync.ts';
-import { chooseCluster } from '../../decide/destination.ts';
-import { withGlobalProjects } from '../../decide/project.ts';
-import { syncWindowVerdict } from '../../decide/sync-windows.ts';
-import { clusterInfoOf } from '../../kube/cluster-secret.ts';
-import type { Application } from '../../model/application.ts';
-import type { Project } from '../../model/project.ts';
-import { type Installation, Kind, listSecrets } from '../installation.ts';
-import { readSettings } from '../settings.ts';
+import { chooseCluster } from '../decide/destination.ts';
+import { withGlobalProjects } from '../decide/project.ts';
+import { syncWindowVerdict } from '../decide/sync-windows.ts';
+import { clusterInfoOf } from '../kube/cluster-secret.ts';
+import type { Application } from '../model/application.ts';
+import type { Project } from '../model/project.ts';
+import { type Installation, Kind, listSecrets } from './installation.ts';
+import { readSettings } from './settings.ts';
 
-/** Why a sync window blocks the app now, if one does. */
-export async function windowBlock(installation: Installation, app: Application): Promise<string | undefined> {
+async function findBlock(installation: Installation, app: Application): Promise<string | undefined> {
   const { client, namespace } = installation;
   const projects = (await client.list(Kind.project, { namespace })) as unknown as Project[];
   const own = projects.find(({ metadata }) => metadata.name === (app.spec.project || 'default'));
@@ -25,7 +23,12 @@ export async function windowBlock(installation: Installation, app: Application):
         ? choice.cluster
         : { name: destination.name ?? '', server: destination.server ?? '' },
     namespace: destination.namespace ?? '',
-    manual: !isAutomated(app),
+    manual: true,
     nowMs: Date.now(),
   }).reason;
+}
+
+/** Why a sync window blocks a manual sync now. For someone who may not read projects, the controller will say. */
+export function windowBlock(installation: Installation, app: Application): Promise<string | undefined> {
+  return findBlock(installation, app).catch(() => undefined);
 }

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { operationId } from '../../src/decide/operation.ts';
+import { defaultProject } from '../../src/install/manifests.ts';
 import { configMap, createRepo, deployment, job, secret, useWorld } from '../support/index.ts';
 
 const world = await useWorld();
@@ -196,6 +197,28 @@ describe.concurrent('tiphys app', () => {
       undefined,
     ]);
     expect(await kept.live('ConfigMap', 'c')).toBeDefined();
+  });
+
+  test('a sync window refuses a sync at once, and why names it', async () => {
+    const window = {
+      kind: 'deny',
+      schedule: '* * * * *',
+      duration: '1h',
+      applications: ['*'],
+      description: 'freeze',
+    };
+    const project = defaultProject(world.namespace);
+    await world.apply({
+      ...project,
+      metadata: { name: 'frozen' },
+      spec: { ...(project['spec'] as object), syncWindows: [window] },
+    });
+    const { app, name } = await manual({ 'c.yaml': configMap('c') }, { spec: { project: 'frozen' } });
+    await app.until('is OutOfSync', ({ status }) => status?.sync?.status === 'OutOfSync');
+    const [refused, why] = await Promise.all([cli(`sync ${name}`), cli(`why ${name}`)]);
+    expect(refused).toMatchObject(failure(20, 'a deny window is open'));
+    expect(why.stdout).toMatch(/It may not sync now: .*freeze/);
+    expect((await app.get())?.operation).toBeUndefined();
   });
 
   test('confirm-deletion lets a waiting prune go on', async () => {

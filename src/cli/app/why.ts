@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { shortRevisions } from '../../decide/auto-sync.ts';
+import { isAutomated, shortRevisions } from '../../decide/auto-sync.ts';
 import type { Application } from '../../model/application.ts';
 import { messageOf } from '../../model/errors.ts';
 import { revisionsOf } from '../../model/target.ts';
@@ -12,7 +12,7 @@ import { countWorkers } from '../../operate/temporal.ts';
 import { ago, isDataFormat, note, print, printable, printData, table } from '../../operate/text.ts';
 import { reasonsFromStatus } from '../../operate/why/from-status.ts';
 import type { Chapter } from '../../operate/why/story.ts';
-import { windowBlock } from '../../operate/why/window.ts';
+import { windowBlock } from '../../operate/sync-window.ts';
 import type { TemporalOptions } from '../../worker/temporal.ts';
 import { appCommand, operate, type OperatingOptions, outputOption } from '../operating.ts';
 import { setting } from '../options.ts';
@@ -83,9 +83,8 @@ async function why(installation: Installation, text: string, options: Options): 
       app,
       resourceViews(app, false).filter(({ health }) => !['', 'Healthy', 'Missing'].includes(health)),
     ),
-    windowBlock(installation, app).catch(
-      (error: unknown) => void note(`warning: sync windows are not checked: ${messageOf(error)}`),
-    ),
+    // For an automated app, the controller has raised a condition.
+    isAutomated(app) ? undefined : windowBlock(installation, app),
     storyOf(app, options),
   ]);
   const { sync, health } = verdictOf(app);
