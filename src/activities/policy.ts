@@ -5,6 +5,7 @@ import {
   resourceRefusal,
   serviceAccountFor,
   sourceRefusal,
+  unknownRule,
   withGlobalProjects,
 } from '../decide/project.ts';
 import { secretText } from '../kube/cluster-secret.ts';
@@ -69,8 +70,9 @@ export async function readPolicy(
       .filter(({ metadata }) => metadata.name === wanted)
       .map((object) => {
         const parsed = projectSchema.safeParse({ spec: {}, ...object });
-        if (parsed.success) return parsed.data;
-        throw problem(ConditionType.invalidSpec, `project ${wanted}: ${describeIssues(parsed.error)}`);
+        const fault = parsed.success ? unknownRule(parsed.data) : describeIssues(parsed.error);
+        if (parsed.success && fault === undefined) return parsed.data;
+        throw problem(ConditionType.invalidSpec, `project ${wanted}: ${fault}`);
       });
   const [own] = parse(name);
   if (own === undefined) {

@@ -1,9 +1,10 @@
 import type { Destination } from '../model/application.ts';
 import type { ClusterInfo } from '../model/cluster.ts';
 import { hideUrlCredentials } from '../model/errors.ts';
+import { unknownFields } from '../model/field-problems.ts';
 import { globProblem, matchGlob } from '../model/glob.ts';
 import { describeKey, type ResourceKey } from '../model/object.ts';
-import type { Project } from '../model/project.ts';
+import { type Project, projectSchema } from '../model/project.ts';
 import { normalizeRepoUrl } from '../model/repo-url.ts';
 
 export { withGlobalProjects } from './global-projects.ts';
@@ -156,4 +157,10 @@ export function appNamespaceRefusal(
         `an Application in namespace ${appNamespace}`,
         'no entry of sourceNamespaces matches it',
       );
+}
+
+/** A project is a set of restrictions, so a field that we do not know may be one that we would not enforce. */
+export function unknownRule(project: Project): string | undefined {
+  const [first] = unknownFields(projectSchema.shape.spec, project.spec, ['spec']);
+  return first && `${first.message}: it may be a restriction, so the project's apps are not synced`;
 }

@@ -2,6 +2,7 @@ import type { Application } from '../model/application.ts';
 import { parseDuration } from '../model/duration.ts';
 import { Annotation } from '../model/names.ts';
 import { nearest } from '../model/nearest.ts';
+import { fieldAt } from '../model/object.ts';
 import { hasMultipleSources, sourcesOf } from '../model/target.ts';
 import { ConditionType, type Problem } from './conditions.ts';
 import { dependenciesOf } from './dependencies.ts';
@@ -38,6 +39,9 @@ function sourceProblems({ spec }: Application): SpecProblem[] {
     const path = hasMultipleSources(spec) ? ['spec', 'sources', index] : ['spec', 'source'];
     const field = hasMultipleSources(spec) ? `spec.sources[${index}]` : 'spec.source';
     if (source.repoURL === '') return [invalid(path, `${field}.repoURL is required`)];
+    // Without it, a range could choose another component's tag.
+    if (fieldAt(source, 'tagPrefix'))
+      return [invalid(path, `${field}.tagPrefix is not supported: name a tag`)];
     if (source.chart && !source.targetRevision)
       return [invalid(path, `${field}.targetRevision is required for a Helm chart`)];
     const located =

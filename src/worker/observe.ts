@@ -14,6 +14,7 @@ import type { Application } from '../model/application.ts';
 import { messageOf } from '../model/errors.ts';
 import type { Logger } from '../model/logger.ts';
 import { hasOperation, revisionsOf, sourcesOf, statusMatchesSpec } from '../model/target.ts';
+import { withCommandParameters } from './command-parameters.ts';
 import { createDependencies, refuseWrite } from './dependencies.ts';
 import { nameOfApp } from './fleet.ts';
 import { healthRoutes, serve } from './http.ts';
@@ -53,27 +54,16 @@ async function disagreementsOn(context: StepContext, app: Application): Promise<
  * Compares every app as a refresh would, and prints a line of JSON for each whose status says otherwise. It writes
  * nothing and needs no Temporal, so it can run beside Argo CD.
  */
-export async function observe(options: WorkerOptions, logger: Logger, signal: AbortSignal): Promise<void> {
-  const { namespace, applicationNamespaces, pollInterval = DEFAULT_POLL_MS } = options;
+export async function observe(flags: WorkerOptions, logger: Logger, signal: AbortSignal): Promise<void> {
   const readiness = createReadiness(logger, signal);
-  const connection = clientFromKubeconfig(options.kubeconfig, { context: options.context }).scoped({
-    signal,
-  });
-  const context = {
-    ...createDependencies(options, { connection, logger, beforeWrite: refuseWrite }),
-    scope: { signal },
-  };
-  logger.info(
-    {
-      address: await serve(
-        healthRoutes(() => readiness.problems()),
-        options.listen,
-        signal,
-      ),
-    },
-    'listening',
-  );
+  const connection = clientFromKubeconfig(flags.kubeconfig, { context: flags.context }).scoped({ signal });
+  const routes = healthRoutes(() => readiness.problems());
+  logger.info({ address: await serve(routes, flags.listen, signal) }, 'listening');
   await untilInstalled(connection, readiness);
+  const options = await withCommandParameters(flags, connection);
+  const { namespace, applicationNamespaces, pollInterval = DEFAULT_POLL_MS } = options;
+  const dependencies = createDependencies(options, { connection, logger, beforeWrite: refuseWrite });
+  const context = { ...dependencies, scope: { signal } };
   logger.info({ namespace, observing: true }, 'ready');
   for (;;) {
     const scope = applicationNamespaces.length > 0 ? {} : { namespace };

@@ -11,6 +11,8 @@ import { messageOf } from '../model/errors.ts';
 /** GitHub sends nothing larger. */
 const LARGEST_BODY_MIB = 25;
 
+type Surroundings = Pick<Dependencies, 'home' | 'namespace' | 'logger'>;
+
 interface Provider {
   readonly name: string;
   readonly eventHeader: string;
@@ -62,7 +64,7 @@ function isSame(a: string, b: string): boolean {
 async function readSecrets({
   home,
   namespace,
-}: Dependencies): Promise<ReadonlyMap<string, string | undefined>> {
+}: Surroundings): Promise<ReadonlyMap<string, string | undefined>> {
   const read = async (name: string, key: string): Promise<string | undefined> => {
     const secret = await home.get({ ...SECRETS, namespace, name });
     return (secret && secretText(secret, key)?.trim()) || undefined;
@@ -90,7 +92,7 @@ function parse(body: Buffer, contentType = ''): unknown {
 
 /** `POST /api/webhook`. `onPush` gives the names of what it woke, or undefined while the worker is not ready. */
 export function webhookRoutes(
-  dependencies: Dependencies,
+  dependencies: Surroundings,
   onPush: (push: Push, reason: string) => Promise<readonly string[]> | undefined,
 ): Hono {
   const secrets = sharedRead(() => readSecrets(dependencies));

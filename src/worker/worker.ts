@@ -1,12 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
+import type { Dependencies } from '../activities/dependencies.ts';
 import { createActivities } from '../activities/index.ts';
 import { clientFromKubeconfig } from '../kube/connect.ts';
 import { untilAborted } from '../kube/scope.ts';
 import type { Logger } from '../model/logger.ts';
 import { createArgoCdGuard } from './argocd-guard.ts';
+import { withCommandParameters } from './command-parameters.ts';
 import { createDependencies, type EngineOptions } from './dependencies.ts';
-import type { Shard } from './fleet.ts';
+import type { Fleet, Shard } from './fleet.ts';
 import { type Address, healthRoutes, serve } from './http.ts';
 import { createMetrics } from './metrics.ts';
 import { wakeForPush } from './push-triggers.ts';
@@ -60,15 +62,35 @@ async function watchTemporal(
 }
 
 /** Runs until the signal aborts. */
-export async function runWorker(options: WorkerOptions, logger: Logger, signal: AbortSignal): Promise<void> {
-  const { namespace, shard } = options;
+export async function runWorker(flags: WorkerOptions, logger: Logger, signal: AbortSignal): Promise<void> {
+  const { namespace, shard } = flags;
   const readiness = createReadiness(logger, signal);
   const surroundings = { logger, readiness, signal };
-  const connection = clientFromKubeconfig(options.kubeconfig, { context: options.context });
-  const client = connectTemporal(options);
+  const connection = clientFromKubeconfig(flags.kubeconfig, { context: flags.context });
+  const home = connection.scoped({ signal });
+  const client = connectTemporal(flags);
+
+  // It answers health checks while it waits for the rest.
+  let running: { dependencies: Dependencies; fleet: Fleet } | undefined;
+  const metrics = createMetrics(() => running?.fleet);
+  const webhook = webhookRoutes(
+    { home, namespace, logger },
+    (push, reason) => running && wakeForPush(running.dependencies, running.fleet, push, reason),
+  );
+  const health = healthRoutes(() => [...(running ? [] : ['starting']), ...readiness.problems()]);
+  logger.info(
+    { address: await serve(health.route('/', metrics.routes).route('/', webhook), flags.listen, signal) },
+    'listening',
+  );
+
+  const [temporalId] = await Promise.all([
+    untilTemporal(client, surroundings),
+    untilInstalled(home, readiness),
+  ]);
+  const options = await readiness.waitFor('the API server', () => withCommandParameters(flags, home));
   const guard = createArgoCdGuard(readiness, logger);
-  let triggers: Triggers | undefined;
-  const metrics = createMetrics(() => triggers?.fleet);
+  await untilAborted(guard.untilClear(home, namespace), signal);
+
   const report = createReporter(connection.scoped(guard), logger, metrics.reporter);
   const dependencies = createDependencies(options, {
     connection,
@@ -77,21 +99,6 @@ export async function runWorker(options: WorkerOptions, logger: Logger, signal: 
     beforeWrite: guard.beforeWrite,
   });
   const taskQueue = shard.count === 1 ? options.taskQueue : `${options.taskQueue}-${shard.index}`;
-
-  const problems = (): string[] => [...(triggers ? [] : ['starting']), ...readiness.problems()];
-  const webhook = webhookRoutes(
-    dependencies,
-    (push, reason) => triggers && wakeForPush(dependencies, triggers.fleet, push, reason),
-  );
-  const routes = healthRoutes(problems).route('/', metrics.routes).route('/', webhook);
-  logger.info({ address: await serve(routes, options.listen, signal) }, 'listening');
-
-  const home = connection.scoped({ signal });
-  const [temporalId] = await Promise.all([
-    untilTemporal(client, surroundings),
-    untilInstalled(home, readiness),
-  ]);
-  await untilAborted(guard.untilClear(home, namespace), signal);
   installRuntime(logger);
   const activities = createActivities(dependencies);
   const worker = await readiness.waitFor('Temporal', () =>
@@ -101,16 +108,9 @@ export async function runWorker(options: WorkerOptions, logger: Logger, signal: 
 
   await worker.runUntil(async () => {
     const { applicationNamespaces, pollInterval: pollIntervalMs } = options;
-    const started = startTriggers({
-      dependencies,
-      waker,
-      readiness,
-      shard,
-      applicationNamespaces,
-      pollIntervalMs,
-      signal,
-    });
-    triggers = await untilAborted(started, signal);
+    const wanted = { dependencies, waker, readiness, shard, applicationNamespaces, pollIntervalMs, signal };
+    const triggers = await untilAborted(startTriggers(wanted), signal);
+    running = { dependencies, fleet: triggers.fleet };
     logger.info({ namespace, taskQueue, apps: triggers.fleet.apps().length }, 'ready');
     await watchTemporal(client, temporalId, triggers, surroundings);
   });

@@ -6,8 +6,9 @@ import { specProblems } from '../../decide/spec.ts';
 import { namespaceMetadataChanged } from '../../decide/start-operation.ts';
 import type { Assessment } from '../../decide/status.ts';
 import { versionedKeyOf } from '../../decide/sync-plan.ts';
-import type { Application } from '../../model/application.ts';
+import { type Application, applicationSpecSchema } from '../../model/application.ts';
 import type { ClusterInfo } from '../../model/cluster.ts';
+import { unknownFields } from '../../model/field-problems.ts';
 import type { KubeObject } from '../../model/object.ts';
 import { sourcesOf } from '../../model/target.ts';
 import type { StepContext } from '../dependencies.ts';
@@ -52,6 +53,9 @@ export async function settleWithinLimits(
 
 function unsupportedOf(app: Application, { project, settings }: Policy): Problem[] {
   const messages = [
+    ...unknownFields(applicationSpecSchema, app.spec, ['spec']).map(
+      ({ message }) => `${message}: it has no effect`,
+    ),
     ...settings.unsupported.map(({ key, reason }) => `argocd-cm: ${key} has no effect: ${reason}`),
     ...(project.spec.orphanedResources?.warn
       ? [`project ${project.metadata.name}: orphanedResources has no effect: orphans are not looked for`]
