@@ -5,6 +5,7 @@ import { hasOperation, revisionsOf, statusMatchesSpec } from '../model/target.ts
 import type { Wake } from '../model/workflows.ts';
 import { ConditionType } from './conditions.ts';
 import { nextStage } from './deletion.ts';
+import { Bookmark, infoOf, isRunning } from './operation.ts';
 
 const STEERING: readonly string[] = [
   Annotation.skipReconcile,
@@ -75,4 +76,14 @@ export function unfinishedOf(app: Application): 'error' | 'work' | undefined {
   if (has(ConditionType.comparison)) return 'error';
   const unanswered = app.metadata.annotations?.[Annotation.refresh] !== undefined || !statusMatchesSpec(app);
   return unanswered || has(ConditionType.waitingForDependency) ? 'work' : undefined;
+}
+
+/** Whether the app's sync or deletion may be waiting for one of its resources to change. */
+export function awaitsResources({ metadata, status }: Application): boolean {
+  const state = status?.operationState;
+  if (state === undefined || !isRunning(state)) return metadata.deletionTimestamp !== undefined;
+  // While SyncFail hooks run, the message holds the cause of the failure.
+  return (
+    /^waiting/i.test(state.message ?? '') || infoOf(state.operation, Bookmark.failureProgress) !== undefined
+  );
 }

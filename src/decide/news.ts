@@ -23,7 +23,7 @@ function operationNews(before: Application, after: Application): News[] {
       {
         type: 'Normal',
         reason: 'OperationStarted',
-        message: `Initiated ${who}${to}${why ? `: ${why}` : ''}`,
+        message: `Initiated ${who}${to}${why && !why.startsWith(who) ? `: ${why}` : ''}`,
       },
     ];
   }

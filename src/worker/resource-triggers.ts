@@ -1,5 +1,5 @@
 import type { Dependencies } from '../activities/dependencies.ts';
-import { skipsReconciling } from '../decide/app-events.ts';
+import { awaitsResources, skipsReconciling } from '../decide/app-events.ts';
 import { isExcluded } from '../decide/exclusions.ts';
 import { keyOfEntry } from '../decide/findings.ts';
 import type { VersionedKey } from '../decide/sync-plan.ts';
@@ -8,6 +8,7 @@ import type { Application } from '../model/application.ts';
 import type { ClusterInfo } from '../model/cluster.ts';
 import { describeKey, keyText } from '../model/object.ts';
 import { appOfInstance, instanceName } from '../model/tracking.ts';
+import type { Wake } from '../model/workflows.ts';
 import type { AppListener } from './application-triggers.ts';
 import { type Fleet, nameOfApp } from './fleet.ts';
 import { type ClusterWatches, watchCluster } from './resource-watches.ts';
@@ -39,6 +40,7 @@ export function resourceTriggers(dependencies: Dependencies, fleet: Fleet): Reso
   const { namespace, live } = dependencies;
   const servers = new Map<string, ClusterWatches>();
   const listedBy = new Map<string, Listed>();
+  const withheld = new Map<string, Wake>();
   let changes: { server: string; id: string; owners: readonly (string | undefined)[] }[] = [];
 
   function appsFor(
@@ -56,6 +58,14 @@ export function resourceTriggers(dependencies: Dependencies, fleet: Fleet): Reso
     );
   }
 
+  /** A signal to a sync that is closing makes Temporal run its last steps again, so only a waiting one gets any. */
+  function passOn(app: Application): void {
+    const wake = withheld.get(nameOfApp(app));
+    if (wake === undefined || !awaitsResources(app)) return;
+    withheld.delete(nameOfApp(app));
+    fleet.nudge(app, wake);
+  }
+
   function flush(): void {
     const batch = changes;
     changes = [];
@@ -70,7 +80,8 @@ export function resourceTriggers(dependencies: Dependencies, fleet: Fleet): Reso
         const isKnown = seen?.app === instance && seen.resourceVersion === now?.resourceVersion;
         const wake = { reason: `${describeId(id)} ${now ? 'changed' : 'is gone'}`, changed: [id] };
         // That a refresh has read it tells a waiting sync nothing.
-        if (!(isKnown && seen.written)) fleet.nudge(app, wake);
+        if (!(isKnown && seen.written)) withheld.set(nameOfApp(app), wake);
+        passOn(app);
         if (!isKnown && app.metadata.deletionTimestamp === undefined) fleet.refresh(app, wake);
       }
     }
@@ -128,6 +139,8 @@ export function resourceTriggers(dependencies: Dependencies, fleet: Fleet): Reso
     onApp(before, after) {
       const app = after ?? before;
       if (app) index(nameOfApp(app), after);
+      if (after) passOn(after);
+      else if (app) withheld.delete(nameOfApp(app));
     },
     rewatch(which) {
       stop(which);

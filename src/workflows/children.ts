@@ -37,7 +37,7 @@ export function superviseChildren(wakes: Wakes): Children {
   }
 
   return {
-    async start(kind, { app: { namespace, name, uid }, project }, wake, labels) {
+    async start(kind, { app: { namespace, name, uid }, project, operationReason }, wake, labels) {
       if (own !== undefined) return false;
       try {
         const child = await startChild<Child>(WORKFLOW_TYPE[kind], {
@@ -45,7 +45,7 @@ export function superviseChildren(wakes: Wakes): Children {
           workflowId: workflowId(kind, { namespace, name }),
           parentClosePolicy: 'ABANDON',
           workflowTaskTimeout: workflowInfo().taskTimeoutMs,
-          staticSummary: wake.reason.slice(0, 180),
+          staticSummary: (operationReason ?? wake.reason).slice(0, 180),
           typedSearchAttributes: searchAttributesOf({ ...labels, app: `${namespace}/${name}`, project }),
           priority: { priorityKey: wake.urgent ? PRIORITY.urgent : PRIORITY.underWay },
         });

@@ -22,10 +22,13 @@ export async function finalizeApplication(app: AppRef): Promise<{ summary: strin
   let troubled = false;
   for (let pauses = 0; !historyIsLong();) {
     wakes.take();
-    const { stage, destination: lane } = await step('readDeletion', 'read the app', app);
+    const { stage, skipped, destination: lane } = await step('readDeletion', 'read the app', app);
     if (stage === undefined) {
-      label({ cluster: server, outcome: story.length > 0 ? 'Deleted' : 'Skipped' });
-      return { summary: story.filter((part) => part !== '').join('; ') || 'nothing was left to do' };
+      label({ cluster: server, outcome: skipped ? 'Skipped' : 'Deleted' });
+      return {
+        summary:
+          story.filter((part) => part !== '').join('; ') || (skipped ? 'it is not its turn' : 'deleted'),
+      };
     }
     let waitingFor: string;
     try {

@@ -40,5 +40,6 @@ export async function syncApplication(app: AppRef, operationId?: string): Promis
 function report({ phase, summary, revisions }: Ending, cluster?: string): { summary: string } {
   label({ cluster, revision: revisions.join(), outcome: phase });
   if (phase === 'Succeeded') return { summary };
-  throw ApplicationFailure.nonRetryable(summary, `Sync${phase}`);
+  // The stack would be the same for every failed sync, and would bury the reason in the web UI.
+  throw Object.assign(ApplicationFailure.nonRetryable(summary, `Sync${phase}`), { stack: '' });
 }

@@ -4,6 +4,8 @@ import { mergeWakes, WAKE_SIGNAL, type Wake } from '../model/workflows.ts';
 /** Far below Temporal's limits, and short enough to replay quickly on another worker. */
 const LONGEST_HISTORY = 1000;
 
+const LONGEST_SUMMARY = 120;
+
 /** The wakes that have come since the last look, as one. */
 export interface Wakes {
   add(wake: Wake): void;
@@ -32,7 +34,10 @@ export function collectWakes(carried?: Wake): Wakes {
     async wait(waitingFor, timeoutMs) {
       if (isPending()) return true;
       setCurrentDetails(waitingFor);
-      await (timeoutMs === undefined ? condition(isPending) : condition(isPending, Math.max(timeoutMs, 1)));
+      const timer = { summary: waitingFor.slice(0, LONGEST_SUMMARY) };
+      await (timeoutMs === undefined
+        ? condition(isPending)
+        : condition(isPending, Math.max(timeoutMs, 1), timer));
       setCurrentDetails('');
       return isPending();
     },

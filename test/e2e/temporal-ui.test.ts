@@ -53,9 +53,15 @@ test('a sync shows its trigger, a label for each step, and what it changed', asy
   const query = `TiphysApp="${world.namespace}/shop" AND TiphysProject="default" AND TiphysCluster="https://kubernetes.default.svc" AND TiphysRevision="${revision}" AND TiphysOutcome="Succeeded"`;
   await open(query, `sync/${world.namespace}/shop`);
   await shows(/created ConfigMap .*\/flags/);
+  await shows(/waiting for completion of hook/);
+  await capture('timeline');
+  await page.getByRole('tab', { name: 'Event History' }).click();
+  await page.getByText('Compact').click();
+  await page.setViewportSize({ width: 1500, height: 2000 });
   for (const label of ['PreSync wave 0: 1 hook', 'wave 0: 2 resources', 'wave 2: 1 resource'])
     await shows(label);
-  await capture('sync');
+  await page.setViewportSize({ width: 1500, height: 1000 });
+  await capture('history');
   await page.getByRole('tab', { name: 'User Metadata' }).click();
   await expect.poll(frameText, { timeout: 90_000 }).toContain(`automated sync to ${revision.slice(0, 7)}`);
 });

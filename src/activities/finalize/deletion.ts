@@ -31,11 +31,15 @@ function stageOf(app: Application): DeletionStage | undefined {
 export async function readDeletion(
   context: StepContext,
   ref: AppRef,
-): Promise<{ readonly stage?: DeletionStage; readonly destination?: string }> {
+): Promise<{ readonly stage?: DeletionStage; readonly skipped?: boolean; readonly destination?: string }> {
   const app = await findApp(context, ref);
-  return app?.metadata.uid === ref.uid
-    ? { stage: stageOf(app), destination: whereaboutsOf(app).destination }
-    : {};
+  if (app?.metadata.uid !== ref.uid) return {};
+  const stage = stageOf(app);
+  return {
+    stage,
+    skipped: stage !== nextStage(app) || undefined,
+    destination: whereaboutsOf(app).destination,
+  };
 }
 
 /** Without a cluster, it was deregistered, or the app never named one: nothing can be deleted, now or later. */

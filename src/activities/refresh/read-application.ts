@@ -1,10 +1,11 @@
 import { skipsReconciling } from '../../decide/app-events.ts';
 import { ConditionType, type Problem } from '../../decide/conditions.ts';
 import { nextStage } from '../../decide/deletion.ts';
+import { infoOf, isRunning } from '../../decide/operation.ts';
 import { specProblems } from '../../decide/spec.ts';
 import { type Application, applicationSchema } from '../../model/application.ts';
 import { hideUrlCredentials } from '../../model/errors.ts';
-import { Annotation } from '../../model/names.ts';
+import { Annotation, OperationInfo } from '../../model/names.ts';
 import type { NamespacedName } from '../../model/object.ts';
 import { describeIssues } from '../../model/schema.ts';
 import { hasOperation, revisionsOf, sourcesOf, statusMatchesSpec } from '../../model/target.ts';
@@ -24,6 +25,8 @@ export interface FoundApplication extends Whereabouts {
   readonly kind: 'found';
   readonly app: AppHandle;
   readonly hasOperation: boolean;
+  /** Why a running operation was begun, if it says so. */
+  readonly operationReason?: string;
   readonly deleting: boolean;
   /** The value of the refresh annotation. */
   readonly refresh?: string;
@@ -81,6 +84,7 @@ export async function readApplication(
   }
   if (skipsReconciling(app))
     return { kind: 'none', reason: `left alone, as ${Annotation.skipReconcile} asks` };
+  const state = app.status?.operationState;
   const { deletionTimestamp, annotations } = app.metadata;
   if (deletionTimestamp !== undefined && nextStage(app) === undefined && !hasOperation(app))
     return { kind: 'none', reason: 'the Application is being deleted, and has no finalizer of ours' };
@@ -89,6 +93,7 @@ export async function readApplication(
     app: handleOf(context, app),
     ...whereaboutsOf(app),
     hasOperation: hasOperation(app),
+    operationReason: isRunning(state) ? infoOf(state?.operation, OperationInfo.reason) : undefined,
     deleting: deletionTimestamp !== undefined,
     refresh: annotations?.[Annotation.refresh]?.slice(0, 20),
     revisions: standingRevisions(app),
