@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { dryRunTasks, mayBeMended } from '../../src/decide/dry-run.ts';
 import { hookName, hookPhases, isHook, waveOf } from '../../src/decide/hooks.ts';
 import { belongsTo, inventoryProblem } from '../../src/decide/inventory.ts';
-import { mergeResults, MOST_RESULTS } from '../../src/decide/results.ts';
+import { mergeResults } from '../../src/decide/results.ts';
 import { describeWave, planSync } from '../../src/decide/sync-plan.ts';
 import { defaultSettings } from '../../src/model/parse-settings.ts';
 import { markAsOwned } from '../../src/model/tracking.ts';
@@ -156,8 +156,10 @@ describe('the inventory', () => {
         namespace: 'production',
         name: `settings-${index}`,
       }));
-    expect(inventoryProblem(entries(5000))).toBeUndefined();
-    expect(inventoryProblem(entries(10_000))).toMatch(/^10000 resources are more than .* split the app$/);
+    expect(inventoryProblem(entries(5000), 'split the app')).toBeUndefined();
+    expect(inventoryProblem(entries(10_000), 'split the app')).toMatch(
+      /^10000 resources are more than .* split the app$/,
+    );
   });
 
   test('too many results drop successes, and keep failures and hooks', () => {
@@ -170,15 +172,12 @@ describe('the inventory', () => {
       hookPhase: 'Succeeded',
       ...more,
     });
-    const many = Array.from({ length: MOST_RESULTS }, (_, index) => result(`ok-${index}`));
+    const many = Array.from({ length: 5000 }, (_, index) => result(`ok-${index}`));
     const merged = mergeResults(many, [
       result('bad', { status: 'SyncFailed' }),
       result('hook', { hookType: 'PostSync' }),
     ]);
-    expect([merged.length, ...merged.slice(-2).map(({ name }) => name)]).toEqual([
-      MOST_RESULTS,
-      'bad',
-      'hook',
-    ]);
+    expect(JSON.stringify(merged).length).toBeLessThan(250_000);
+    expect(merged.slice(-2).map(({ name }) => name)).toEqual(['bad', 'hook']);
   });
 });
