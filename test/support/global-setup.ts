@@ -2,12 +2,16 @@ import { execFileSync } from 'node:child_process';
 import { realpathSync, rmSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { CATALOG } from '../../src/sandbox/catalog.ts';
-import { findProgram, type TestProgram } from './programs.ts';
+import { findPinned, findProgram, type TestProgram } from './programs.ts';
 import { offerSharedServers, temporaryFolder } from './servers.ts';
 
 /** Builds dist/, puts the pinned programs on PATH, and gives the tests a temporary folder that goes with them. */
 export default async function setUp() {
   execFileSync(process.execPath, ['--import', 'tsx', 'scripts/build.ts'], { stdio: 'inherit' });
+  for (const name of ['kubectl', 'helm', 'kustomize'] as const) {
+    const path = await findPinned(name);
+    if (path) process.env['PATH'] = `${dirname(path)}${delimiter}${process.env['PATH']}`;
+  }
   const folders = new Set(process.env['PATH']?.split(delimiter));
   for (const { name, pinned } of Object.values(CATALOG))
     if (pinned) folders.add(dirname(await findProgram(name as TestProgram)));

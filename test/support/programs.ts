@@ -1,4 +1,6 @@
 import { CATALOG, githubRelease, type Program } from '../../src/sandbox/catalog.ts';
+import { installProgram } from '../../src/sandbox/installer.ts';
+import { cacheDirectory, settingOf } from '../../src/sandbox/locations.ts';
 import { locateProgram } from '../../src/sandbox/programs.ts';
 
 const debian = (name: string, debianPackage: string): Program => ({
@@ -46,4 +48,17 @@ export type TestProgram = keyof typeof PROGRAMS;
 export function findProgram(name: TestProgram) {
   const env = { ...process.env, PATH: `${process.env['PATH']}:/usr/sbin` };
   return locateProgram(PROGRAMS[name], { env, onProgress: (message) => console.error(message) });
+}
+
+/**
+ * The pinned version rather than the one on PATH, for a program whose answers the tests compare with.
+ * Undefined if its setting names another, or it cannot be installed.
+ */
+export async function findPinned(name: 'kubectl' | 'helm' | 'kustomize') {
+  const program = CATALOG[name] as Required<Program>;
+  if (process.env[settingOf(program)]) return undefined;
+  return installProgram(program, { cacheDir: cacheDirectory(), env: process.env }).catch((error) => {
+    console.error(`The tests use the ${name} on PATH: ${error}`);
+    return undefined;
+  });
 }
