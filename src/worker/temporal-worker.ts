@@ -11,6 +11,13 @@ const WORKFLOW_BUNDLE = fileURLToPath(new URL('workflows.js', import.meta.url));
 /** A failed sync and a retried step are in our own log already. */
 const REPEATS_OUR_LOG = /^(?:Workflow failed|Activity failed)$/;
 
+/**
+ * The SDK breaks workflow code off after 5 s by the clock, which a frozen or starved process reaches with no fault
+ * of its own. All workflows share one queue of microtasks, so the rest of that code then runs as part of the next
+ * workflow, whose history can never be replayed again. The SDK honours this option, and leaves it out of its types.
+ */
+const NEVER_BREAK_OFF = { isolateExecutionTimeout: '4294967295ms' };
+
 /** Sends the SDK's warnings to our log, and keeps the signals for ourselves. */
 export function installRuntime(logger: Logger): void {
   const sdkLogger = new DefaultLogger('WARN', ({ level, message, meta }) => {
@@ -35,6 +42,7 @@ export async function createTemporalWorker(
 ): Promise<Worker> {
   const connection = await NativeConnection.connect(connectionOptions(options));
   return Worker.create({
+    ...NEVER_BREAK_OFF,
     connection,
     namespace: options.temporalNamespace,
     taskQueue,
