@@ -2,7 +2,7 @@ import { condition, defineSignal, setCurrentDetails, setHandler, workflowInfo } 
 import { mergeWakes, WAKE_SIGNAL, type Wake } from '../model/workflows.ts';
 
 /** Far below Temporal's limits, and short enough to replay quickly on another worker. */
-const LONGEST_HISTORY = 1000;
+const LONGEST_HISTORY = 500;
 
 const LONGEST_SUMMARY = 120;
 
