@@ -1,10 +1,13 @@
 // Usage: npm run compare:takeover
 // The real Argo CD syncs a set of apps. Tiphys takes them over, and hands them back.
 import assert from 'node:assert/strict';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Application } from '../../src/model/application.ts';
+import { Annotation } from '../../src/model/names.ts';
 import { fieldAt } from '../../src/model/object.ts';
 import { openJournal } from '../../test/scenarios/journal.ts';
 import { splitKey } from '../../test/scenarios/observe.ts';
-import { type App, createRepo, type Repo, type World } from '../../test/support/index.ts';
+import { type App, createRepo, type Repo, temporaryFolder, type World } from '../../test/support/index.ts';
 import { FLEET, type Member } from './fleet.ts';
 import { withSetting } from './setting.ts';
 
@@ -13,6 +16,8 @@ interface Deployed {
   readonly repo: Repo;
   readonly member: Member;
 }
+
+const REFRESH_GAP_MS = 3000;
 
 const withKeys = (...names: string[]): Record<string, string> =>
   Object.fromEntries(names.map((name) => [name, 'x']));
@@ -23,24 +28,31 @@ async function deploy(world: World, name: string, member: Member, syncOptions: s
     automated: { prune: true, selfHeal: true },
     syncOptions: [...syncOptions, 'CreateNamespace=true'],
   };
-  const spec = { destination: { name: 'in-cluster', namespace: name } };
+  // Without this rule, Argo CD never finds a server-side applied StatefulSet Synced.
+  const rule = { group: 'apps', kind: 'StatefulSet', jqPathExpressions: ['.spec.volumeClaimTemplates[]?'] };
+  const ignoreDifferences = syncOptions.length > 0 ? [rule] : [];
+  const spec = { destination: { name: 'in-cluster', namespace: name }, ignoreDifferences };
   return { app: await world.createApp({ name, repo, syncPolicy, spec }), repo, member };
 }
 
 /** Only a running controller takes the request to refresh, so the status is then its own. */
 async function settle(world: World, { app, repo }: Deployed): Promise<void> {
   const revision = await repo.head();
-  await world.until(
-    `${app.name} is Synced and Healthy at ${revision}`,
-    app.refresh,
-    ({ operation, status }) => {
-      const isIdle = operation === undefined && status?.operationState?.phase === 'Succeeded';
-      const { sync, health } = status ?? {};
-      return (
-        isIdle && sync?.status === 'Synced' && sync.revision === revision && health?.status === 'Healthy'
-      );
-    },
-  );
+  const look = async (): Promise<Application | undefined> => {
+    await app.patch({ metadata: { annotations: { [Annotation.refresh]: 'normal' } } });
+    await sleep(REFRESH_GAP_MS);
+    return app.get();
+  };
+  const isSettled = ({ metadata, operation, status = {} }: Application): boolean =>
+    metadata.annotations?.[Annotation.refresh] === undefined &&
+    operation === undefined &&
+    status.operationState?.phase === 'Succeeded' &&
+    status.sync?.status === 'Synced' &&
+    status.sync.revision === revision &&
+    status.health?.status === 'Healthy';
+  await world.until(`${app.name} is Synced and Healthy at ${revision}`, look, isSettled, {
+    timeoutMs: 300_000,
+  });
 }
 
 /** The identity and generation of an app's resources and pods. */
@@ -103,6 +115,11 @@ await withSetting(async (setting) => {
 
   await forAll((deployed) => settle(world, deployed));
   console.log(`Argo CD has synced ${fleet.length} apps, half of them server-side`);
+  const observed = await world.tiphys(['worker', '--observe', '--poll-interval=0', '--listen=127.0.0.1:0'], {
+    env: { TIPHYS_CACHE_DIR: temporaryFolder('cache') },
+  });
+  assert.deepEqual([observed.code, observed.stdout], [0, ''], observed.stdout + observed.stderr);
+  console.log('tiphys worker --observe agrees with Argo CD on all of them');
   await argoCd.processes.controller?.stop();
   await changeHands('Tiphys', () => world.startWorker(), ['a', 'b']);
   await Promise.all(world.workers.map((worker) => worker.stop()));
