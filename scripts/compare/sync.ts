@@ -11,7 +11,7 @@ import { exampleScenarios } from './examples.ts';
 import { type Setting, withSetting } from './setting.ts';
 
 const AT_ONCE = 8;
-const STEP_TIMEOUT_MS = 60_000;
+const STEP_TIMEOUT_MS = 180_000;
 
 const { positionals, values } = parseArgs({ allowPositionals: true, options: { only: { type: 'string' } } });
 const chosen = [...positionals.flatMap(exampleScenarios), ...SCENARIOS].filter(({ name }) =>

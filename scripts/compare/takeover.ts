@@ -5,6 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Application } from '../../src/model/application.ts';
 import { Annotation } from '../../src/model/names.ts';
 import { fieldAt } from '../../src/model/object.ts';
+import type { OperationState } from '../../src/model/operation.ts';
 import { openJournal } from '../../test/scenarios/journal.ts';
 import { splitKey } from '../../test/scenarios/observe.ts';
 import { type App, createRepo, type Repo, temporaryFolder, type World } from '../../test/support/index.ts';
@@ -69,6 +70,12 @@ async function footprint(world: World, { app }: Deployed): Promise<string[]> {
     .toSorted();
 }
 
+/** Argo CD's controller reads the sync options from the operation, where its API server copies them. */
+async function applyAgain({ app }: Deployed): Promise<OperationState> {
+  const syncOptions = (await app.get())?.spec.syncPolicy?.syncOptions;
+  return app.sync({ syncOptions, syncStrategy: { apply: {} } });
+}
+
 async function checkKeys(world: World, deployed: Deployed, keys: string[]): Promise<void> {
   const { app, repo, member } = deployed;
   await repo.commit(member.files(withKeys(...keys), app.name));
@@ -105,8 +112,7 @@ await withSetting(async (setting) => {
     await forAll((deployed) => settle(world, deployed));
     assert.deepEqual(await state(true), before);
     console.log(`${name} finds all Synced and Healthy: no sync, no hook, no new pod, no new generation`);
-    for (const { phase, message } of await forAll(({ app }) => app.sync({ syncStrategy: { apply: {} } })))
-      assert.equal(phase, 'Succeeded', message);
+    for (const { phase, message } of await forAll(applyAgain)) assert.equal(phase, 'Succeeded', message);
     assert.deepEqual(await state(false), objects);
     console.log(`${name} applies everything again: no new pod, no new generation`);
     await forAll((deployed) => checkKeys(world, deployed, keys));
