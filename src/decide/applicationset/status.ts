@@ -11,7 +11,7 @@ import { ROLLOUT_CONDITIONS } from '../rollout/state.ts';
 import { isRolling, type Labelled } from '../rollout/steps.ts';
 import { validateRollout } from '../rollout/validate.ts';
 
-export const SetProblemReason = {
+const SetProblemReason = {
   generate: 'ApplicationGenerationFromParamsError',
   template: 'RenderTemplateParamsError',
   validate: 'ApplicationValidationError',
