@@ -1,5 +1,8 @@
 // A set of 1,000 apps against one of 100: generated, then rolled out in three steps. Arguments: other sizes.
+// With --set-only the apps are not reconciled, and a run ends when the rollout has recorded its target for each.
 import { cpus, loadavg } from 'node:os';
+import { parseArgs } from 'node:util';
+import { Annotation } from '../../src/model/names.ts';
 import setUp from '../../test/support/global-setup.ts';
 import {
   configMap,
@@ -16,6 +19,11 @@ import {
 } from '../../test/support/index.ts';
 import { cpuSeconds } from './usage.ts';
 
+const { values, positionals } = parseArgs({
+  options: { 'set-only': { type: 'boolean' } },
+  allowPositionals: true,
+});
+const setOnly = values['set-only'] === true;
 const ENVS = ['dev', 'qa', 'prod'];
 const MOST_TIMES = 12;
 const LIMITS = { events: 51_200, historyKiB: 50 * 1024, payloadKiB: 2048, setKiB: 1536 };
@@ -49,7 +57,10 @@ async function rollOut(world: World, count: number) {
   const strategy = rollingSync(stepFor('dev'), stepFor('qa'), stepFor('prod', '25%'));
   const pid = world.workers[0]!.pid!;
   const [cpuBefore, startedAt] = [cpuSeconds(pid), performance.now()];
-  await world.apply(setManifest('fleet', { repo, appSpec, spec: { generators: listOf(ids), strategy } }));
+  const set = setManifest('fleet', { repo, appSpec, spec: { generators: listOf(ids), strategy } });
+  if (setOnly)
+    Object.assign(set.spec.template.metadata, { annotations: { [Annotation.skipReconcile]: 'true' } });
+  await world.apply(set);
   const secondsUntil = async (condition: string) => {
     await world.kubectl(
       'wait',
@@ -62,12 +73,13 @@ async function rollOut(world: World, count: number) {
     return (performance.now() - startedAt) / 1000;
   };
   const generatedSeconds = await secondsUntil('ResourcesUpToDate');
-  const rolledOutSeconds = await secondsUntil('RolloutProgressing=False');
+  const rolledOutSeconds = await secondsUntil(`RolloutProgressing=${setOnly ? 'True' : 'False'}`);
   const workerCpuSeconds = cpuSeconds(pid) - cpuBefore;
   const deployed = (await world.list('ConfigMap', destination.namespace)).filter(({ metadata }) =>
     ids.includes(metadata.name),
   );
-  if (deployed.length !== count) throw new Error(`only ${deployed.length} of ${count} apps were deployed`);
+  if (!setOnly && deployed.length !== count)
+    throw new Error(`only ${deployed.length} of ${count} apps were deployed`);
   const setKiB =
     JSON.stringify((await world.get('argoproj.io/ApplicationSet', 'fleet')) as Live).length / 1024;
   return {
@@ -90,11 +102,13 @@ async function measure(count: number) {
   }
 }
 
-const [few = 100, many = 1000] = process.argv.slice(2).map(Number);
+const [few = 100, many = 1000] = positionals.map(Number);
 const tearDown = await setUp();
 try {
   console.log(`${cpus().length} × ${cpus()[0]?.model}, load ${loadavg()[0]?.toFixed(1)} at the start`);
-  const [small, large] = [await measure(few), await measure(many)];
+  const small = await measure(few);
+  console.log(`${few} apps took ${small.rolledOutSeconds.toFixed(0)} s; now ${many}`);
+  const large = await measure(many);
   const names = Object.keys(small) as (keyof typeof small)[];
   const round = (value: number) => Number(value.toFixed(1));
   const rowOf = (name: keyof typeof small) => ({

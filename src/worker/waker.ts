@@ -69,6 +69,8 @@ export function createWaker({ client, taskQueue, logger, signal }: WakerOptions)
       workflowTaskTimeout: TASK_TIMEOUT,
       staticSummary: wake.reason.slice(0, 180),
       typedSearchAttributes: searchAttributesOf({ app: `${target.namespace}/${target.name}` }),
+      // A set must not queue behind the refreshes of its own thousand apps.
+      ...(kind !== 'refresh' && { priority: { priorityKey: PRIORITY.underWay } }),
       ...(wake.urgent && { priority: { priorityKey: PRIORITY.urgent } }),
     });
   }
