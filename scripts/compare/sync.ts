@@ -10,13 +10,17 @@ import { differences } from './differences.ts';
 import { exampleScenarios } from './examples.ts';
 import { type Setting, withSetting } from './setting.ts';
 
-const AT_ONCE = 8;
+const AT_ONCE = 5;
 const STEP_TIMEOUT_MS = 180_000;
 
 const { positionals, values } = parseArgs({ allowPositionals: true, options: { only: { type: 'string' } } });
 const chosen = [...positionals.flatMap(exampleScenarios), ...SCENARIOS].filter(({ name }) =>
   new RegExp(values.only ?? '').test(name),
 );
+
+function brokenOff(error: unknown): Played {
+  return { id: '', observations: [], faults: [String(error).split('\n', 1).join()] };
+}
 
 async function playAll(setting: Setting, controller: Stage['controller']): Promise<Map<Scenario, Played>> {
   console.error(`Playing ${chosen.length} scenarios on ${controller}…`);
@@ -27,7 +31,7 @@ async function playAll(setting: Setting, controller: Stage['controller']): Promi
   for (const { settings, scenarios } of bySettings(chosen)) {
     await world.setSettings(settings);
     await pLimit(AT_ONCE).map(scenarios, async (scenario) =>
-      played.set(scenario, await play(stage, scenario)),
+      played.set(scenario, await play(stage, scenario).catch(brokenOff)),
     );
   }
   await running.stop();
