@@ -1,0 +1,104 @@
+import { isDeepStrictEqual } from 'node:util';
+import { describeWrite, precedes, type Write } from './audit.ts';
+import { appOf, type Facts, isRunning, type Json, markOf } from './facts.ts';
+import { judgeHooks } from './hooks.ts';
+import { during, infoOf, type Life, livesOf, type Operation, versionsOf } from './lives.ts';
+
+function* judgeApplication({ name, versions, operations, deletion }: Life) {
+  for (const [index, write] of versions.entries()) {
+    const before = versions[index - 1]?.object;
+    if (write.byWorker && before && !isDeepStrictEqual(write.object!.spec, before.spec))
+      yield `G1: ${describeWrite(write)} changed the spec`;
+  }
+  for (const [index, { id, states, end }] of operations.entries()) {
+    if (end === undefined && (index < operations.length - 1 || deletion?.end))
+      yield `G2: operation ${id} of ${name} never ended, and something else began`;
+    if (end && isRunning(states.at(-1))) yield `G2: operation ${id} of ${name} ran again after its end`;
+    const revisions = new Set(states.flatMap((state) => state.syncResult?.revision || []));
+    if (revisions.size > 1) yield `G3: operation ${id} of ${name} had the revisions ${[...revisions].join()}`;
+  }
+}
+
+/** The commit that an operation syncs, if the write is on its cluster and within its time. */
+function commitAt(facts: Facts, operation: Operation, write: Write) {
+  const state = operation.states.at(-1)!;
+  const { name, namespace } = JSON.parse(infoOf(state, 'destination')!);
+  const commit = facts.commits.get(state.syncResult?.revision);
+  const fits = commit && during(operation, write) && write.cluster === (name === 'in-cluster' ? 0 : 1);
+  return fits ? { ...commit, namespace } : undefined;
+}
+
+function* judgeApply(facts: Facts, lives: readonly Life[], write: Write) {
+  const commits = lives.flatMap(({ operations }) =>
+    operations.flatMap((it) => commitAt(facts, it, write) ?? []),
+  );
+  const { version } = write.object!.metadata.labels;
+  if (commits.length === 0) yield `G2: ${describeWrite(write)} was part of no operation`;
+  else if (!commits.some((it) => `v${it.version}` === version && it.namespace === write.namespace))
+    yield `G3: ${describeWrite(write)} applied ${version}, which is not what its operation syncs there`;
+}
+
+function* judgeDelete(facts: Facts, lives: readonly Life[], write: Write, versions: readonly Write[]) {
+  const earlier = versions.filter((version) => version !== write && !precedes(write, version));
+  const possible = earlier.slice(
+    Math.max(
+      earlier.findLastIndex((version) => precedes(version, write)),
+      0,
+    ),
+  );
+  if (!possible.some(({ object }) => markOf(object!) === lives[0]?.name))
+    yield `G5: ${describeWrite(write)} took what belonged to ${markOf(possible.at(-1)!.object!)}`;
+  const isCalledFor = lives.some(
+    ({ operations, deletion }) =>
+      (deletion && during(deletion, write)) ||
+      operations
+        .flatMap((operation) => commitAt(facts, operation, write) ?? [])
+        .some(({ names, namespace }) => namespace !== write.namespace || !names.includes(write.name)),
+  );
+  if (!isCalledFor) yield `G5: neither a commit nor a deletion called for ${describeWrite(write)}`;
+}
+
+/** Every commit changes every app, so an app is at a revision only after a sync of it. */
+function* judgeRollout({ apps }: Facts, lives: readonly Life[]) {
+  const steps = apps
+    .filter(({ step }) => step !== undefined)
+    .map((app) => lives.filter(({ name }) => name === app.name).flatMap(({ operations }) => operations));
+  const revisionOf = ({ states }: Operation) => states.at(-1)!.syncResult.revision;
+  for (const [index, operations] of steps.entries()) {
+    for (const later of operations) {
+      const cameFirst = (earlier: Operation) =>
+        revisionOf(earlier) === revisionOf(later) &&
+        earlier.states.at(-1)!.phase === 'Succeeded' &&
+        !precedes(later.start, earlier.end!);
+      if (!steps.slice(0, index).every((earlier) => earlier.some(cameFirst)))
+        yield `G7: ${describeWrite(later.start)} began a sync before the earlier steps had its revision`;
+    }
+  }
+}
+
+/** Judges the audit logs of one run. `seen` shows that there was something to judge. */
+export function judge(facts: Facts, writes: readonly Write[]) {
+  const lives = livesOf(writes);
+  const versions = versionsOf(writes);
+  const violations = [...lives.flatMap((life) => [...judgeApplication(life)]), ...judgeRollout(facts, lives)];
+  const firstOf = ({ uid }: Write): Json => versions.get(uid)?.[0]?.object ?? { metadata: {} };
+  const resources = writes.filter(({ resource }) => resource !== 'applications');
+  for (const app of facts.apps) {
+    const own = resources.filter((write) => appOf(facts, firstOf(write)) === app);
+    const ownLives = lives.filter(({ name }) => name === app.name);
+    for (const write of own.filter(({ byWorker, resource }) => byWorker && resource === 'configmaps')) {
+      if (write.verb !== 'delete') violations.push(...judgeApply(facts, ownLives, write));
+      else violations.push(...judgeDelete(facts, ownLives, write, versions.get(write.uid)!));
+    }
+    violations.push(...judgeHooks(ownLives, own));
+  }
+  const made = (resource: string, verb: string) =>
+    writes.filter((write) => write.byWorker && write.resource === resource && write.verb === verb).length;
+  const seen = {
+    operations: lives.flatMap(({ operations }) => operations).length,
+    'hook runs': made('pods', 'create'),
+    'resources deleted': made('configmaps', 'delete'),
+    'apps deleted': lives.filter(({ deletion }) => deletion?.end).length,
+  };
+  return { violations, seen };
+}

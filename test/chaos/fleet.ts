@@ -1,0 +1,74 @@
+import { namespaceManifest } from '../../src/install/manifests.ts';
+import { clusterHelpers, startWorld, temporaryFolder } from '../support/index.ts';
+import { startProxy } from '../support/proxy.ts';
+import type { WorkerOptions } from '../support/worker.ts';
+import { applicationOf, type Member, rolloutOf } from './members.ts';
+import type { Rig } from './rig.ts';
+import { createSource } from './source.ts';
+
+const WORKERS = 3;
+const SOURCES = 10;
+const APPS_PER_SOURCE = 3;
+
+/** One seed's workers, proxies, repositories and apps. */
+export async function startFleet(rig: Rig, command: WorkerOptions['command']) {
+  const world = await startWorld({ cluster: rig.clusters[0], temporal: rig.temporal, worker: false });
+  const proxies = await Promise.all(rig.clusters.map(startProxy));
+  const clusters = rig.clusters.map(({ client }) => clusterHelpers(client, world.namespace));
+  await world.registerCluster('second', { ...rig.clusters[1], server: proxies[1]!.url, token: 'any worker' });
+
+  const workers = await Promise.all(
+    Array.from({ length: WORKERS }, async (_, index) => {
+      const name = `worker-${index}`;
+      const env = {
+        TIPHYS_KUBECONFIG: proxies[0]!.kubeconfigFor(name),
+        TIPHYS_CACHE_DIR: temporaryFolder('cache'),
+      };
+      const start = () => world.startWorker({ command, env, args: ['--poll-interval=5s'], wait: false });
+      return { name, start, process: await start(), frozen: false };
+    }),
+  );
+
+  const sources = await Promise.all(
+    Array.from({ length: SOURCES }, (_, index) => createSource(`s${index}`, index === 0)),
+  );
+  const members = sources.flatMap((source, place) =>
+    Array.from({ length: APPS_PER_SOURCE }, (_, slot): Member => ({
+      name: `${source.name}-${slot}`,
+      source,
+      namespaces: [`${world.namespace}-${slot}a`, `${world.namespace}-${slot}b`],
+      cluster: (place + slot) % 2,
+      step: place === SOURCES - 1 ? slot : undefined,
+      changedCluster: false,
+      exists: true,
+    })),
+  );
+  const namespaces = [...new Set(members.flatMap((member) => member.namespaces))];
+  await Promise.all(clusters.map((cluster) => cluster.apply(...namespaces.map(namespaceManifest))));
+  await Promise.all(workers.map((worker) => worker.process.ready()));
+
+  const create = (member: Member) => world.apply(applicationOf(member));
+  return {
+    world,
+    clusters,
+    proxies,
+    workers,
+    sources,
+    members,
+    create,
+    async createAll() {
+      await world.apply(rolloutOf(members.filter(({ step }) => step !== undefined)));
+      for (const member of members) if (member.step === undefined) await create(member);
+    },
+    async close() {
+      await world.close();
+      for (const server of [...proxies, ...sources.map(({ served }) => served)]) server.close();
+      // The next seed's watches would list all of it.
+      for (const { client } of rig.clusters)
+        for (const path of namespaces.flatMap((name) => [`${name}/pods`, `${name}/configmaps`]))
+          await client.request('DELETE', `/api/v1/namespaces/${path}`);
+    },
+  };
+}
+
+export type Fleet = Awaited<ReturnType<typeof startFleet>>;

@@ -1,0 +1,13 @@
+import type { Edit } from '../support/variant.ts';
+
+/** What `--without` can take out of a copy of the worker, to show that the checker notices. */
+export const GUARDS: Record<string, readonly Edit[]> = {
+  'hook-stamp': [
+    {
+      file: 'src/activities/hooks.ts',
+      from: 'if (live !== undefined && stampOf(live) === stampOf(wanted)) return live;',
+      to: '',
+    },
+  ],
+  ownership: [{ file: 'src/decide/inventory.ts', from: 'ownerOf(live, tracking) !== instance ||', to: '' }],
+};
