@@ -1,13 +1,10 @@
-import { relative, resolve } from 'node:path';
 import type { Application } from '../model/application.ts';
-import { InputError } from '../model/errors.ts';
 import { compareResources, type ResourceChange } from '../offline/diff/resources.ts';
 import { formatText } from '../offline/diff/text.ts';
-import { requirePaths } from '../offline/files.ts';
-import { checkoutRoot, isInside, realPath } from '../offline/git.ts';
+import { localFolders } from '../offline/local-app.ts';
 import { askedRevisions, type RevisionFlags } from '../operate/sync-request.ts';
 import { hasColour } from '../operate/text.ts';
-import { diffLiveApplication, type LiveRequest } from './live-application.ts';
+import { diffLiveApplication } from './live-application.ts';
 import type { OperatingOptions } from './operating.ts';
 
 export interface DiffFlags extends OperatingOptions, RevisionFlags {
@@ -16,22 +13,12 @@ export interface DiffFlags extends OperatingOptions, RevisionFlags {
   readonly pluginDir?: string;
 }
 
-function localTree({ local, localRepoRoot }: DiffFlags): LiveRequest['local'] {
-  if (local === undefined) return undefined;
-  requirePaths([local, localRepoRoot ?? local]);
-  const folder = realPath(resolve(local));
-  const root =
-    localRepoRoot === undefined ? (checkoutRoot(folder) ?? folder) : realPath(resolve(localRepoRoot));
-  if (!isInside(root, folder))
-    throw new InputError(`--local ${local} is not inside --local-repo-root ${localRepoRoot}`);
-  return { root, path: relative(root, folder) || '.' };
-}
-
 /** What a pruning sync would change, rendered on this machine, with Secret values masked. */
 export async function liveChanges(app: Application, flags: DiffFlags): Promise<ResourceChange[]> {
   const { kubeconfig, context, namespace, pluginDir } = flags;
   const name = `${app.metadata.namespace}/${app.metadata.name}`;
   const revisions = askedRevisions(app, flags);
+  const { root, path } = localFolders(flags);
   const differences = await diffLiveApplication({
     kubeconfig,
     context,
@@ -39,7 +26,7 @@ export async function liveChanges(app: Application, flags: DiffFlags): Promise<R
     pluginDir,
     name,
     revisions,
-    local: localTree(flags),
+    local: root && path ? { root, path } : undefined,
   });
   return compareResources(
     differences.flatMap(({ before }) => before ?? []),

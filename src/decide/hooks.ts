@@ -8,7 +8,7 @@ export type DeletePolicy = 'BeforeHookCreation' | 'HookSucceeded' | 'HookFailed'
 
 type Annotated = Pick<KubeObject, 'metadata'>;
 
-export const HOOK_PHASES: readonly HookPhase[] = [
+const HOOK_PHASES: readonly HookPhase[] = [
   'PreSync',
   'Sync',
   'PostSync',

@@ -31,7 +31,7 @@ export interface Context {
   readonly once: <T>(key: readonly unknown[], read: () => T | Promise<T>) => Promise<T>;
 }
 
-export const MOST_ELEMENTS = 20_000;
+const MOST_ELEMENTS = 20_000;
 
 export function checkElementCount(count: number): void {
   if (count > MOST_ELEMENTS)

@@ -1,18 +1,16 @@
 import type { KubeClient } from '../kube/types.ts';
+import { isArgoCdController } from '../model/argocd-controller.ts';
 import { InputError } from '../model/errors.ts';
 import { fieldAt } from '../model/object.ts';
-
-const labelSelector =
-  'app.kubernetes.io/name in (argocd-application-controller,argocd-applicationset-controller)';
 
 /** Two controllers on the same Applications would each sync, prune and run hooks. */
 export async function assertNoArgoController(client: KubeClient, namespace: string): Promise<void> {
   const lists = await Promise.all(
-    ['StatefulSet', 'Deployment'].map((kind) =>
-      client.list({ group: 'apps', kind }, { namespace, labelSelector }),
-    ),
+    ['StatefulSet', 'Deployment'].map((kind) => client.list({ group: 'apps', kind }, { namespace })),
   );
-  const running = lists.flat().filter((workload) => fieldAt(workload, 'spec', 'replicas') !== 0);
+  const running = lists
+    .flat()
+    .filter((workload) => isArgoCdController(workload) && fieldAt(workload, 'spec', 'replicas') !== 0);
   if (running.length === 0) return;
   const names = running.map(({ kind, metadata }) => `${kind.toLowerCase()}/${metadata.name}`).join(' ');
   throw new InputError(

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { flag, listOf, open, text, texts } from './schema.ts';
 
-export const secretRefSchema = open({ secretName: z.string(), key: z.string() });
+const secretRefSchema = open({ secretName: z.string(), key: z.string() });
 
 const secretRef = secretRefSchema.optional();
 const caRef = open({ configMapName: z.string(), key: z.string() }).optional();

@@ -14,7 +14,7 @@ import {
   whole,
 } from './schema.ts';
 
-export const labelSelectorSchema = open({
+const labelSelectorSchema = open({
   matchLabels: textMap,
   matchExpressions: listOf(open({ key: z.string(), operator: z.string(), values: texts })),
 });
@@ -82,10 +82,10 @@ const terminalGenerators = {
   }).optional(),
 };
 
-export const terminalGeneratorSchema = open(terminalGenerators);
+const terminalGeneratorSchema = open(terminalGenerators);
 
 /** A matrix or merge inside another. It is the last level: its own generators combine nothing. */
-export const nestedGeneratorSchema = open({
+const nestedGeneratorSchema = open({
   ...terminalGenerators,
   matrix: open({ generators: z.array(terminalGeneratorSchema) }).optional(),
   merge: open({ generators: z.array(terminalGeneratorSchema), mergeKeys: z.array(z.string()) }).optional(),

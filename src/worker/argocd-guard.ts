@@ -1,5 +1,6 @@
 import { isForbidden } from '../kube/errors.ts';
 import type { KubeClient } from '../kube/types.ts';
+import { isArgoCdController } from '../model/argocd-controller.ts';
 import type { Logger } from '../model/logger.ts';
 import { fieldAt, type KubeObject } from '../model/object.ts';
 import { mirror } from './mirror.ts';
@@ -16,14 +17,9 @@ export interface ArgoCdGuard {
   untilClear(client: KubeClient, namespace: string): Promise<void>;
 }
 
-export function isArgoCdController(pod: KubeObject): boolean {
-  const { 'app.kubernetes.io/name': name = '', 'app.kubernetes.io/component': component = '' } =
-    pod.metadata.labels ?? {};
-  const ended = ['Succeeded', 'Failed'].includes(String(fieldAt(pod, 'status', 'phase')));
+function runsController(pod: KubeObject): boolean {
   return (
-    !ended &&
-    (/argo.*-application(?:set)?-controller$/.test(name) ||
-      /^application(?:set)?-controller$/.test(component))
+    isArgoCdController(pod) && !['Succeeded', 'Failed'].includes(String(fieldAt(pod, 'status', 'phase')))
   );
 }
 
@@ -46,7 +42,7 @@ export function createArgoCdGuard(readiness: Readiness, logger: Logger): ArgoCdG
         };
         const { listed } = mirror(client, PODS, {
           namespace,
-          keep: (pod) => (isArgoCdController(pod) ? pod.metadata.name : undefined),
+          keep: (pod) => (runsController(pod) ? pod.metadata.name : undefined),
           onChange(before, after) {
             running.delete(before ?? '');
             if (after !== undefined) running.add(after);

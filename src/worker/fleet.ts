@@ -42,7 +42,7 @@ export function nameOfApp({ metadata }: Application): string {
   return `${metadata.namespace}/${metadata.name}`;
 }
 
-export function shardOf(cluster: ClusterInfo | undefined, count: number): number {
+function shardOf(cluster: ClusterInfo | undefined, count: number): number {
   if (cluster === undefined || count === 1) return 0;
   return (cluster.shard ?? Number.parseInt(digestOf(cluster.server).slice(0, 8), 16)) % count;
 }
