@@ -4,7 +4,7 @@ import { isConflict, isNotFound } from '../kube/errors.ts';
 import { InputError } from '../model/errors.ts';
 import { canonicalJson } from '../model/json.ts';
 import { Annotation, Finalizer } from '../model/names.ts';
-import { describeKey, keyOf, type KubeObject } from '../model/object.ts';
+import { describeKey, keyOf, type KubeObject, type ObjectMeta } from '../model/object.ts';
 import { ownerOf } from '../model/tracking.ts';
 import { applyRequest, type ApplyWishes } from './apply-options.ts';
 import type { StepContext } from './dependencies.ts';
@@ -54,7 +54,7 @@ export async function deleteExactly(
   await releaseHook(site, judged);
   let live: KubeObject | undefined = judged;
   while (live !== undefined && claimsOn(live) === claimsOn(judged)) {
-    const { uid, resourceVersion } = live.metadata;
+    const { uid, resourceVersion }: ObjectMeta = live.metadata;
     try {
       return await site.client.delete(key, { uid, resourceVersion, propagation });
     } catch (error) {
