@@ -53,6 +53,13 @@ export default {
       from: { path: folders(['workflows', 'decide']) },
       to: { dependencyTypes: ['core'] },
     },
+    {
+      name: 'workflows-load-no-library',
+      comment: 'Each workflow run evaluates its imports again: zod alone would double its cost.',
+      severity: 'error',
+      from: { path: '^src/workflows/index' },
+      to: { path: 'node_modules/(?!@temporalio/)', reachable: true },
+    },
     { name: 'no-cycles', severity: 'error', from: {}, to: { circular: true } },
     {
       name: 'source-imports-no-tests',

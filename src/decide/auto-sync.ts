@@ -2,6 +2,7 @@ import type { Application, ResourceStatus } from '../model/application.ts';
 import { formatDuration } from '../model/duration.ts';
 import { describeKey } from '../model/object.ts';
 import type { Operation, OperationState } from '../model/operation.ts';
+import { shortRevisions } from '../model/phrases.ts';
 import { ConditionType, type Problem, someOf } from './conditions.ts';
 import { isSelfHeal } from './operation.ts';
 
@@ -32,12 +33,6 @@ const HEAL_COOLDOWN_MS = 30_000;
 export function isAutomated(app: Application): boolean {
   const automated = app.spec.syncPolicy?.automated;
   return automated !== undefined && automated.enabled !== false;
-}
-
-export function shortRevisions(revisions: readonly string[]): string {
-  return revisions
-    .map((revision) => (/^[0-9a-f]{40,64}$/.test(revision) ? revision.slice(0, 7) : revision))
-    .join(', ');
 }
 
 /** 0 for the first heal, then 2 s, 6 s, 18 s… up to five minutes. */

@@ -36,7 +36,8 @@ function operationNews(before: Application, after: Application): News[] {
 export function newsOf(before: Application, after: Application): News[] {
   const statuses = (['sync', 'health'] as const).flatMap((field): News[] => {
     const [old = '', now = ''] = [before, after].map((app) => app.status?.[field]?.status);
-    return old === now
+    // An app's first status is no change.
+    return old === now || old === ''
       ? []
       : [{ type: 'Normal', reason: 'ResourceUpdated', message: `Updated ${field} status: ${old} -> ${now}` }];
   });

@@ -1,7 +1,8 @@
 import type { Application, HealthStatus } from '../model/application.ts';
 import { OperationInfo } from '../model/names.ts';
 import { hasMultipleSources, sourcesOf } from '../model/target.ts';
-import { type AutoSyncDecision, decideAutoSync, shortRevisions } from './auto-sync.ts';
+import { shortRevisions } from '../model/phrases.ts';
+import { type AutoSyncDecision, decideAutoSync } from './auto-sync.ts';
 import { ConditionType } from './conditions.ts';
 import type { Finding } from './findings.ts';
 import { infoOf, isRollback } from './operation.ts';

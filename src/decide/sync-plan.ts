@@ -1,5 +1,6 @@
 import { Annotation, Finalizer } from '../model/names.ts';
 import { type KubeObject, keyOf, keyText, type ResourceKey, splitApiVersion } from '../model/object.ts';
+import { countOf } from '../model/phrases.ts';
 import { hookName, type HookPhase, hookPhases, isHook, isSkipped, type SyncPhase, waveOf } from './hooks.ts';
 import { syncOption } from './sync-options.ts';
 
@@ -207,10 +208,6 @@ export function planDeleteHooks(
   identity: HookIdentity,
 ): Wave[] {
   return intoWaves(hookTasks(manifests, [phase], identity));
-}
-
-export function countOf(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 /** `wave 2: 14 resources, 1 to prune`. */

@@ -1,4 +1,4 @@
-import { isAutomated, shortRevisions } from '../decide/auto-sync.ts';
+import { isAutomated } from '../decide/auto-sync.ts';
 import { infoOf } from '../decide/operation.ts';
 import type { Application } from '../model/application.ts';
 import { formatDuration } from '../model/duration.ts';
@@ -7,6 +7,7 @@ import { OperationInfo } from '../model/names.ts';
 import type { Operation, OperationState } from '../model/operation.ts';
 import type { Source } from '../model/source.ts';
 import { revisionsOf, sourcesOf, statusMatchesSpec } from '../model/target.ts';
+import { shortRevisions } from '../model/phrases.ts';
 import { readTree } from './destination.ts';
 import type { Installation } from './installation.ts';
 import { resourceViews } from './resources.ts';

@@ -1,4 +1,3 @@
-import { shortRevisions } from '../decide/auto-sync.ts';
 import { someOf } from '../decide/conditions.ts';
 import type { RolloutRequest } from '../decide/rollout/requests.ts';
 import { isRolling } from '../decide/rollout/steps.ts';
@@ -8,6 +7,7 @@ import type { ApplicationSet } from '../model/applicationset.ts';
 import { InputError } from '../model/errors.ts';
 import { didYouMean } from '../model/nearest.ts';
 import { keyOf } from '../model/object.ts';
+import { shortRevisions } from '../model/phrases.ts';
 import { listWherePermitted, shownName } from './apps.ts';
 import { BY_CLI, type Installation, Kind } from './installation.ts';
 import { printable, table } from './text.ts';

@@ -2,10 +2,10 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import type { Dependencies } from '../activities/dependencies.ts';
 import { readAccess } from '../activities/policy.ts';
 import { skipsReconciling } from '../decide/app-events.ts';
-import { shortRevisions } from '../decide/auto-sync.ts';
 import type { Application } from '../model/application.ts';
 import type { Source } from '../model/source.ts';
 import { revisionsOf, sourcesOf } from '../model/target.ts';
+import { shortRevisions } from '../model/phrases.ts';
 import { type Fleet, nameOfApp } from './fleet.ts';
 
 const LOOKUPS_PER_HOST = 4;

@@ -58,10 +58,19 @@ export function resourceTriggers(dependencies: Dependencies, fleet: Fleet): Reso
     );
   }
 
+  /** A deletion goes on only when a whole wave is gone, so the last resource to go wakes it. */
+  function isStillLeaving(app: Application): boolean {
+    const listed = app.metadata.deletionTimestamp ? listedBy.get(nameOfApp(app)) : undefined;
+    return (
+      listed !== undefined &&
+      [...listed.keys.keys()].some((id) => live(listed.server).watched.get(id)?.leaving)
+    );
+  }
+
   /** A signal to a sync that is closing makes Temporal run its last steps again, so only a waiting one gets any. */
   function passOn(app: Application): void {
     const wake = withheld.get(nameOfApp(app));
-    if (wake === undefined || !awaitsResources(app)) return;
+    if (wake === undefined || !awaitsResources(app) || isStillLeaving(app)) return;
     withheld.delete(nameOfApp(app));
     fleet.nudge(app, wake);
   }

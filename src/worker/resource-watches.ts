@@ -1,5 +1,6 @@
 import type { Dependencies } from '../activities/dependencies.ts';
 import type { Watched } from '../activities/stores/live-view.ts';
+import { isHook } from '../decide/hooks.ts';
 import { type VersionedKey, versionedKeyOf } from '../decide/sync-plan.ts';
 import type { ClusterInfo } from '../model/cluster.ts';
 import { messageOf } from '../model/errors.ts';
@@ -75,6 +76,7 @@ export function watchCluster(
             key: versionedKeyOf(object),
             resourceVersion: object.metadata.resourceVersion,
             owner: ownerOf(object, tracking),
+            leaving: object.metadata.deletionTimestamp !== undefined && !isHook(object),
           };
           return found.owner !== undefined || claims.has(keyText(found.key)) ? found : undefined;
         },

@@ -1,11 +1,10 @@
 import { continueAsNew } from '@temporalio/workflow';
 import type { FoundApplication } from '../activities/refresh/read-application.ts';
-import { shortRevisions } from '../decide/auto-sync.ts';
-import { countOf } from '../decide/sync-plan.ts';
 import type { ClusterInfo } from '../model/cluster.ts';
 import { Halted, haltOf } from '../model/halt.ts';
 import type { NamespacedName } from '../model/object.ts';
 import type { Wake } from '../model/workflows.ts';
+import { countOf, shortRevisions } from '../model/phrases.ts';
 import { type Children, superviseChildren } from './children.ts';
 import { label, type Labels } from './labels.ts';
 import { MOST_LOCAL_RESOURCES, step } from './steps.ts';

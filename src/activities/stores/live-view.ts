@@ -3,14 +3,16 @@ import type { VersionedKey } from '../../decide/sync-plan.ts';
 import { keyText, type KubeObject, type ResourceKey } from '../../model/object.ts';
 import { sizedCache } from './memos.ts';
 
-/** Long enough for one step to hand an object to the next. */
-const RECENT_MS = 1500;
+/** Long enough for one step to hand an object to the next on a busy worker. A watch event drops it sooner. */
+const RECENT_MS = 20_000;
 
 /** What a watch last said of a resource. */
 export interface Watched {
   readonly key: VersionedKey;
   readonly resourceVersion: string | undefined;
   readonly owner: string | undefined;
+  /** It is being deleted, and is no hook, whose result would be worth a look. */
+  readonly leaving: boolean;
 }
 
 /** What a step of this worker last read or wrote. No `resourceVersion` means that it was absent. */
@@ -42,7 +44,7 @@ export type LiveView = (server: string) => ClusterView;
 
 export function createLiveView(): LiveView {
   const seen = new LRUCache<string, Seen>({ max: 200_000 });
-  const recent = sizedCache<Recent>(2, RECENT_MS);
+  const recent = sizedCache<Recent>(8, RECENT_MS);
   const views = new Map<string, ClusterView>();
 
   function createView(server: string): ClusterView {

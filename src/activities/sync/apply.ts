@@ -19,14 +19,13 @@ import type { StepContext } from '../dependencies.ts';
 import { ensureHook, hookState } from '../hooks.ts';
 import { eachOf, readLive } from '../live.ts';
 import type { Site } from '../policy.ts';
+import type { Recent } from '../stores/live-view.ts';
 import type { Attempt } from './operation.ts';
 import { asFailure, type Patience } from './trouble.ts';
 
 export interface WaveRun extends Patience {
   /** Whether the wave's resources must be healthy before the sync goes on. */
   readonly awaitsHealth: boolean;
-  /** Nothing has run since the dry run, so what that read is as good as new. */
-  readonly isFirst: boolean;
   /** Halts if the wave has been recorded meanwhile. */
   readonly confirm: () => Promise<unknown>;
 }
@@ -37,15 +36,12 @@ export interface Progress {
   readonly heldBy?: string;
 }
 
-export async function readRecent(
-  context: StepContext,
-  site: Site,
-  key: VersionedKey,
-): Promise<KubeObject | undefined> {
-  const view = context.live(site.cluster.server);
-  const recent = view.recent(keyText(key));
-  const sameVersion = recent?.object === undefined || versionedKeyOf(recent.object).version === key.version;
-  return recent && sameVersion ? recent.object : readLive(site, key);
+/** What an earlier step saw of an object, at this API version. */
+export function recentOf(context: StepContext, site: Site, key: VersionedKey): Recent | undefined {
+  const recent = context.live(site.cluster.server).recent(keyText(key));
+  return recent?.object === undefined || versionedKeyOf(recent.object).version === key.version
+    ? recent
+    : undefined;
 }
 
 /** `deployment.apps/web configured`, as kubectl says it. */
@@ -93,15 +89,26 @@ async function applyResource(
   run: WaveRun,
 ): Promise<TaskOutcome | undefined> {
   const key = versionedKeyOf(wanted);
-  const live = run.isFirst ? await readRecent(context, site, key) : await readLive(site, key);
-  // What is applied to an object on its way out goes with it.
-  if (live?.metadata.deletionTimestamp !== undefined && run.awaitsHealth) return undefined;
-  const request = applyRequest(site, wishes, wanted, live);
-  const mayPass = live !== undefined && syncOption('ApplyOutOfSyncOnly', wishes.options) === 'true';
-  const applied: Applied =
-    mayPass && (await context.applier.compare({ ...request, live })).synced
+  const mayPass = syncOption('ApplyOutOfSyncOnly', wishes.options) === 'true';
+
+  async function applyOver(live: KubeObject | undefined): Promise<Applied | undefined> {
+    // What is applied to an object on its way out goes with it.
+    if (live?.metadata.deletionTimestamp !== undefined && run.awaitsHealth) return undefined;
+    const request = applyRequest(site, wishes, wanted, live);
+    return live && mayPass && (await context.applier.compare({ ...request, live })).synced
       ? { action: 'unchanged', object: live, warnings: [] }
-      : await context.applier.apply(request);
+      : context.applier.apply(request);
+  }
+
+  // A write names the version that it was worked out from, so it may start from memory. "Nothing to do" may not.
+  const remembered = recentOf(context, site, key);
+  let applied = remembered && (await applyOver(remembered.object));
+  if (applied === undefined || applied.action === 'unchanged') {
+    const live = await readLive(site, key);
+    if (!applied || live?.metadata.resourceVersion !== applied.object.metadata.resourceVersion)
+      applied = await applyOver(live);
+  }
+  if (applied === undefined) return undefined;
   if (applied.action !== 'unchanged')
     context.live(site.cluster.server).note(site.instance, key, { object: applied.object, written: true });
   const message = appliedMessage(applied);

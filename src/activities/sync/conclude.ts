@@ -1,4 +1,3 @@
-import { shortRevisions } from '../../decide/auto-sync.ts';
 import { someOf } from '../../decide/conditions.ts';
 import { afterAttempt, type AttemptVerdict, historyAfter } from '../../decide/end-operation.ts';
 import { keyOfEntry } from '../../decide/findings.ts';
@@ -12,6 +11,7 @@ import { OperationInfo } from '../../model/names.ts';
 import { describeKey } from '../../model/object.ts';
 import type { OperationState } from '../../model/operation.ts';
 import { revisionsOf } from '../../model/target.ts';
+import { shortRevisions } from '../../model/phrases.ts';
 import type { StepContext } from '../dependencies.ts';
 import { findCluster } from '../destination.ts';
 import { hookState, retireHook, stampOf } from '../hooks.ts';

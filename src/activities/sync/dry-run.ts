@@ -17,8 +17,8 @@ import { describeKey, keyOf, type KubeObject } from '../../model/object.ts';
 import { ownerOf } from '../../model/tracking.ts';
 import { applyRequest } from '../apply-options.ts';
 import type { StepContext } from '../dependencies.ts';
-import { eachOf } from '../live.ts';
-import { appliedMessage, readRecent } from './apply.ts';
+import { eachOf, readLive } from '../live.ts';
+import { appliedMessage, recentOf } from './apply.ts';
 import { type Attempt, openAttempt, type Waiting } from './operation.ts';
 import { pinnedOf, planOf, type PreparedInput } from './plan.ts';
 import type { Refused } from './prepare.ts';
@@ -55,10 +55,9 @@ async function tryObject(
     passed(appliedMessage(await context.applier.dryRun(applyRequest(site, wishes, object, live))));
   const { object } = task;
   try {
-    return await tryOut(
-      object,
-      isHook(object) ? undefined : await readRecent(context, site, versionedKeyOf(object)),
-    );
+    const key = versionedKeyOf(object);
+    const known = isHook(object) ? { object: undefined } : recentOf(context, site, key);
+    return await tryOut(object, known ? known.object : await readLive(site, key));
   } catch (error) {
     const refusal = refusalOf(error);
     const webhookMayCome =
@@ -81,13 +80,12 @@ async function tryObject(
 }
 
 async function sharedResource(
-  context: StepContext,
   { site, wishes }: Attempt,
   tasks: readonly DryRunTask[],
 ): Promise<string | undefined> {
   if (syncOption('FailOnSharedResource', wishes.options) !== 'true') return undefined;
   const shared = await eachOf(tasks, async ({ object }) => {
-    const live = await readRecent(context, site, versionedKeyOf(object));
+    const live = await readLive(site, versionedKeyOf(object));
     const owner = (live && ownerOf(live, site.settings.tracking)) ?? site.instance;
     return owner === site.instance
       ? undefined
@@ -110,7 +108,7 @@ export async function dryRunSync(
   if (syncOption('CreateNamespace', attempt.wishes.options) === 'true') coming.add(attempt.namespace);
   const refused = (message: string): Refused => ({ kind: 'refused', verdict: { phase: 'Failed', message } });
   return orTrouble(attempt, input, async () => {
-    const shared = await sharedResource(context, attempt, tasks);
+    const shared = await sharedResource(attempt, tasks);
     if (shared !== undefined) return refused(`Shared resource found: ${shared}`);
     const results = await eachOf(tasks, async (task) =>
       resultOf(task.object, task.wave.phase, await tryObject(context, attempt, task, { ...input, coming })),

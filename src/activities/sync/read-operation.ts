@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
 import { skipsReconciling } from '../../decide/app-events.ts';
-import { shortRevisions } from '../../decide/auto-sync.ts';
 import { type AttemptVerdict, stopOf, stopTimeMs } from '../../decide/end-operation.ts';
 import { advanced, Bookmark, infoOf, isRollback, isRunning, operationId } from '../../decide/operation.ts';
 import { Note } from '../../decide/rollback.ts';
@@ -11,6 +10,7 @@ import { timestamp } from '../../model/duration.ts';
 import { OperationInfo, ROLLOUT_USER } from '../../model/names.ts';
 import type { Operation, OperationState } from '../../model/operation.ts';
 import { revisionsOf, sourcesDigest, sourcesOf } from '../../model/target.ts';
+import { shortRevisions } from '../../model/phrases.ts';
 import type { StepContext } from '../dependencies.ts';
 import { invalidityOf, type Whereabouts, whereaboutsOf } from '../refresh/read-application.ts';
 import { type AppChange, type AppRef, changeApp, findApp, rememberApp } from '../stores/applications.ts';

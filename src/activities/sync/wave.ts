@@ -97,11 +97,9 @@ export async function runWave(context: StepContext, input: WaveInput): Promise<W
     const confirm = async (): Promise<void> => {
       if (progressOf(await attempt.confirm()) >= applied) throw superseded();
     };
-    const isFirst = index === 0 && failure === undefined;
     const { results, heldBy } = await applyWave(context, attempt, current, {
       patient,
       confirm,
-      isFirst,
       awaitsHealth: awaits,
     });
     return { results: [...pruned.results, ...results], heldBy };

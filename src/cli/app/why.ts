@@ -1,8 +1,9 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { isAutomated, shortRevisions } from '../../decide/auto-sync.ts';
+import { isAutomated } from '../../decide/auto-sync.ts';
 import type { Application } from '../../model/application.ts';
 import { messageOf } from '../../model/errors.ts';
 import { revisionsOf } from '../../model/target.ts';
+import { shortRevisions } from '../../model/phrases.ts';
 import { getApp, refOf, shownName } from '../../operate/apps.ts';
 import { verdictOf } from '../../operate/describe.ts';
 import { readTree } from '../../operate/destination.ts';

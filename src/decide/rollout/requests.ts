@@ -1,6 +1,6 @@
 import { SetAnnotation, type ApplicationSet } from '../../model/applicationset.ts';
 import { InputError } from '../../model/errors.ts';
-import { shortRevisions } from '../auto-sync.ts';
+import { shortRevisions } from '../../model/phrases.ts';
 import { someOf } from '../conditions.ts';
 import { controlsOf } from './controls.ts';
 import { stateOf, type RolloutState } from './state.ts';

@@ -1,4 +1,4 @@
-import { isAutomated, shortRevisions } from '../../decide/auto-sync.ts';
+import { isAutomated } from '../../decide/auto-sync.ts';
 import { ConditionType, someOf } from '../../decide/conditions.ts';
 import { isRunning } from '../../decide/operation.ts';
 import { hasFailed, isPending } from '../../decide/results.ts';
@@ -6,6 +6,7 @@ import type { Application } from '../../model/application.ts';
 import { Annotation } from '../../model/names.ts';
 import { describeKey } from '../../model/object.ts';
 import { hasOperation, revisionsOf, statusMatchesSpec } from '../../model/target.ts';
+import { shortRevisions } from '../../model/phrases.ts';
 import { ago } from '../text.ts';
 import type { TreeNode } from '../tree.ts';
 
