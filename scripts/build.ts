@@ -12,6 +12,10 @@ const WORKFLOW_BUNDLE = 'workflows.js';
 // These have native code, WebAssembly or files of their own to find, or are too large to be worth copying.
 const EXTERNAL = ['@temporalio/*', 'jq-wasm', 'pino', 'prom-client', 'undici', 'wasmoon'];
 
+// The SDK takes a stack trace, through the source map, for each promise that a workflow makes. It freezes `Error`
+// once the bundle has loaded, so workflow code cannot set this.
+const NO_STACK_TRACES = 'Error.stackTraceLimit = 0;';
+
 const common = {
   absWorkingDir: root,
   bundle: true,
@@ -71,7 +75,7 @@ async function buildWorkflows(): Promise<void> {
   const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');
   const { code } = await bundleWorkflowCode({ workflowsPath, logger: new DefaultLogger('WARN') });
   // The SDK reads its version from the first line, and the source map from the last.
-  await replaceFile(WORKFLOW_BUNDLE, code.replace('\n', `\n${stamp}`));
+  await replaceFile(WORKFLOW_BUNDLE, code.replace('\n', `\n${stamp}${NO_STACK_TRACES}`));
 }
 
 await mkdir(dist, { recursive: true });

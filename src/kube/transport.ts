@@ -90,7 +90,8 @@ export function createTransport(endpoint: Endpoint): Transport {
       }, request.silenceMs);
       signal?.addEventListener('abort', onAbort);
 
-      const options = { origin, method, body, path: prefix + request.path, blocking: false };
+      // Without `reset`, undici closes the connection after each DELETE with a body.
+      const options = { origin, method, body, path: prefix + request.path, blocking: false, reset: false };
       dispatcher.dispatch(
         { ...options, headers: headersOf(request, credential) },
         {
