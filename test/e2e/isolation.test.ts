@@ -78,17 +78,16 @@ test(
       for (const key of Object.keys(peak) as (keyof typeof peak)[]) peak[key] = Math.max(peak[key], now[key]);
     }
     // A step that waits as a regular activity holds nothing that another app needs.
+    const unseen = new Set(stuck.map(({ name }) => name));
     await world.until('a step of each app has stepped aside', async () => {
-      const waiting = await Promise.all(
-        stuck.map(async ({ name }) => {
-          const handle = world.temporal.workflow.getHandle(`refresh/${world.namespace}/${name}`);
-          return (await handle.fetchHistory()).events?.some(
-            (event) => event.activityTaskScheduledEventAttributes,
-          );
-        }),
-      );
       await commitAndMeasure();
-      return waiting.every(Boolean);
+      for (const name of unseen) {
+        const { events } = await world.temporal.workflow
+          .getHandle(`refresh/${world.namespace}/${name}`)
+          .fetchHistory();
+        if (events?.some((event) => event.activityTaskScheduledEventAttributes)) unseen.delete(name);
+      }
+      return unseen.size === 0;
     });
     // Long enough for several rounds of timeouts and new tries.
     for (const end = performance.now() + (FULL_SIZES ? 180_000 : 0); performance.now() < end;)
