@@ -49,7 +49,7 @@ export async function createTemporalWorker(
     activities,
     workflowBundle: { codePath: WORKFLOW_BUNDLE },
     maxCachedWorkflows: 300,
-    maxConcurrentWorkflowTaskExecutions: 32,
+    maxConcurrentWorkflowTaskExecutions: 20,
     maxConcurrentLocalActivityExecutions: 64,
     // Regular activities mostly wait for a slow server, and those must not use up the slots.
     maxConcurrentActivityTaskExecutions: 2000,
