@@ -35,13 +35,16 @@ function describeCall({ method, url, body }: Call, { id }: Run) {
   return `status ${shown} ${state?.phase ?? '-'} ${progress ?? '-'}`;
 }
 
-/** Stops each run at its point: that write, and all that the worker asks for the run after it, gets no answer. */
+/** Stops each run at its point: that write gets no answer, and nothing more for that run gets through. */
 export function trapWrites(proxy: Proxy, runs: readonly Run[]) {
   const never = new Promise<never>(() => undefined);
   proxy.intercept = async (call, send) => {
     const run = runs.find(({ marks }) => marks.some((mark) => (call.url + call.body).includes(mark)));
-    if (run?.state === 'held') return never;
-    if (run === undefined || run.state === 'setting up' || !call.writes) return send();
+    // Left unanswered, these would use up the worker's connections.
+    if (run?.state === 'held') throw new Error('the run is held');
+    // An Event only repeats what a status write has said, and nothing reads it.
+    const counts = call.writes && !call.url.includes('/events');
+    if (run === undefined || run.state === 'setting up' || !counts) return send();
     const write = describeCall(call, run);
     run.asked.push(write);
     const { point } = run;
