@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { type Command, InvalidArgumentError } from 'commander';
 import { messageOf } from '../model/errors.ts';
 import type { Shard } from '../worker/fleet.ts';
@@ -45,6 +46,8 @@ async function run(flags: Flags): Promise<void> {
     },
     destination({ fd: 2, sync: true }),
   );
+  // On a machine with much memory, V8 lets a heap grow to four times what is alive before it collects.
+  setFlagsFromString('--heap-growing-percent=50');
   const stopping = new AbortController();
   for (const name of ['SIGTERM', 'SIGINT'] as const) process.once(name, () => stopping.abort());
   try {

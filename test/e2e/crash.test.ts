@@ -7,8 +7,10 @@ import { readStates } from '../crash/state.ts';
 import { type Point, pointsOf, type Run, trapWrites } from '../crash/trap.ts';
 import { temporaryFolder, uniqueName, useWorld } from '../support/index.ts';
 import { startProxy } from '../support/proxy.ts';
+import { FULL_SIZES } from '../support/sizes.ts';
 
-const KILLS = 3;
+// `npm run test:crashes` takes every point, which is too slow for each run of the suite.
+const [KILLS, STRIDE] = FULL_SIZES ? [3, 1] : [1, 5];
 const RUNS_AT_ONCE = 8;
 const STANDSTILL_MS = 120_000;
 
@@ -50,9 +52,10 @@ function play(cases: readonly { scenario: Scenario; point?: Point }[]) {
 test('a sync, a deletion and a rollout end the same, with each hook run once, whichever write the worker dies at', async () => {
   let worker = await world.startWorker({ env });
   const undisturbed = await play(Object.values(await scenariosIn(world)).map((scenario) => ({ scenario })));
-  const cases = undisturbed.flatMap(({ scenario, asked }) =>
+  const all = undisturbed.flatMap(({ scenario, asked }) =>
     pointsOf(asked.filter((write) => scenario.crashesAt.test(write))).map((point) => ({ scenario, point })),
   );
+  const cases = all.filter((_, index) => index % STRIDE === 0);
   // The runs that were held last are still in a local activity at the kill. The others have moved to a regular one.
   for (let kill = 0; kill < KILLS; kill++) {
     await play(cases.filter((_, index) => index % KILLS === kill));
