@@ -7,11 +7,11 @@ import type { Rig } from './rig.ts';
 import { createSource } from './source.ts';
 
 const WORKERS = 3;
-const SOURCES = 10;
+const SOURCES = { full: 10, short: 3 };
 const APPS_PER_SOURCE = 3;
 
 /** One seed's workers, proxies, repositories and apps. */
-export async function startFleet(rig: Rig, command: WorkerOptions['command']) {
+export async function startFleet(rig: Rig, command: WorkerOptions['command'], short: boolean) {
   const world = await startWorld({ cluster: rig.clusters[0], temporal: rig.temporal, worker: false });
   const proxies = await Promise.all(rig.clusters.map(startProxy));
   const clusters = rig.clusters.map(({ client }) => clusterHelpers(client, world.namespace));
@@ -30,7 +30,7 @@ export async function startFleet(rig: Rig, command: WorkerOptions['command']) {
   );
 
   const sources = await Promise.all(
-    Array.from({ length: SOURCES }, (_, index) => createSource(`s${index}`, index === 0)),
+    Array.from({ length: SOURCES[short ? 'short' : 'full'] }, (_, index) => createSource(`s${index}`, index === 0)),
   );
   const members = sources.flatMap((source, place) =>
     Array.from({ length: APPS_PER_SOURCE }, (_, slot): Member => ({
@@ -38,7 +38,7 @@ export async function startFleet(rig: Rig, command: WorkerOptions['command']) {
       source,
       namespaces: [`${world.namespace}-${slot}a`, `${world.namespace}-${slot}b`],
       cluster: (place + slot) % 2,
-      step: place === SOURCES - 1 ? slot : undefined,
+      step: place === sources.length - 1 ? slot : undefined,
       changedCluster: false,
       exists: true,
     })),

@@ -62,7 +62,7 @@ async function endState(rig: Rig, fleet: Fleet) {
 export async function runSeed(rig: Rig, seed: number, options: SeedOptions = {}) {
   const { short = false, command, patienceMs = 150_000 } = options;
   const offsets = rig.clusters.map((cluster) => cluster.auditSize());
-  const fleet = await startFleet(rig, command);
+  const fleet = await startFleet(rig, command, short);
   try {
     const { faults, nextWrite, apiServersUp, over } = faultsOn(rig, fleet);
     const { actions, recreate } = actionsOn(fleet);

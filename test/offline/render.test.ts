@@ -6,6 +6,7 @@ import { writeFiles } from '../support/git.ts';
 import { configMap } from '../support/objects.ts';
 import { temporaryFolder } from '../support/servers.ts';
 import { app, appSet, chart, checkout, clusterSecret, namesOf, objectsOf, URL } from './fixtures.ts';
+import { findProgram } from '../support/programs.ts';
 
 const TRACKING = 'argocd.argoproj.io/tracking-id';
 const WEB = { 'apps/web.yaml': app('web'), 'web/a.yaml': configMap('a', { from: 'commit' }) };
@@ -220,7 +221,7 @@ test('the real argocd CLI runs it as a plugin, and passes its exit code on', asy
   const { bin: programs } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
   symlinkSync(join(ROOT, programs['argocd-tiphys']), join(bin, 'argocd-tiphys'));
   const env = { PATH: bin + delimiter + process.env['PATH'], HOME: bin };
-  const { code, stdout } = await run('argocd', ['tiphys', 'render', '.', '--offline'], {
+  const { code, stdout } = await run(await findProgram('argocd'), ['tiphys', 'render', '.', '--offline'], {
     cwd: repo.dir,
     env,
   });
