@@ -21,7 +21,7 @@ import { mirror } from './mirror.ts';
 import type { TriggerOptions } from './triggers.ts';
 
 /** A pass reads all of a set's apps, so a larger set gathers their events for longer. Else the cost would be quadratic. */
-const GATHER_MS = { least: 30, perApp: 3 };
+const GATHER_MS = { least: 30, perApp: 6 };
 
 export interface SetTriggers {
   readonly onApp: AppListener;
