@@ -30,7 +30,9 @@ export async function startFleet(rig: Rig, command: WorkerOptions['command'], sh
   );
 
   const sources = await Promise.all(
-    Array.from({ length: SOURCES[short ? 'short' : 'full'] }, (_, index) => createSource(`s${index}`, index === 0)),
+    Array.from({ length: SOURCES[short ? 'short' : 'full'] }, (_, index) =>
+      createSource(`s${index}`, index === 0),
+    ),
   );
   const members = sources.flatMap((source, place) =>
     Array.from({ length: APPS_PER_SOURCE }, (_, slot): Member => ({

@@ -90,7 +90,11 @@ describe('the sandbox', () => {
     ['one huge text', 'local s = string.rep("x", 100 * 1024 * 1024)', 'more than 64 MiB'],
     // Which limit these meet first depends on the machine's speed.
     ['a growing text', 'local s = "x" while true do s = s .. s end', /more than (64 MiB|1000 ms)/],
-    ['endless recursion', 'local function f() return 1 + f() end f()', /stack overflow|more than (64 MiB|1000 ms)/],
+    [
+      'endless recursion',
+      'local function f() return 1 + f() end f()',
+      /stack overflow|more than (64 MiB|1000 ms)/,
+    ],
   ])('stops %s, and other scripts go on', async (_, lua, cause) => {
     const [stopped, other] = await Promise.all([run(lua), messageOf('"fine"')]);
     expect([stopped?.status, other]).toEqual(['Unknown', 'fine']);
