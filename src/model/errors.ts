@@ -9,9 +9,10 @@ export function messageOf(error: unknown): string {
 
 /** Takes credentials out of every URL in a text. The `git` of `ssh://git@host` is no secret and stays. */
 export function hideUrlCredentials(text: string): string {
-  return text.replace(
-    /\b([a-z][a-z0-9+.-]{0,30}:\/\/)([^\s/"']*)@/gi,
-    (whole, scheme: string, user: string) =>
-      scheme.toLowerCase() === 'ssh://' && !user.includes(':') ? whole : scheme,
-  );
+  const hide = (whole: string, scheme: string, user: string): string =>
+    scheme.toLowerCase() === 'ssh://' && !user.includes(':') ? whole : scheme;
+  // In prose a URL ends at a space or a quotation mark. A text that begins as one may be a field with any password.
+  return text
+    .replace(/^( *[a-z][a-z0-9+.-]{0,30}:\/\/)([^\s/:]*:[^\s/][^\n/]*)@/i, hide)
+    .replace(/\b([a-z][a-z0-9+.-]{0,30}:\/\/)([^\s/"]*)@/gi, hide);
 }

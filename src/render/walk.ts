@@ -1,10 +1,8 @@
-import { constants, existsSync } from 'node:fs';
-import { chmod, copyFile, mkdir, symlink } from 'node:fs/promises';
-import { dirname, join, relative } from 'node:path';
+import { join } from 'node:path';
 import { InputError } from '../model/errors.ts';
 import { matchGlob } from '../model/glob.ts';
 import { LIMITS } from './limits.ts';
-import { confined, isInside, listFolder, nameIn, realPath, statsOf } from './paths.ts';
+import { confined, listFolder, nameIn, statsOf } from './paths.ts';
 
 /** The files under a folder, as paths from it. Links are followed, and must stay in `root`. */
 export function filesUnder(root: string, top: string): string[] {
@@ -25,43 +23,6 @@ export function filesUnder(root: string, top: string): string[] {
   };
   visit(confined(root, top) ?? top, '', []);
   return files;
-}
-
-/** Leaves a file that is already there as it is. */
-export async function copyInto(from: string, to: string): Promise<void> {
-  if (existsSync(to)) return;
-  await mkdir(dirname(to), { recursive: true });
-  await copyFile(from, to, constants.COPYFILE_FICLONE);
-}
-
-/** Copies a folder, with the files that links lead to in place of the links. */
-export async function copyFolder(root: string, from: string, to: string): Promise<void> {
-  await mkdir(to, { recursive: true });
-  for (const file of filesUnder(root, from)) await copyInto(join(from, file), join(to, file));
-}
-
-/** Copies a whole tree with its links, but for those that leave it. */
-export async function copyTree(root: string, to: string, { executable = true } = {}): Promise<void> {
-  const copy = async (folder: string): Promise<void> => {
-    await mkdir(join(to, folder), { recursive: true });
-    for (const entry of listFolder(join(root, folder))) {
-      const [source, target] = [join(root, folder, entry.name), join(to, folder, entry.name)];
-      if (entry.isDirectory()) await copy(join(folder, entry.name));
-      else if (entry.isFile()) {
-        await copyFile(source, target, constants.COPYFILE_FICLONE);
-        if (!executable) await chmod(target, 0o644);
-      } else if (entry.isSymbolicLink()) {
-        const real = targetInside(root, source);
-        if (real !== undefined) await symlink(relative(dirname(source), real) || '.', target);
-      }
-    }
-  };
-  await copy('');
-}
-
-function targetInside(root: string, link: string): string | undefined {
-  const real = realPath(link);
-  return real !== undefined && isInside(root, real) ? real : undefined;
 }
 
 /** The paths that match an absolute pattern inside `root`: in each folder its files first, then its subfolders. */

@@ -185,6 +185,7 @@ describe('Jsonnet', () => {
     `importstr /* why */ @"${'../'.repeat(20)}${outside}"`,
     `importstr '\\u002f${outside}'`,
     `importstr 'link.txt'`,
+    `importstr 'nothing/${'../'.repeat(20)}${outside}'`,
     `import 'inner.libsonnet'`,
     `|||\n  it's\n||| + importstr '${outside}'`,
     `|||\n  a ||| it's\n\n  more\n |||+ importstr '${outside}'`,

@@ -164,6 +164,20 @@ test('submodules are checked out, by relative URL and with the login of their pa
   await expect(render(source, { access, permitsRepository: () => false })).rejects.toThrow(/not permitted/);
 });
 
+test.each([
+  ['../lib/map.yaml', /^library$/],
+  ['../lib/gone.yaml', /symbolic link to nothing/],
+])('a link to %s in a submodule is never passed over', async (target, outcome) => {
+  const repo = await createRepo({ 'map.yaml': configMap('library'), 'app/.keep': '' });
+  const library = await repo.head();
+  symlinkSync(target, join(repo.dir, 'app/linked.yaml'));
+  await repo.commit({ '.gitmodules': '[submodule "lib"]\npath = lib\nurl = ../repo\n' });
+  await repo.git('update-index', '--add', '--cacheinfo', `160000,${library},lib`);
+  await repo.git('commit', '--message=Add a submodule');
+  const rendering = setUp().render({ repoURL: (await repo.serve()).url, path: 'app' });
+  expect(await rendering.then(({ names }) => names.join(), String)).toMatch(outcome);
+});
+
 test('a remote repository cannot have a submodule on this machine', async () => {
   const local = await createRepo({ 'map.yaml': configMap('private') });
   const repo = await createRepo({ '.gitmodules': `[submodule "lib"]\npath = lib\nurl = ${local.url}\n` });

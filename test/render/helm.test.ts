@@ -105,9 +105,9 @@ test('a value file may be a URL of an allowed scheme', async () => {
   await expect(valuesOf(helm, { config: { 'helm.valuesFileSchemes': 'https' } })).rejects.toThrow(
     /'http' is not allowed/,
   );
-  await expect(valuesOf({ valueFiles: [`${url}/other.yaml?token=x`] })).rejects.toThrow(
-    /other.yaml does not exist/,
-  );
+  await expect(
+    valuesOf({ valueFiles: [`${url}/other.yaml?token=x`], ignoreMissingValueFiles: true }),
+  ).rejects.toThrow(/other.yaml does not exist/);
 });
 
 test('$ref lends files from another repository at its own revision', async () => {

@@ -1,6 +1,6 @@
 import { existsSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import type { KustomizeOptions } from '../../src/model/source.ts';
 import { parseRemoteBase } from '../../src/render/tools/kustomize-remote.ts';
 import { writeYaml } from '../../src/yaml/write.ts';
@@ -143,6 +143,8 @@ test.each([
   { resources: [outside] },
   { Resources: [`${'../'.repeat(20)}${outside}`] },
   { bases: ['link'] },
+  { resources: ['{x'], configMapGenerator: [{ name: 'a', files: ['./{x/kustomization.yaml'] }] },
+  { generators: ['{x}'], configMapGenerator: [{ name: 'a', files: ['./{x}/kustomization.yaml'] }] },
   { resources: [`{/${'../'.repeat(20)}${outside}`] },
   { generators: [writeYaml({ kind: 'List', items: [generator] })] },
   { secretGenerator: [{ name: 's', files: [`key=${outside}/map.yaml`] }] },
@@ -155,6 +157,8 @@ test.each([
     const { dir, render } = workingTree({
       'app/kustomization.yaml': kustomization,
       'app/generator.yaml': generator,
+      'app/{x/kustomization.yaml': { resources: [outside] },
+      'app/{x}/kustomization.yaml': { resources: [outside] },
     });
     symlinkSync(outside, join(dir, 'app/link'));
     const config = { 'kustomize.buildOptions': '--enable-helm --load-restrictor=LoadRestrictionsNone' };
@@ -216,6 +220,16 @@ test('helmCharts need the build option, and get the capabilities', async () => {
   await expect(render()).rejects.toThrow(/needs --enable-helm in kustomize.buildOptions/);
   const { data } = await render({ kustomize: { apiVersions: ['example.com/v1'] } }, withHelm);
   expect(data).toMatchObject({ values: '{"a":1}', kube: 'v1.30.1', widgets: 'true' });
+});
+
+test("a name template cannot read the plugins' variables", async () => {
+  vi.stubEnv('TIPHYS_PLUGIN_ENV_TOKEN', 'private');
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const { render } = workingTree({
+    ...chartFiles('app/charts/probe'),
+    'app/kustomization.yaml': { helmCharts: [{ name: 'probe', nameTemplate: 'x{{ env "TOKEN" }}' }] },
+  });
+  expect((await render({}, withHelm)).data.release).toBe('x/default');
 });
 
 test('a kustomization cannot make Helm run a program', async () => {

@@ -1,12 +1,13 @@
 import { join } from 'node:path';
 import { InputError } from '../../model/errors.ts';
+import { copyTree } from '../copy.ts';
 import type { Repository } from '../credentials.ts';
 import { openFurtherGit } from '../further.ts';
 import type { Job } from '../job.ts';
 import { LIMITS } from '../limits.ts';
+import { refuseEscapingLinks } from '../links.ts';
 import { confined } from '../paths.ts';
 import { measure } from '../system/sweep.ts';
-import { copyTree } from '../walk.ts';
 
 interface Parent {
   readonly repository: Repository;
@@ -28,15 +29,17 @@ export async function withSubmodules(
     const child = openFurtherGit(job, absoluteUrl(url, repository.url), repository);
     parts.push({ path, from: await checkOut(job, child, commit, depth + 1) });
   }
-  const entry = await job.entry(['joined', parts], async (dir) => {
+  const entry = await job.entry(['joined tree', parts], async (dir) => {
     let bytes = 0;
+    const links: string[] = [];
     for (const { path, from } of parts) {
       bytes += await measure(from);
       if (bytes > LIMITS.unpackedBytes)
         throw new InputError(`repository ${repository.url} is too large with its submodules`);
       confined(join(dir, 'files'), join(dir, 'files', path));
-      await copyTree(from, join(dir, 'files', path));
+      for (const link of await copyTree(from, join(dir, 'files', path))) links.push(join(path, link));
     }
+    refuseEscapingLinks(join(dir, 'files'), links);
     return bytes;
   });
   return join(entry, 'files');

@@ -74,7 +74,9 @@ async function download(context: Context, url: string, field: string): Promise<V
     throw new InputError(`${field}: the URL scheme '${scheme}' is not allowed by helm.valuesFileSchemes`);
   const { downloadFile } = await import('../remote/file.ts');
   const body = await downloadFile(context.job, url);
-  return body === undefined ? [] : [inMemory(context, shown(url), decodeText(body))];
+  // Not a missing file to ignore: GitHub says the same to a token that has expired.
+  if (body === undefined) throw new InputError(`${field}: ${shown(url)} does not exist, or needs a login`);
+  return [inMemory(context, shown(url), decodeText(body))];
 }
 
 function inMemory({ job }: Context, name: string, text: string): ValuesFile {

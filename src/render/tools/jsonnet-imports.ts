@@ -1,4 +1,4 @@
-import { dirname, isAbsolute } from 'node:path';
+import { dirname, isAbsolute, join } from 'node:path';
 import { InputError } from '../../model/errors.ts';
 import { isInside, nameIn, readText, realPath } from '../paths.ts';
 
@@ -7,6 +7,9 @@ export interface Import {
   /** Whether the file is Jsonnet, which may import more, and not text or bytes. */
   readonly isCode: boolean;
 }
+
+/** Links to folders above them give one file endless names. */
+const MOST_FILES = 20_000;
 
 const TOKEN =
   /(?:\/\/|#)[^\n]*|\/\*[^]*?(?:\*\/|$)|@"(?:[^"]|"")*"?|@'(?:[^']|'')*'?|"(?:[^"\\]|\\[^])*"?|'(?:[^'\\]|\\[^])*'?|\|\|\|-?[ \t\r]*\n+(?=([ \t]+))\1[^\n]*\n+(?:\1[^\n]*\n+)*[ \t]*(?:\|\|\|)?|\d+(?:[eE][+-]?\d+)?|[A-Za-z_]\w*|[^\s()]/g;
@@ -31,6 +34,22 @@ export interface Snippet {
   readonly dir: string;
 }
 
+/**
+ * The file that an import opens, and the folder that its own imports start from. The C++ program leaves `x/..` to the
+ * system, which follows a link; the Go program strikes it out, even if there is no `x`. Either may be installed.
+ */
+function placesOf(path: string, folders: readonly string[]): { real: string; folder: string }[] {
+  const readings = [
+    { places: folders.map((folder) => `${folder}/${path}`), folderOf: realPath },
+    { places: folders.map((folder) => join(folder, path)), folderOf: String },
+  ];
+  return readings.flatMap(({ places, folderOf }) => {
+    const place = places.find((each) => realPath(each) !== undefined);
+    const [real, folder] = place === undefined ? [] : [realPath(place), folderOf(dirname(place))];
+    return real === undefined || folder === undefined ? [] : [{ real, folder }];
+  });
+}
+
 /** Follows all imports, refuses any that leaves `root`, and gives the code that it came through. */
 export function followImports(
   root: string,
@@ -41,17 +60,15 @@ export function followImports(
   const seen = new Set<string>();
   for (const { code, name, dir } of snippets) {
     for (const { path, isCode } of importsIn(code, name)) {
-      // Joined as the system will read it: `link/..` is not the same as nothing.
-      const places = [dir, ...libraries.toReversed()].map((folder) => `${folder}/${path}`);
-      const place = places.find((each) => realPath(each) !== undefined);
-      const real = place === undefined ? undefined : realPath(place);
-      if (isAbsolute(path) || path.includes('\0') || (real !== undefined && !isInside(root, real)))
+      const found = placesOf(path, [dir, ...libraries.toReversed()]);
+      if (isAbsolute(path) || path.includes('\0') || found.some(({ real }) => !isInside(root, real)))
         throw new InputError(`${name}: the import "${path}" is outside the repository`);
-      if (place === undefined || real === undefined || !isCode) continue;
-      const folder = realPath(dirname(place)) ?? root;
-      if (seen.has(`${folder}\0${real}`)) continue;
-      seen.add(`${folder}\0${real}`);
-      snippets.push({ code: readText(root, real) ?? '', name: nameIn(root, real), dir: folder });
+      for (const { real, folder } of isCode ? found : []) {
+        if (seen.has(`${folder}\0${real}`)) continue;
+        if (seen.add(`${folder}\0${real}`).size > MOST_FILES)
+          throw new InputError(`${name}: its imports lead to more than ${MOST_FILES} files`);
+        snippets.push({ code: readText(root, real) ?? '', name: nameIn(root, real), dir: folder });
+      }
     }
   }
   return snippets;

@@ -1,10 +1,10 @@
 import { join, resolve } from 'node:path';
 import { InputError } from '../../model/errors.ts';
 import { isRecord } from '../../model/object.ts';
+import { copyFolder } from '../copy.ts';
 import { requirePermitted } from '../further.ts';
 import type { Job } from '../job.ts';
 import { confined, nameIn, statsOf } from '../paths.ts';
-import { copyFolder } from '../walk.ts';
 import { textAt, valuesAt } from './kustomization.ts';
 
 interface Place {

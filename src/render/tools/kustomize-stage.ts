@@ -6,11 +6,11 @@ import { InputError } from '../../model/errors.ts';
 import { isRecord } from '../../model/object.ts';
 import { readDocuments } from '../../yaml/read.ts';
 import { writeYaml } from '../../yaml/write.ts';
+import { copyFolder, copyInto } from '../copy.ts';
 import type { Repository } from '../credentials.ts';
 import type { Job } from '../job.ts';
 import { LIMITS } from '../limits.ts';
 import { climbsOut, confined, nameIn, readText, statsOf } from '../paths.ts';
-import { copyFolder, copyInto } from '../walk.ts';
 import { KUSTOMIZATION_NAMES } from './context.ts';
 import { type Fields, itemsOf, type Reference, referencesIn, textAt } from './kustomization.ts';
 import { stageCharts } from './kustomize-charts.ts';
@@ -81,7 +81,8 @@ export class Stage {
     this.#job.caller.signal?.throwIfAborted();
     for (const reference of referencesIn(fields)) {
       const { path, role } = reference;
-      if (INLINE.test(path)) {
+      // A folder can have a name that looks like inline text, and must not be built unchecked.
+      if (role !== 'resource' && INLINE.test(path) && !existsSync(join(place.dir, path))) {
         refuseEscape(path, place, `${place.file}: an inline entry`);
         if (role === 'plugins') await this.#followPlugins(path, place);
       } else if (REMOTE.test(path) && (path.includes('://') || !existsSync(join(place.dir, path)))) {

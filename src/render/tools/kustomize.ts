@@ -14,7 +14,8 @@ import { Stage } from './kustomize-stage.ts';
 
 /**
  * Kustomize hands a kustomization's words to Helm as arguments, and options such as `--post-renderer` run programs.
- * This stands between them, and lets Helm do nothing but fill templates from the staged files.
+ * This stands between them, and lets Helm do nothing but fill templates from the staged files. It also keeps the
+ * plugins' variables from Helm, whose `--name-template` can read them.
  */
 const HELM_GUARD = `#!/bin/sh
 refuse() { echo "Error: helm may not be given $1 here" >&2; exit 1; }
@@ -28,7 +29,7 @@ for word; do
     /*) refuse "that path" ;;
   esac
 done
-HELM_PLUGINS=/nonexistent exec "$TIPHYS_HELM" "$@"
+exec /usr/bin/env -i PATH="$PATH" TMPDIR="$TMPDIR" HOME=/nonexistent HELM_PLUGINS=/nonexistent "$TIPHYS_HELM" "$@"
 `;
 
 export async function renderKustomize(context: Context): Promise<KubeObject[]> {
