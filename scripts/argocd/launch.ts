@@ -10,7 +10,7 @@
  * every interface, so it gets a network of its own, with a relay to the API server and Redis. To measure it without
  * the relay, run the whole script under `unshare -rn`, after `ip link set lo up`.
  */
-import { appendFileSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { connect } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -20,8 +20,6 @@ import { freePort, LOOPBACK } from '../../src/sandbox/ports.ts';
 import { findProgram } from '../../test/support/programs.ts';
 import { prepareNamespace } from './prepare.ts';
 import { openPrivateNetwork } from './private-network.ts';
-
-export { installCrds } from './prepare.ts';
 
 /** Redis and the repo server always run. `api` is the REST API, without a login. */
 export type Component = 'controller' | 'applicationSets' | 'api';
@@ -39,10 +37,6 @@ export interface ArgoCdOptions {
   /** For every process: tuning, say. */
   readonly env?: Readonly<Record<string, string>>;
   readonly args?: Readonly<Partial<Record<Process, readonly string[]>>>;
-  /** Further loopback servers that the application controller must reach: destination clusters. */
-  readonly reach?: readonly string[];
-  /** A folder that gets a log file for each process. */
-  readonly logDir?: string;
 }
 
 export interface ArgoCd {
@@ -63,12 +57,11 @@ function isListening(port: number): Promise<boolean> {
 }
 
 export async function startArgoCd(options: ArgoCdOptions): Promise<ArgoCd> {
-  const { cluster, namespace = 'argocd', components = ['controller'], logDir } = options;
+  const { cluster, namespace = 'argocd', components = ['controller'] } = options;
   const [argocd, redisServer] = [await findProgram('argocd'), await findProgram('redis-server')];
   await prepareNamespace(cluster.client, namespace, options.settings);
   const [redis, repoServer, api] = [await freePort(), await freePort(), await freePort()];
-  const servers = [cluster.server, ...(options.reach ?? [])].map((url) => Number(new URL(url).port));
-  const network = await openPrivateNetwork([redis, repoServer, ...servers]);
+  const network = await openPrivateNetwork([redis, repoServer, Number(new URL(cluster.server).port)]);
   const dir = mkdtempSync(join(tmpdir(), 'argocd-'));
   mkdirSync(join(dir, 'empty'));
   const env = {
@@ -99,7 +92,6 @@ export async function startArgoCd(options: ArgoCdOptions): Promise<ArgoCd> {
       env: { ...env, ARGOCD_BINARY_NAME: binary },
       onLine(line) {
         hasSaid ||= typeof ready === 'string' && line.includes(ready);
-        if (logDir !== undefined) appendFileSync(join(logDir, `${binary}.log`), `${line}\n`);
       },
     });
     processes[name] = child;

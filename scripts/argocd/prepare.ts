@@ -1,25 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { customResourceDefinitions } from '../../src/install/crds.ts';
 import { install } from '../../src/install/install.ts';
 import { defaultProject, namespaceManifest } from '../../src/install/manifests.ts';
 import type { KubeClient } from '../../src/kube/types.ts';
 import type { KubeObject } from '../../src/model/object.ts';
-import { readDocuments } from '../../src/yaml/read.ts';
-
-function definitionsIn(folder: string): KubeObject[] {
-  return readdirSync(folder)
-    .filter((name) => /\.ya?ml$/.test(name))
-    .flatMap((name) => readDocuments(readFileSync(join(folder, name), 'utf8'), name))
-    .map(({ value }) => value as KubeObject)
-    .filter(({ kind }) => kind === 'CustomResourceDefinition');
-}
-
-/** Installs the CRDs in a folder, or Tiphys's own. */
-export function installCrds(client: KubeClient, folder?: string): Promise<void> {
-  return install(client, folder ? definitionsIn(folder) : customResourceDefinitions());
-}
 
 /** Adds what Argo CD will not start without. Keys that `argocd-cm` has from elsewhere stay. */
 export function prepareNamespace(

@@ -3,10 +3,11 @@ import { Client, Connection } from '@temporalio/client';
 import { namespaceManifest } from '../../src/install/manifests.ts';
 import { type ControlPlane, startControlPlane } from '../../src/sandbox/control-plane.ts';
 import { startTemporal } from '../../src/sandbox/temporal.ts';
+import { installCrds } from '../../test/support/crds.ts';
 import { findProgram } from '../../test/support/programs.ts';
 import { temporaryFolder } from '../../test/support/servers.ts';
 import { spawnWorker } from '../../test/support/worker.ts';
-import { installCrds, startArgoCd } from '../argocd/launch.ts';
+import { startArgoCd } from '../argocd/launch.ts';
 import { prepareNamespace } from '../argocd/prepare.ts';
 
 export const NAMESPACE = 'argocd';

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { eachOf } from '../../src/activities/live.ts';
-import { APPLICATIONS } from '../../src/activities/stores/applications.ts';
+import { Kind } from '../../src/kube/kinds.ts';
 import { createRepo, type Repo } from '../../test/support/git.ts';
 import { configMap } from '../../test/support/objects.ts';
 import { NAMESPACE } from './contenders.ts';
@@ -55,7 +55,7 @@ async function syncInStorm(track: Track, names: readonly string[], repo: Repo): 
       (each) => track.apps.get(`${NAMESPACE}/${each}`)?.status?.sync?.revision !== revision,
     ).length;
     const askedAt = performance.now();
-    await track.client.patch({ ...APPLICATIONS, namespace: NAMESPACE, name }, 'merge', {
+    await track.client.patch({ ...Kind.application, namespace: NAMESPACE, name }, 'merge', {
       operation: { sync: {}, initiatedBy: { username: 'bench' } },
     });
     await track.until(isStarted);

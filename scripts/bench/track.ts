@@ -1,7 +1,8 @@
 import { EventEmitter, once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { eachOf } from '../../src/activities/live.ts';
-import { APPLICATIONS, asApplication } from '../../src/activities/stores/applications.ts';
+import { asApplication } from '../../src/activities/stores/applications.ts';
+import { Kind } from '../../src/kube/kinds.ts';
 import type { KubeClient } from '../../src/kube/types.ts';
 import type { Application } from '../../src/model/application.ts';
 import { Annotation, Finalizer, IN_CLUSTER } from '../../src/model/names.ts';
@@ -42,13 +43,13 @@ export async function openTrack(contender: Contender, signal: AbortSignal): Prom
   const client = contender.cluster.client.scoped({ signal, beforeWrite: () => void ownRequests++ });
   const changes = new EventEmitter();
   const changed = (): void => void changes.emit('change');
-  const { items, listed } = mirror(client, APPLICATIONS, {
+  const { items, listed } = mirror(client, Kind.application, {
     namespace: NAMESPACE,
     keep: asApplication,
     onChange: changed,
   });
   await listed;
-  const refTo = (name: string) => ({ ...APPLICATIONS, namespace: NAMESPACE, name });
+  const refTo = (name: string) => ({ ...Kind.application, namespace: NAMESPACE, name });
   const cpu = (): number => Object.values(contender.processes).reduce((sum, pid) => sum + cpuSeconds(pid), 0);
 
   async function requests(): Promise<number> {

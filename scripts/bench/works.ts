@@ -1,4 +1,4 @@
-import { CONFIG_MAPS } from '../../src/activities/stores/configuration.ts';
+import { Kind } from '../../src/kube/kinds.ts';
 import { fieldAt } from '../../src/model/object.ts';
 import { mirror } from '../../src/worker/mirror.ts';
 import { createRepo } from '../../test/support/git.ts';
@@ -36,7 +36,7 @@ async function healDrift(track: Track, app: string): Promise<Measurement> {
   const name = `${app}-0`;
   const stop = new AbortController();
   const seen: unknown[] = [];
-  await mirror(track.client.scoped({ signal: stop.signal }), CONFIG_MAPS, {
+  await mirror(track.client.scoped({ signal: stop.signal }), Kind.configMap, {
     namespace: TARGET,
     fieldSelector: `metadata.name=${name}`,
     keep: (object) => String(fieldAt(object, 'data', 'value')),
@@ -47,7 +47,7 @@ async function healDrift(track: Track, app: string): Promise<Measurement> {
   }).listed;
   const drift = async (): Promise<void> => {
     await track.client.patch(
-      { ...CONFIG_MAPS, namespace: TARGET, name },
+      { ...Kind.configMap, namespace: TARGET, name },
       'merge',
       { data: { value: 'drift' } },
       { fieldManager: 'bench' },

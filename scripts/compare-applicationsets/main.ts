@@ -15,8 +15,9 @@ import { createRenderer } from '../../src/render/renderer.ts';
 import { startControlPlane } from '../../src/sandbox/control-plane.ts';
 import { readDocuments } from '../../src/yaml/read.ts';
 import { hostedServices, startStandIn } from '../../test/generators/stand-in.ts';
+import { installCrds } from '../../test/support/crds.ts';
 import { findProgram } from '../../test/support/programs.ts';
-import { installCrds, startArgoCd } from '../argocd/launch.ts';
+import { startArgoCd } from '../argocd/launch.ts';
 import { compare, type Outcome } from './compare.ts';
 import { definitionFor, makeRepository, NAMESPACE, sourcesOf, surroundings } from './world.ts';
 

@@ -1,19 +1,18 @@
 import { ConditionType } from '../decide/conditions.ts';
+import { withGlobalProjects } from '../decide/global-projects.ts';
+import { serviceAccountFor } from '../decide/impersonation.ts';
 import {
   appNamespaceRefusal,
   destinationRefusal,
   resourceRefusal,
-  serviceAccountFor,
   sourceRefusal,
   unknownRule,
-  withGlobalProjects,
 } from '../decide/project.ts';
-import { secretText } from '../kube/cluster-secret.ts';
 import type { KubeClient } from '../kube/types.ts';
 import type { Application } from '../model/application.ts';
 import type { ClusterInfo } from '../model/cluster.ts';
 import { InputError } from '../model/errors.ts';
-import { describeKey, type ResourceKey } from '../model/object.ts';
+import { describeKey, type ResourceKey, secretText } from '../model/object.ts';
 import { type Project, projectSchema } from '../model/project.ts';
 import { describeIssues } from '../model/schema.ts';
 import type { Settings } from '../model/settings.ts';

@@ -6,7 +6,6 @@ import { openSite, type Site } from '../activities/policy.ts';
 import { renderingOf } from '../activities/render.ts';
 import { revisionsNow } from '../activities/revision.ts';
 import { settle } from '../activities/settle.ts';
-import { findApp } from '../activities/stores/applications.ts';
 import { isHook, isSkipped } from '../decide/hooks.ts';
 import { belongsTo } from '../decide/inventory.ts';
 import { versionedKeyOf } from '../decide/sync-plan.ts';
@@ -14,17 +13,14 @@ import { clientFromKubeconfig } from '../kube/connect.ts';
 import type { Application } from '../model/application.ts';
 import { InputError } from '../model/errors.ts';
 import { keyOf, type KubeObject, type ResourceKey } from '../model/object.ts';
-import type { Source } from '../model/source.ts';
 import { sourcesOf } from '../model/target.ts';
-import { createDependencies, type EngineOptions, refuseWrite } from '../worker/dependencies.ts';
+import { type LocalFlags, localFolders } from '../offline/local-app.ts';
+import { askedRevisions, type RevisionFlags } from '../operate/sync-request.ts';
+import { createDependencies, refuseWrite } from '../worker/dependencies.ts';
+import type { OperatingOptions } from './operating.ts';
 
-export interface LiveRequest extends EngineOptions {
-  /** `NAME`, or `NAMESPACE/NAME` for an app outside the controller's namespace. */
-  readonly name: string;
-  /** In place of each source's `targetRevision`. */
-  readonly revisions?: readonly string[];
-  /** A working tree in place of the first source's repository, with the source's path in it. */
-  readonly local?: { readonly root: string; readonly path: string };
+export interface LiveFlags extends OperatingOptions, RevisionFlags, LocalFlags {
+  readonly pluginDir?: string;
 }
 
 export interface Difference {
@@ -35,30 +31,35 @@ export interface Difference {
 
 /** Renders an app of a cluster on this machine, with the worker's own steps and the cluster's credentials. */
 async function withManifests<Result>(
-  request: LiveRequest,
+  app: Application,
+  flags: LiveFlags,
   use: (manifests: readonly KubeObject[], site: Site, context: StepContext) => Promise<Result>,
 ): Promise<Result> {
-  const { local } = request;
-  const connection = clientFromKubeconfig(request.kubeconfig, { context: request.context });
+  const local = localFolders(flags);
+  if (local.root !== undefined && local.path === undefined)
+    throw new InputError('--local-repo-root needs --local DIR');
+  const connection = clientFromKubeconfig(flags.kubeconfig, { context: flags.context });
   const quiet = (): void => undefined;
   const logger = { debug: quiet, info: quiet, warn: quiet, error: quiet };
-  let sources: readonly Source[] = [];
+  const sources = sourcesOf(app.spec).map((source, index) =>
+    local.path !== undefined && index === 0 ? { ...source, path: local.path } : source,
+  );
   const localCheckout = (repoURL: string): string | undefined =>
-    repoURL === sources[0]?.repoURL ? local?.root : undefined;
+    repoURL === sources[0]?.repoURL ? local.root : undefined;
   const context = {
-    ...createDependencies(request, { connection, logger, beforeWrite: refuseWrite, localCheckout }),
+    ...createDependencies(flags, {
+      connection,
+      logger,
+      beforeWrite: refuseWrite,
+      localCheckout,
+      discreet: false,
+    }),
     scope: {},
   };
   try {
-    const [name = '', namespace = request.namespace] = request.name.split('/').toReversed();
-    const app: Application | undefined = await findApp(context, { namespace, name });
-    if (app === undefined) throw new InputError(`there is no Application ${name} in namespace ${namespace}`);
     const { destination } = app.spec;
-    sources = sourcesOf(app.spec).map((source, index) =>
-      local && index === 0 ? { ...source, path: local.path } : source,
-    );
     const cluster = await permittedCluster(context, app, destination, 'fresh');
-    const revisions = await revisionsNow(context, app, sources, request.revisions);
+    const revisions = await revisionsNow(context, app, sources, askedRevisions(app, flags));
     const rendering = await renderingOf(context, { app, destination, sources }, { cluster, revisions });
     const site = await openSite(context, app, cluster);
     return await use(
@@ -71,13 +72,13 @@ async function withManifests<Result>(
   }
 }
 
-export function renderLiveApplication(request: LiveRequest): Promise<readonly KubeObject[]> {
-  return withManifests(request, (manifests) => Promise.resolve(manifests));
+export function renderLiveApplication(app: Application, flags: LiveFlags): Promise<readonly KubeObject[]> {
+  return withManifests(app, flags, (manifests) => Promise.resolve(manifests));
 }
 
-/** What a pruning sync would change. Secrets are not masked. */
-export function diffLiveApplication(request: LiveRequest): Promise<Difference[]> {
-  return withManifests(request, async (manifests, site, context) => {
+/** What differs from the cluster, with all that the source no longer has. Secrets are not masked. */
+export function diffLiveApplication(app: Application, flags: LiveFlags): Promise<Difference[]> {
+  return withManifests(app, flags, async (manifests, site, context) => {
     const options = site.app.spec.syncPolicy?.syncOptions ?? [];
     const isManaged = (object: KubeObject): boolean => !isHook(object) && !isSkipped(object);
     const changed = await eachOf(manifests.filter(isManaged), async (wanted): Promise<Difference[]> => {

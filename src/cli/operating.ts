@@ -2,9 +2,9 @@ import { type Command, Option } from 'commander';
 import { clientFromKubeconfig } from '../kube/connect.ts';
 import { formatDuration } from '../model/duration.ts';
 import { messageOf } from '../model/errors.ts';
+import { printable } from '../model/printable.ts';
 import { CommandFailure, ExitCode } from '../operate/failure.ts';
 import type { Installation } from '../operate/installation.ts';
-import { printable } from '../operate/text.ts';
 import { setting } from './options.ts';
 import { timeoutMs } from './values.ts';
 

@@ -10,10 +10,12 @@ import {
 import { viewOf, type RolloutView } from '../decide/rollout/view.ts';
 import type { ApplicationSet } from '../model/applicationset.ts';
 import { InputError } from '../model/errors.ts';
+import { printable } from '../model/printable.ts';
+import { drawRollout } from '../operate/draw-rollout.ts';
 import { CommandFailure, ExitCode } from '../operate/failure.ts';
 import type { Installation } from '../operate/installation.ts';
-import { askRollout, drawRollout, followRollout, getRollingSet } from '../operate/rollouts.ts';
-import { note, print, printable } from '../operate/text.ts';
+import { askRollout, followRollout, getRollingSet } from '../operate/rollouts.ts';
+import { note, print } from '../operate/text.ts';
 import {
   operate,
   operatingCommand,
@@ -49,9 +51,7 @@ async function status(installation: Installation, name: string, options: Options
     const isOver = view.phase === 'Complete' || view.phase === 'Aborted';
     return isOver && (revision === undefined || hasRevision(view.revisions, revision));
   };
-  const last = await followRollout(installation, set, showAndJudge, (error) =>
-    note(`still trying: ${error.message}`),
-  );
+  const last = await followRollout(installation, set, showAndJudge, note);
   if (last.phase === 'Aborted') throw new CommandFailure(`the rollout of ${name} was aborted`, ExitCode.no);
 }
 

@@ -22,9 +22,12 @@ export function withGoBooleans(program: Command, argv: readonly string[]): strin
   const { options } = commandAt(program, argv);
   const isSwitch = (long: string): boolean =>
     options.some((option) => option.long === long && !option.required && !option.optional);
-  return argv.flatMap((word) => {
+  return argv.reduce<string[]>((words, word) => {
     const [, name, value] = /^--([\w-]+)=(true|false)$/.exec(word) ?? [];
-    if (name === undefined || !(isSwitch(`--${name}`) || isSwitch(`--no-${name}`))) return [word];
-    return [value === 'true' ? `--${name}` : `--no-${name}`].filter(isSwitch);
-  });
+    const forms = [`--${name}`, `--no-${name}`];
+    if (name === undefined || !forms.some(isSwitch)) return [...words, word];
+    // The last one wins, also where the switch has no word for it.
+    const meant = [value === 'true' ? `--${name}` : `--no-${name}`].filter(isSwitch);
+    return [...words.filter((earlier) => !forms.includes(earlier)), ...meant];
+  }, []);
 }

@@ -29,7 +29,6 @@ export function pairs(value: string, earlier: Readonly<Record<string, string>> =
   return { ...earlier, [value.slice(0, cut)]: value.slice(cut + 1) };
 }
 
-/** A flag without a value is on whenever its variable is set, even to `false`; so such flags take one. */
 export function onOrOff(value: string): boolean {
   if (/^(?:true|1)$/i.test(value)) return true;
   if (/^(?:false|0|)$/i.test(value)) return false;

@@ -1,8 +1,9 @@
 import type { Application } from '../model/application.ts';
+import { isTrueText } from '../model/booleans.ts';
 import { canonicalJson } from '../model/json.ts';
 import { Annotation } from '../model/names.ts';
 import { hasOperation, revisionsOf, statusMatchesSpec } from '../model/target.ts';
-import type { Wake } from '../model/workflows.ts';
+import type { Wake } from '../model/wake.ts';
 import { ConditionType } from './conditions.ts';
 import { nextStage } from './deletion.ts';
 import { Bookmark, infoOf, isRunning } from './operation.ts';
@@ -19,7 +20,7 @@ function steeringOf({ metadata }: Application): string {
 }
 
 export function skipsReconciling(app: Application): boolean {
-  return /^(?:1|t|true)$/i.test(app.metadata.annotations?.[Annotation.skipReconcile] ?? '');
+  return isTrueText(app.metadata.annotations?.[Annotation.skipReconcile]);
 }
 
 /** Why a change to an Application calls for a look, if it does. What the controller itself writes does not. */

@@ -70,7 +70,7 @@ export function decideAutoSync(facts: AutoSyncFacts): AutoSyncDecision {
   const revision = shortRevisions(facts.revisions);
   if (!facts.outOfSync) return { kind: 'none', reason: 'nothing to sync' };
   if (!isAutomated(app)) return { kind: 'none', reason: 'automated sync is off' };
-  const { prune = false, selfHeal: heals = false, allowEmpty = false } = policy?.automated ?? {};
+  const { prune = false, selfHeal: heals = false } = policy?.automated ?? {};
   const hasDifferences = facts.resources.some((resource) => resource.status === 'OutOfSync');
   if (hasDifferences && actionable.length === 0) {
     return {
@@ -78,8 +78,7 @@ export function decideAutoSync(facts: AutoSyncFacts): AutoSyncDecision {
       reason: 'the only differences are resources that it may not prune, or that are going already',
     };
   }
-  const managed = facts.resources.filter((resource) => resource.hook !== true);
-  if (prune && !allowEmpty && managed.length > 0 && managed.every((resource) => resource.requiresPruning)) {
+  if (wouldWipeOut(app, facts.resources)) {
     const reason = `Skipping sync attempt to ${revision}: auto-sync will wipe out all resources (set allowEmpty to permit it)`;
     return { kind: 'none', reason, problem: { type: ConditionType.sync, message: reason } };
   }
@@ -103,4 +102,11 @@ export function decideAutoSync(facts: AutoSyncFacts): AutoSyncDecision {
     return { kind: 'none', reason: `${revision} was synced already, and self-heal is off` };
   }
   return selfHeal(facts, attempt, operation);
+}
+
+/** Whether an automated sync would prune all that the app has, without its leave. */
+export function wouldWipeOut({ spec }: Application, resources: readonly ResourceStatus[]): boolean {
+  const { prune = false, allowEmpty = false } = spec.syncPolicy?.automated ?? {};
+  const managed = resources.filter((resource) => resource.hook !== true);
+  return prune && !allowEmpty && managed.length > 0 && managed.every((resource) => resource.requiresPruning);
 }

@@ -1,6 +1,7 @@
 import type { Application } from '../model/application.ts';
 import { Finalizer } from '../model/names.ts';
-import type { DeletePhase } from './hooks.ts';
+import type { KubeObject } from '../model/object.ts';
+import { type DeletePhase, hookPhases } from './hooks.ts';
 
 export type DeletionStage = DeletePhase | `${DeletePhase} clean-up` | 'cascade';
 
@@ -31,4 +32,16 @@ export function finalizersAfter({ metadata }: Application, stage?: DeletionStage
 
 export function cascadePropagation({ metadata }: Application): 'Foreground' | 'Background' {
   return metadata.finalizers?.includes(Finalizer.background) ? 'Background' : 'Foreground';
+}
+
+/** An app has the finalizers of a delete phase for just as long as its source has hooks for that phase. */
+export function finalizersFor(app: Application, manifests: readonly KubeObject[]): string[] {
+  const phases = new Set<string>(manifests.flatMap(hookPhases));
+  let finalizers = app.metadata.finalizers ?? [];
+  for (const [phase, pair] of Object.entries(DELETE_HOOK_FINALIZERS)) {
+    finalizers = phases.has(phase)
+      ? [...new Set([...finalizers, ...pair])]
+      : finalizers.filter((name) => !pair.includes(name));
+  }
+  return finalizers;
 }

@@ -1,7 +1,8 @@
-import type { Application, HistoryEntry } from '../model/application.ts';
+import type { Application, ApplicationStatus, HistoryEntry } from '../model/application.ts';
 import { timestamp } from '../model/duration.ts';
 import { OperationInfo } from '../model/names.ts';
 import type { OperationState } from '../model/operation.ts';
+import { revisionsOf, sourcesDigest, sourcesOf } from '../model/target.ts';
 import { publicMessage } from './conditions.ts';
 import { advanced, Bookmark, deadlineMs, isPartial, retryDelayMs } from './operation.ts';
 import { isPending } from './results.ts';
@@ -75,6 +76,19 @@ export function afterAttempt(
   const info = { ...BETWEEN_ATTEMPTS, [OperationInfo.rendering]: undefined };
   const ended = advanced(state, { message: publicMessage(verdict.message, 1800) + tally, info, results });
   return { ...ended, phase: verdict.phase, finishedAt: timestamp(nowMs) };
+}
+
+/** A sync of something else than was last compared ends the claim to be Synced at once: a rollout may act on it. */
+export function syncStatusAfter({ status }: Application, state: OperationState): ApplicationStatus['sync'] {
+  const sync = status?.sync;
+  const { syncResult, operation } = state;
+  const revisions = revisionsOf(syncResult);
+  if (sync?.status !== 'Synced' || operation.sync?.dryRun || revisions.length === 0) return sync;
+  const same =
+    revisions.join() === revisionsOf(sync).join() &&
+    sourcesDigest(sourcesOf(syncResult)) === sourcesDigest(sourcesOf(sync.comparedTo)) &&
+    !operation.sync?.manifests?.length;
+  return same ? sync : { ...sync, status: 'OutOfSync' };
 }
 
 /** The history with a whole, successful sync added. */

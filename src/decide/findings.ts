@@ -1,5 +1,5 @@
 import type { HealthStatus, ResourceStatus, SyncStatus } from '../model/application.ts';
-import { fieldAt, isRecord, type KubeObject } from '../model/object.ts';
+import { fieldAt, isRecord, type KubeObject, listAt } from '../model/object.ts';
 import type { Problem } from './conditions.ts';
 import { worstHealth } from './health/index.ts';
 import type { VersionedKey } from './sync-plan.ts';
@@ -43,11 +43,6 @@ export function healthOf(findings: readonly Finding[]): HealthStatus {
   return worstHealth(findings.map((finding) => finding.health));
 }
 
-function itemsAt(value: unknown, ...path: readonly string[]): readonly unknown[] {
-  const items = fieldAt(value, ...path);
-  return Array.isArray(items) ? items : [];
-}
-
 function textsAt(items: readonly unknown[], field: string): string[] {
   return items.flatMap((item) => (isRecord(item) && typeof item[field] === 'string' ? [item[field]] : []));
 }
@@ -55,7 +50,7 @@ function textsAt(items: readonly unknown[], field: string): string[] {
 export function imagesOf(object: KubeObject): string[] {
   const template = fieldAt(object, 'spec', 'jobTemplate') ?? object;
   const pod = fieldAt(template, 'spec', 'template', 'spec') ?? (object.kind === 'Pod' ? object['spec'] : {});
-  return textsAt([...itemsAt(pod, 'initContainers'), ...itemsAt(pod, 'containers')], 'image');
+  return textsAt([...listAt(pod, 'initContainers'), ...listAt(pod, 'containers')], 'image');
 }
 
 export function urlsOf(object: KubeObject): string[] {
@@ -63,10 +58,10 @@ export function urlsOf(object: KubeObject): string[] {
     .filter(([name]) => name.startsWith('link.argocd.argoproj.io/'))
     .map(([, url]) => url);
   if (object.kind !== 'Ingress') return links;
-  const secure = itemsAt(object, 'spec', 'tls').flatMap((entry) => itemsAt(entry, 'hosts'));
-  const rules = itemsAt(object, 'spec', 'rules').flatMap((rule) =>
+  const secure = listAt(object, 'spec', 'tls').flatMap((entry) => listAt(entry, 'hosts'));
+  const rules = listAt(object, 'spec', 'rules').flatMap((rule) =>
     textsAt([rule], 'host').flatMap((host) =>
-      textsAt(itemsAt(rule, 'http', 'paths'), 'path').map(
+      textsAt(listAt(rule, 'http', 'paths'), 'path').map(
         (path) => `${secure.includes(host) ? 'https' : 'http'}://${host}${path}`,
       ),
     ),

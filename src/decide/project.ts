@@ -7,9 +7,6 @@ import { describeKey, type ResourceKey } from '../model/object.ts';
 import { type Project, projectSchema } from '../model/project.ts';
 import { normalizeRepoUrl } from '../model/repo-url.ts';
 
-export { withGlobalProjects } from './global-projects.ts';
-export { serviceAccountFor } from './impersonation.ts';
-
 interface KindRule {
   readonly group: string;
   readonly kind: string;

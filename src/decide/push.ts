@@ -1,8 +1,8 @@
-import { satisfies, validRange } from 'semver';
 import type { Application } from '../model/application.ts';
 import { fieldAt } from '../model/object.ts';
 import { normalizeRepoUrl } from '../model/repo-url.ts';
 import { sourcesOf } from '../model/target.ts';
+import { highestIn } from '../model/versions.ts';
 
 /** What a push event says. It only chooses whom to wake: the repository is asked what is true. */
 export interface Push {
@@ -45,9 +45,7 @@ export function pushMoves({ urls, ref, movesHead }: Push, repoURL: string, targe
   if (targetRevision === '' || targetRevision === 'HEAD') return movesHead;
   const name = ref.replace(/^refs\/(?:heads|tags)\//, '');
   if (targetRevision === ref || targetRevision === name) return true;
-  return (
-    ref.startsWith('refs/tags/') && validRange(targetRevision) !== null && satisfies(name, targetRevision)
-  );
+  return ref.startsWith('refs/tags/') && highestIn(targetRevision, [name]) !== undefined;
 }
 
 export function pushMovesApp(push: Push, app: Application): boolean {

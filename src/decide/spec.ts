@@ -1,6 +1,6 @@
 import type { Application } from '../model/application.ts';
 import { parseDuration } from '../model/duration.ts';
-import { Annotation } from '../model/names.ts';
+import { Annotation, OBJECT_NAME } from '../model/names.ts';
 import { nearest } from '../model/nearest.ts';
 import { fieldAt } from '../model/object.ts';
 import { hasMultipleSources, sourcesOf } from '../model/target.ts';
@@ -18,7 +18,6 @@ const OWN_ANNOTATIONS: readonly string[] = [
   Annotation.syncTimeout,
   Annotation.rollbackOnFailure,
 ];
-const DNS_NAME = /^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$/;
 
 function invalid(path: SpecProblem['path'], message: string): SpecProblem {
   return { type: ConditionType.invalidSpec, path, message };
@@ -69,7 +68,7 @@ function annotationProblems(app: Application): SpecProblem[] {
     }
     if (name === Annotation.dependsOn) {
       return dependenciesOf(app)
-        .filter((dependency) => !DNS_NAME.test(dependency.name))
+        .filter((dependency) => !OBJECT_NAME.test(dependency.name))
         .map((dependency) =>
           invalid(
             path,

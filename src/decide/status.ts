@@ -6,11 +6,8 @@ import type {
   SyncStatus,
 } from '../model/application.ts';
 import { canonicalJson } from '../model/json.ts';
-import type { KubeObject } from '../model/object.ts';
 import { comparedToOf, hasMultipleSources } from '../model/target.ts';
 import { nextConditions, type Problem } from './conditions.ts';
-import { DELETE_HOOK_FINALIZERS } from './deletion.ts';
-import { hookPhases } from './hooks.ts';
 import { inventoryOf } from './inventory.ts';
 import { isRunning } from './operation.ts';
 import { revisionFields } from './start-operation.ts';
@@ -62,16 +59,4 @@ export function assessedStatus(
   const behindSync = (old.reconciledAt ?? '') < (old.operationState?.finishedAt ?? '');
   const unchanged = !stamp.checkedSource && !behindSync && canonicalJson(status) === canonicalJson(old);
   return unchanged ? old : { ...status, reconciledAt: stamp.now };
-}
-
-/** An app has the finalizers of a delete phase for just as long as its source has hooks for that phase. */
-export function finalizersFor(app: Application, manifests: readonly KubeObject[]): string[] {
-  const phases = new Set<string>(manifests.flatMap(hookPhases));
-  let finalizers = app.metadata.finalizers ?? [];
-  for (const [phase, pair] of Object.entries(DELETE_HOOK_FINALIZERS)) {
-    finalizers = phases.has(phase)
-      ? [...new Set([...finalizers, ...pair])]
-      : finalizers.filter((name) => !pair.includes(name));
-  }
-  return finalizers;
 }

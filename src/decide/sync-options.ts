@@ -38,7 +38,7 @@ export function syncOption(
   );
 }
 
-/** A warning for each option that does nothing. */
+/** A warning for each option that is not known. A misspelt value of `Prune` or `Delete` keeps the resource. */
 export function unknownOptions(options: readonly string[]): string[] {
   const valid = Object.entries(KNOWN_OPTIONS).flatMap(([name, values]) =>
     values.map((value) => `${name}=${value}`),
@@ -47,7 +47,8 @@ export function unknownOptions(options: readonly string[]): string[] {
     .filter((option) => !valid.includes(option))
     .map((option) => {
       const suggestion = nearest(option, valid);
-      return `sync option "${option}" is unknown and has no effect${suggestion ? ` (did you mean "${suggestion}"?)` : ''}`;
+      const effect = /^(?:Prune|Delete)=/.test(option) ? 'counts as false' : 'has no effect';
+      return `sync option "${option}" is unknown and ${effect}${suggestion ? ` (did you mean "${suggestion}"?)` : ''}`;
     });
 }
 

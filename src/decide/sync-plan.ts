@@ -1,7 +1,7 @@
-import { Annotation, Finalizer } from '../model/names.ts';
 import { type KubeObject, keyOf, keyText, type ResourceKey, splitApiVersion } from '../model/object.ts';
 import { countOf } from '../model/phrases.ts';
-import { hookName, type HookPhase, hookPhases, isHook, isSkipped, type SyncPhase, waveOf } from './hooks.ts';
+import { type HookIdentity, hookTasks } from './hook-tasks.ts';
+import { type HookPhase, isHook, isSkipped, type SyncPhase, waveOf } from './hooks.ts';
 import { syncOption } from './sync-options.ts';
 
 export interface VersionedKey extends ResourceKey {
@@ -23,13 +23,6 @@ export interface Wave {
 export interface SyncPlan {
   readonly waves: readonly Wave[];
   readonly onFailure: readonly Wave[];
-}
-
-/** What makes a hook one attempt's own. */
-export interface HookIdentity {
-  readonly attemptId: string;
-  readonly attemptTag: string;
-  readonly revision: string;
 }
 
 export interface PlanRequest extends HookIdentity {
@@ -77,11 +70,6 @@ export function kindText(object: KubeObject): string {
   return keyText({ group: splitApiVersion(object.apiVersion).group, kind: object.kind });
 }
 
-/** The value of a hook's attempt annotation. One named hook may run in two phases. */
-export function hookStamp(attemptId: string, phase: HookPhase): string {
-  return `${attemptId}/${phase}`;
-}
-
 function compareSlots(a: Slot, b: Slot): number {
   return PHASE_ORDER.indexOf(a.phase) - PHASE_ORDER.indexOf(b.phase) || a.wave - b.wave;
 }
@@ -93,45 +81,6 @@ function compareText(a: string, b: string): number {
 function compareObjects(a: KubeObject, b: KubeObject): number {
   const rank = (object: KubeObject): number => KIND_ORDER.indexOf(object.kind) + 1 || KIND_ORDER.length + 1;
   return rank(a) - rank(b) || compareText(a.kind, b.kind) || compareText(a.metadata.name, b.metadata.name);
-}
-
-function hookTasks(
-  manifests: readonly KubeObject[],
-  phases: readonly HookPhase[],
-  identity: HookIdentity,
-): Task[] {
-  const names = new Set<string>();
-  const uniqueName = (hook: KubeObject, phase: HookPhase): string => {
-    for (let copy = 0; ; copy++) {
-      const tag = copy === 0 ? identity.attemptTag : `${identity.attemptTag}-${copy}`;
-      const name = hookName(hook.metadata.generateName ?? '', identity.revision, phase, tag);
-      const text = keyText({ ...keyOf(hook), name });
-      if (names.has(text)) continue;
-      names.add(text);
-      return name;
-    }
-  };
-  return manifests.filter(isHook).flatMap((hook) =>
-    hookPhases(hook)
-      .filter((phase) => phases.includes(phase))
-      .map((phase) => {
-        const name = hook.metadata.name || uniqueName(hook, phase);
-        const annotations: Record<string, string> = {
-          ...hook.metadata.annotations,
-          [Annotation.attempt]: hookStamp(identity.attemptId, phase),
-        };
-        const trackingId = annotations[Annotation.trackingId];
-        if (!hook.metadata.name && trackingId !== undefined)
-          annotations[Annotation.trackingId] = trackingId + name;
-        // The finalizer keeps a Job with a TTL of 0 until its result has been read.
-        const finalizers = [...new Set([...(hook.metadata.finalizers ?? []), Finalizer.hook])];
-        return {
-          phase,
-          wave: waveOf(hook),
-          object: { ...hook, metadata: { ...hook.metadata, name, annotations, finalizers } },
-        };
-      }),
-  );
 }
 
 /** Prunes run in the reverse of their waves' order; `PruneLast` ones after everything else in the phase. */

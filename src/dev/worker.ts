@@ -20,7 +20,7 @@ export interface DevWorker {
 }
 
 /** Settings that aim a worker at the user's real cluster or Temporal. */
-const AIMS_ELSEWHERE = /^(KUBECONFIG$|TIPHYS_(KUBE_CONTEXT$|TEMPORAL_|TASK_QUEUE$|SHARD$))/;
+const AIMS_ELSEWHERE = /^(KUBECONFIG$|TIPHYS_(CONTEXT$|TEMPORAL_|TASK_QUEUE$|SHARD$))/;
 
 function logEntry(line: string): { readonly msg?: string; readonly cause?: string } {
   try {

@@ -1,8 +1,7 @@
-import { secretText } from '../kube/cluster-secret.ts';
 import type { SecretRef } from '../model/applicationset-providers.ts';
 import { InputError } from '../model/errors.ts';
 import { Label } from '../model/names.ts';
-import { fieldAt, type KubeObject } from '../model/object.ts';
+import { fieldAt, type KubeObject, secretText } from '../model/object.ts';
 import type { Context } from './context.ts';
 
 interface ConfigData {

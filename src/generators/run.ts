@@ -1,7 +1,7 @@
-import { type Generator, generatorSchema, type LabelSelector } from '../model/applicationset.ts';
+import { type Generator, generatorSchema } from '../model/applicationset.ts';
 import { InputError, messageOf } from '../model/errors.ts';
 import { didYouMean } from '../model/nearest.ts';
-import { matchesSelector } from '../model/selector.ts';
+import { type LabelSelector, matchesSelector } from '../model/selector.ts';
 import { generateDecisions } from './cluster-decision.ts';
 import { generateClusters } from './clusters.ts';
 import { generateMatrix, generateMerge } from './combine.ts';

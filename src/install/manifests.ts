@@ -1,5 +1,5 @@
 import { InputError } from '../model/errors.ts';
-import { ARGO_API_VERSION } from '../model/names.ts';
+import { ARGO_API_VERSION, NAMESPACE_NAME } from '../model/names.ts';
 import type { KubeObject } from '../model/object.ts';
 
 export const WORKER_NAME = 'tiphys-worker';
@@ -7,7 +7,7 @@ export const LABELS = { 'app.kubernetes.io/part-of': 'tiphys' } as const;
 const RBAC_GROUP = 'rbac.authorization.k8s.io';
 
 export function checkNamespaceName(name: string): void {
-  if (/^[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?$/.test(name)) return;
+  if (NAMESPACE_NAME.test(name)) return;
   throw new InputError(
     `--namespace ${JSON.stringify(name)} must be at most 63 lower-case letters, digits and inner hyphens`,
   );

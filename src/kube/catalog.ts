@@ -19,13 +19,10 @@ export type Catalog = ReadonlyMap<string, readonly ServedVersion[]>;
 
 export type Fetch = (path: string, accept?: string) => Promise<unknown>;
 
-const verbs = z.array(z.string()).nullish();
-
 const aggregatedResource = z.object({
   resource: z.string(),
   responseKind: z.object({ kind: z.string() }).nullish(),
   scope: z.string(),
-  verbs,
 });
 
 const rootSchema = z.discriminatedUnion('kind', [
@@ -55,9 +52,7 @@ const rootSchema = z.discriminatedUnion('kind', [
 
 const resourceListSchema = z.object({
   groupVersion: z.string(),
-  resources: z
-    .array(z.object({ name: z.string(), kind: z.string(), namespaced: z.boolean(), verbs }))
-    .nullish(),
+  resources: z.array(z.object({ name: z.string(), kind: z.string(), namespaced: z.boolean() })).nullish(),
 });
 
 function unavailable(message: string): KubeError {
@@ -85,7 +80,6 @@ function groupsOf(root: z.infer<typeof rootSchema>): [string, ServedVersion[]][]
         kind: entry.responseKind?.kind ?? '',
         plural: entry.resource,
         namespaced: entry.scope === 'Namespaced',
-        verbs: entry.verbs ?? [],
       }));
       return { version, resources: kinds.filter(({ kind }) => kind !== '') };
     }),
@@ -109,7 +103,7 @@ export async function fetchResources(
   try {
     return (understood(resourceListSchema, await fetch(path), path).resources ?? [])
       .filter(({ name }) => !name.includes('/'))
-      .map(({ name, ...entry }) => ({ ...entry, group, version, plural: name, verbs: entry.verbs ?? [] }));
+      .map(({ name, ...entry }) => ({ ...entry, group, version, plural: name }));
   } catch (error) {
     if (isNotFound(error)) return undefined;
     throw error instanceof KubeError ? unavailable(`discovery of ${path} failed: ${error.message}`) : error;

@@ -1,9 +1,8 @@
+import { isTrueText } from '../model/booleans.ts';
 import type { ClusterInfo } from '../model/cluster.ts';
 import { hideUrlCredentials } from '../model/errors.ts';
 import { Annotation } from '../model/names.ts';
 import { type KubeObject, secretText } from '../model/object.ts';
-
-export { secretText };
 
 /** What one of Argo CD's cluster Secrets says, apart from its credentials, which are not read. */
 export function clusterInfoOf(secret: KubeObject): ClusterInfo {
@@ -21,7 +20,7 @@ export function clusterInfoOf(secret: KubeObject): ClusterInfo {
     clusterResources: value('clusterResources') === 'true',
     project: value('project'),
     ...(/^\d{1,9}$/.test(value('shard')) ? { shard: Number(value('shard')) } : {}),
-    skipReconcile: /^(?:1|t|true)$/i.test(annotations?.[Annotation.skipReconcile] ?? ''),
+    skipReconcile: isTrueText(annotations?.[Annotation.skipReconcile]),
     secret: { name, uid, resourceVersion },
   };
 }

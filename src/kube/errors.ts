@@ -51,7 +51,7 @@ export class UnknownKindError extends Error {
 /** No answer came: a network or TLS failure, a time-out, or credentials that could not be had. */
 export class UnreachableError extends Error {
   override readonly name: string = 'UnreachableError';
-  /** Node's or undici's error code, `TIMEOUT` or `CREDENTIALS`. */
+  /** Node's or undici's error code, or one of ours, such as `TIMEOUT` or `CREDENTIALS`. */
   readonly code: string;
 
   constructor(message: string, code: string) {

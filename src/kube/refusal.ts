@@ -1,14 +1,9 @@
 import { STATUS_CODES } from 'node:http';
-import { fieldAt } from '../model/object.ts';
+import { fieldAt, textAt } from '../model/object.ts';
 import { KubeError } from './errors.ts';
 import { redact } from './redact.ts';
 
 const MOST_CAUSES = 20;
-
-function textAt(value: unknown, ...path: readonly string[]): string {
-  const found = fieldAt(value, ...path);
-  return typeof found === 'string' ? found : '';
-}
 
 /** The error for a `Status` object. Any other body, such as a proxy's error page, is left out. */
 export function errorOfStatus(

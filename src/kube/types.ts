@@ -5,7 +5,6 @@ export interface ApiResource extends GroupKind {
   readonly version: string;
   readonly plural: string;
   readonly namespaced: boolean;
-  readonly verbs: readonly string[];
 }
 
 /** Without `version`, the server's preferred one is used. */

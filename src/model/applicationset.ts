@@ -180,5 +180,3 @@ export type MemberStatus = z.infer<typeof memberStatusSchema>;
 export type RolloutStep = z.infer<typeof stepSchema>;
 export type Generator = z.infer<typeof generatorSchema>;
 export type NestedGenerator = z.infer<typeof nestedGeneratorSchema>;
-export type TerminalGenerator = z.infer<typeof terminalGeneratorSchema>;
-export type LabelSelector = z.infer<typeof labelSelectorSchema>;

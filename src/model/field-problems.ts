@@ -59,7 +59,7 @@ function complaint(issue: z.core.$ZodIssue, value: unknown): string {
   return `must be ${TYPE_NAMES[issue.expected] ?? `a ${issue.expected}`}, got ${typeName(value)}${advice}`;
 }
 
-function typeName(value: unknown): string {
+export function typeName(value: unknown): string {
   if (value === null) return 'null';
   if (typeof value === 'object') return Array.isArray(value) ? 'a list' : 'a map';
   return typeof value === 'bigint' ? 'a number' : `a ${typeof value}`;

@@ -58,3 +58,7 @@ export const OperationInfo = {
   rollback: 'tiphys.io/rollback',
   reason: 'Reason',
 } as const;
+
+/** What Kubernetes takes as the name of most objects, and of a namespace. */
+export const OBJECT_NAME = /^[a-z0-9](?:[a-z0-9.-]{0,251}[a-z0-9])?$/;
+export const NAMESPACE_NAME = /^[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?$/;

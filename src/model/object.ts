@@ -83,3 +83,13 @@ export function secretText(secret: KubeObject, key: string): string | undefined 
   const encoded = fieldAt(secret, 'data', key);
   return typeof encoded === 'string' ? Buffer.from(encoded, 'base64').toString() : undefined;
 }
+
+export function textAt(value: unknown, ...path: readonly string[]): string {
+  const found = fieldAt(value, ...path);
+  return typeof found === 'string' ? found : '';
+}
+
+export function listAt(value: unknown, ...path: readonly string[]): readonly unknown[] {
+  const found = fieldAt(value, ...path);
+  return Array.isArray(found) ? found : [];
+}

@@ -70,4 +70,3 @@ export type Operation = z.infer<typeof operationSchema>;
 export type OperationState = z.infer<typeof operationStateSchema>;
 export type ResourceResult = z.infer<typeof resourceResultSchema>;
 export type RetryStrategy = z.infer<typeof retrySchema>;
-export type OperationPhase = 'Running' | 'Terminating' | 'Succeeded' | 'Failed' | 'Error';

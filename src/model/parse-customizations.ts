@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { GroupKind } from './object.ts';
-import { flag, open, text, texts } from './schema.ts';
-import { badSetting, choiceSetting, yamlSetting } from './setting-values.ts';
+import { open, text, texts } from './schema.ts';
+import { badSetting, yamlSetting } from './setting-values.ts';
 import type { Settings } from './settings.ts';
 
 const KEY = 'resource.customizations';
@@ -13,8 +13,6 @@ const TYPES = [
   'knownTypeFields',
   'actions',
 ];
-const TRUE = ['true', 'True', 'TRUE', 't', 'T', '1'];
-const FALSE = ['false', 'False', 'FALSE', 'f', 'F', '0'];
 const KNOWN_TYPES_REASON = 'fields of custom resources are compared as the API server stores them';
 
 // Strict, because a misspelt field here would let self-healing overwrite what the user meant to keep.
@@ -27,7 +25,6 @@ const singleKeySchema = z.record(
   z.string(),
   open({
     'health.lua': text,
-    'health.lua.useOpenLibs': flag,
     ignoreDifferences: text,
     knownTypeFields: z.unknown().optional(),
   }),
@@ -35,7 +32,6 @@ const singleKeySchema = z.record(
 
 interface Customization {
   lua?: string;
-  useOpenLibs?: boolean;
   ignored?: z.infer<typeof ignoredSchema>;
 }
 
@@ -49,7 +45,6 @@ export function parseCustomizations(
   for (const [target, entry] of Object.entries(yamlSetting(KEY, data[KEY], singleKeySchema) ?? {})) {
     byTarget.set(target, {
       lua: entry['health.lua'],
-      useOpenLibs: entry['health.lua.useOpenLibs'],
       ignored: yamlSetting(`${KEY}: ${target}: ignoreDifferences`, entry.ignoreDifferences, ignoredSchema),
     });
     if (entry.knownTypeFields !== undefined)
@@ -65,8 +60,6 @@ export function parseCustomizations(
     const entry = byTarget.get(target) ?? {};
     byTarget.set(target, entry);
     if (type === 'health') entry.lua = data[key];
-    if (type === 'useOpenLibs')
-      entry.useOpenLibs = TRUE.includes(choiceSetting(key, data[key], [...TRUE, ...FALSE]) ?? '');
     if (type === 'ignoreDifferences') entry.ignored = yamlSetting(key, data[key], ignoredSchema);
     if (type === 'knownTypeFields') unsupported.push({ key, reason: KNOWN_TYPES_REASON });
   }
@@ -76,9 +69,7 @@ export function parseCustomizations(
     ignoreDifferences: entries.flatMap(([target, { ignored }]) =>
       ignored === undefined ? [] : [{ ...groupKindOf(target), ...ignored }],
     ),
-    healthScripts: entries.flatMap(([target, { lua, useOpenLibs = false }]) =>
-      lua ? [{ ...groupKindOf(target), lua, useOpenLibs }] : [],
-    ),
+    healthScripts: entries.flatMap(([target, { lua }]) => (lua ? [{ ...groupKindOf(target), lua }] : [])),
     unsupported,
   };
 }

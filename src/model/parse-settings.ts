@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { parseDuration } from './duration.ts';
+import { Label } from './names.ts';
 import { parseCustomizations } from './parse-customizations.ts';
 import { flag, open } from './schema.ts';
 import { badSetting, choiceSetting, yamlSetting } from './setting-values.ts';
@@ -86,7 +87,7 @@ function parseTracking(data: Data): Settings['tracking'] {
   const key = 'application.resourceTrackingMethod';
   return {
     method: choiceSetting(key, data[key], ['annotation', 'annotation+label', 'label']) ?? 'annotation',
-    labelKey: data['application.instanceLabelKey']?.trim() || 'app.kubernetes.io/instance',
+    labelKey: data['application.instanceLabelKey']?.trim() || Label.instance,
     installationId: data['installationID'] ?? '',
   };
 }

@@ -56,5 +56,7 @@ export const metadataSchema = open({
 
 /** `spec.sources[0].path: expected string, received number`, for each problem. */
 export function describeIssues(error: z.ZodError): string {
-  return error.issues.map((issue) => `${z.core.toDotPath(issue.path)}: ${issue.message}`).join('; ');
+  return error.issues
+    .map((issue) => [z.core.toDotPath(issue.path), issue.message].filter(Boolean).join(': '))
+    .join('; ');
 }

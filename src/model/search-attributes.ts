@@ -1,4 +1,11 @@
-import { SearchAttribute } from './workflows.ts';
+/** Keyword search attributes. Postgres has ten slots for them. */
+export const SearchAttribute = {
+  app: 'TiphysApp',
+  project: 'TiphysProject',
+  cluster: 'TiphysCluster',
+  revision: 'TiphysRevision',
+  outcome: 'TiphysOutcome',
+} as const;
 
 export type Labels = Partial<Record<keyof typeof SearchAttribute, string>>;
 

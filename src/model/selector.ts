@@ -40,7 +40,7 @@ function checked(requirement: Requirement): Requirement {
 function requirementsOf(selector: unknown): Requirement[] {
   const parsed = selectorSchema.safeParse(selector ?? {});
   if (!parsed.success) {
-    throw new InputError(`label selector: ${describeIssues(parsed.error).replace(/^: /, '')}`);
+    throw new InputError(`label selector: ${describeIssues(parsed.error)}`);
   }
   const { matchLabels, matchExpressions } = parsed.data;
   return [

@@ -13,7 +13,7 @@ export function yamlSetting<T>(key: string, text: string | undefined, schema: z.
   const value = readYaml(text ?? '', `argocd-cm: ${key}`);
   if (value === undefined) return undefined;
   const parsed = schema.safeParse(withoutNulls(value));
-  if (!parsed.success) throw badSetting(key, describeIssues(parsed.error).replace(/^: /, ''));
+  if (!parsed.success) throw badSetting(key, describeIssues(parsed.error));
   return parsed.data;
 }
 

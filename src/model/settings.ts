@@ -20,7 +20,6 @@ export interface HealthScript {
   readonly group: string;
   readonly kind: string;
   readonly lua: string;
-  readonly useOpenLibs: boolean;
 }
 
 /** What `argocd-cm` says, with Argo CD's defaults filled in. */

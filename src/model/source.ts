@@ -88,6 +88,4 @@ export const sourceSchema = open({
 export type Source = z.infer<typeof sourceSchema>;
 export type HelmOptions = z.infer<typeof helmSchema>;
 export type KustomizeOptions = z.infer<typeof kustomizeSchema>;
-export type DirectoryOptions = z.infer<typeof directorySchema>;
-export type PluginOptions = z.infer<typeof pluginSchema>;
 export type SourceType = 'Directory' | 'Helm' | 'Kustomize' | 'Plugin';

@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import { type Application, applicationSchema } from '../model/application.ts';
 import type { ApplicationSet } from '../model/applicationset.ts';
-import { ARGO_API_VERSION, ARGO_GROUP } from '../model/names.ts';
+import { ARGO_API_VERSION, ARGO_GROUP, OBJECT_NAME } from '../model/names.ts';
 import { nearest } from '../model/nearest.ts';
 import { fieldAt, type KubeObject } from '../model/object.ts';
 import { type Project, projectSchema } from '../model/project.ts';
@@ -25,7 +25,6 @@ export interface Inventory {
 }
 
 const KINDS = ['Application', 'ApplicationSet', 'AppProject'];
-const NAME = /^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$/;
 /** The API server keeps nulls inside these fields. */
 const FREE_FORM = ['valuesObject', 'elements', 'input'];
 
@@ -50,7 +49,7 @@ export async function takeInventory(found: readonly Found[], namespace: string):
         severity: 'warning',
         failsValidation: true,
       });
-    if (parsed.success && !NAME.test(parsed.data.metadata.name)) {
+    if (parsed.success && !OBJECT_NAME.test(parsed.data.metadata.name)) {
       const rule = 'metadata.name takes 1 to 253 lower-case letters, digits, "-" and "."';
       inventory.problems.push(faultIn(item, rule, ['metadata', 'name']));
     } else if (parsed.success) {

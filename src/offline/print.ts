@@ -1,7 +1,7 @@
 import { toJson } from '../model/json.ts';
 import type { KubeObject } from '../model/object.ts';
+import { oneLine } from '../model/printable.ts';
 import { writeYaml } from '../yaml/write.ts';
-import { oneLine } from './problem.ts';
 
 export type ManifestFormat = 'yaml' | 'json';
 

@@ -1,4 +1,5 @@
 import { hideUrlCredentials, InputError, messageOf } from '../model/errors.ts';
+import { oneLine } from '../model/printable.ts';
 import type { FieldPath } from '../yaml/expand.ts';
 
 export interface Problem {
@@ -42,16 +43,6 @@ export function warningIn(subject: Named, message: string, path?: FieldPath): Pr
 /** For an error whose message names its file. */
 export function problemOf(error: unknown): Problem {
   return { severity: 'error', where: '', message: messageOf(error) };
-}
-
-/** Text from a file or a tool, made safe for one line of a terminal. */
-export function oneLine(text: string): string {
-  return text
-    .split(/[\n\r\u2028\u2029]/)
-    .map((line) => line.trim())
-    .filter((line) => line !== '')
-    .join(' ')
-    .replace(/\p{Cc}/gu, ' ');
 }
 
 export function describeProblem({ where, message }: Problem): string {

@@ -125,10 +125,10 @@ export async function surveyApps(workspace: Workspace, options: SurveyOptions = 
 }
 
 /** Every problem of a survey, for commands that do not validate. */
-export function problemsOf(survey: Survey, apps: readonly SurveyedApp[] = survey.apps): Problem[] {
+export function problemsOf(survey: Survey): Problem[] {
   return [
     ...survey.problems,
     ...survey.inventories.flatMap(({ unknownFields }) => unknownFields),
-    ...apps.flatMap(({ problems }) => problems),
+    ...survey.apps.flatMap(({ problems }) => problems),
   ];
 }

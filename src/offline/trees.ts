@@ -1,6 +1,7 @@
 import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Source } from '../model/source.ts';
+import { highestIn } from '../model/versions.ts';
 import { isExactVersion, mayBeRange } from '../render/revision-kinds.ts';
 import { type Checkout, repositoryKey } from './checkouts.ts';
 import { checkoutRoot, type LocalGit } from './git.ts';
@@ -40,7 +41,7 @@ async function placeOf(git: LocalGit, { history, baseBranch }: Checkout, revisio
 
   const tags = refs.flatMap(({ ref }) => /^refs\/tags\/(.*)/.exec(ref)?.[1] ?? []);
   const tag = mayBeRange(revision)
-    ? (await import('../render/versions.ts')).highestIn(revision, tags)
+    ? highestIn(revision, tags)
     : tags.find((each) => [each, `refs/tags/${each}`].includes(revision));
   if (tag !== undefined) return { ref: `refs/tags/${tag}` };
   // A shallow clone lacks most tags and branches, so the name has to tell which it is.

@@ -1,13 +1,14 @@
 import { isConflict, isForbidden } from '../kube/errors.ts';
+import { Kind } from '../kube/kinds.ts';
 import type { KindRef, ObjectRef } from '../kube/types.ts';
 import type { Application } from '../model/application.ts';
 import { InputError } from '../model/errors.ts';
 import { didYouMean } from '../model/nearest.ts';
 import type { KubeObject, ObjectMeta } from '../model/object.ts';
 import { matchesSelector, parseSelector } from '../model/selector.ts';
-import { BY_CLI, type Installation, Kind } from './installation.ts';
+import { BY_CLI, type Installation } from './installation.ts';
 
-const MOST_CONFLICTS = 20;
+export const MOST_CONFLICTS = 20;
 
 export interface AppFilter {
   readonly selector?: string;

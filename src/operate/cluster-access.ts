@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { refOf } from '../kube/client.ts';
-import { secretText } from '../kube/cluster-secret.ts';
 import type { KubeClient } from '../kube/types.ts';
 import { InputError } from '../model/errors.ts';
-import type { KubeObject } from '../model/object.ts';
+import { type KubeObject, secretText } from '../model/object.ts';
 import { BY_CLI } from './installation.ts';
 
 /** The names that `argocd cluster add` uses, so that either tool can take over from the other. */

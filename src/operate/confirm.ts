@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline/promises';
+import { printable } from '../model/printable.ts';
 import { CommandFailure, ExitCode } from './failure.ts';
-import { printable } from './text.ts';
 
 /** Goes on only after a yes. The end of input is a no. */
 export async function confirm(question: string): Promise<void> {

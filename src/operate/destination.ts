@@ -1,10 +1,11 @@
 import { chooseCluster, trimServer } from '../decide/destination.ts';
-import { clusterInfoOf, secretText } from '../kube/cluster-secret.ts';
+import { clusterInfoOf } from '../kube/cluster-secret.ts';
 import { clientFromClusterSecret } from '../kube/connect.ts';
 import type { KubeClient } from '../kube/types.ts';
 import type { Application } from '../model/application.ts';
 import { messageOf } from '../model/errors.ts';
 import { IN_CLUSTER } from '../model/names.ts';
+import { secretText } from '../model/object.ts';
 import { type Installation, listSecrets } from './installation.ts';
 import type { ResourceView } from './resources.ts';
 import { note } from './text.ts';
@@ -26,7 +27,7 @@ async function withDestination<Result>(
   const secret = secrets.find(({ metadata }) => metadata.name === choice.cluster.secret?.name);
   if (secret === undefined || choice.cluster.server === IN_CLUSTER.server) return use(installation.client);
   // Whoever can write that Secret must not get to run a program on the machine of whoever looks at an app.
-  if (/execProviderConfig|\\u/i.test(secretText(secret, 'config') ?? '')) {
+  if (/execProviderConfig|awsAuthConfig|\\u/i.test(secretText(secret, 'config') ?? '')) {
     throw new Error("the cluster's credentials come from a program, which is run only by the worker");
   }
   const client = clientFromClusterSecret(secret, installation.home);

@@ -1,11 +1,13 @@
+import { skipsReconciling } from '../decide/app-events.ts';
 import { ConditionType } from '../decide/conditions.ts';
-import { isTransient } from '../kube/errors.ts';
+import { Kind } from '../kube/kinds.ts';
 import type { Application } from '../model/application.ts';
-import { messageOf } from '../model/errors.ts';
+import { InputError, messageOf } from '../model/errors.ts';
 import { Annotation } from '../model/names.ts';
-import { changeApp, refOf, shownName } from './apps.ts';
-import { type Installation, Kind } from './installation.ts';
+import { changeApp, shownName } from './apps.ts';
+import type { Installation } from './installation.ts';
 import { createProgress } from './progress.ts';
+import { statesOf } from './states.ts';
 import { print } from './text.ts';
 
 /** The controller takes up a request well within this. */
@@ -18,50 +20,6 @@ export interface Goal {
   readonly start?: () => Promise<Application>;
   readonly deletionIsGoal?: boolean;
   readonly quiet?: boolean;
-}
-
-/** Every state of one app, in order. Undefined means that it is gone. */
-async function* statesOf(
-  installation: Installation,
-  app: Application,
-  onTrouble: (message: string) => void,
-): AsyncGenerator<Application | undefined, void> {
-  const stop = new AbortController();
-  const queue: (Application | Error | undefined)[] = [];
-  let [wake, listed] = [(): void => undefined, false];
-  const push = (item: Application | Error | undefined): void => {
-    queue.push(item);
-    wake();
-  };
-  const { namespace, name } = refOf(app);
-  const watching = installation.client
-    .scoped({ signal: AbortSignal.any([stop.signal, installation.signal]) })
-    .watch(
-      Kind.application,
-      { namespace, fieldSelector: `metadata.name=${name}` },
-      {
-        onListStart: () => (listed = false),
-        onListEnd: () => listed || push(undefined),
-        onObject: (object) => {
-          listed = true;
-          push(object.metadata.uid === app.metadata.uid ? (object as unknown as Application) : undefined);
-        },
-        onDelete: () => push(undefined),
-        onError: (error) => (isTransient(error) ? onTrouble(`${error.message}; trying again`) : push(error)),
-      },
-    )
-    .then(() => push(new Error(messageOf(installation.signal.reason))));
-  try {
-    for (;;) {
-      if (queue.length === 0) await new Promise<void>((resolve) => (wake = resolve));
-      const item = queue.shift();
-      if (item instanceof Error) throw item;
-      yield item;
-    }
-  } finally {
-    stop.abort();
-    await watching;
-  }
 }
 
 function isUnanswered(app: Application): boolean {
@@ -80,7 +38,7 @@ export async function follow(installation: Installation, app: Application, goal:
     if (isUnanswered(latest)) progress.say('no worker has answered yet: is one running? (tiphys doctor)');
   }, SLOW_ANSWER_MS);
   try {
-    for await (const state of statesOf(installation, app, progress.say)) {
+    for await (const state of statesOf(installation, Kind.application, app, progress.say)) {
       if (state === undefined) break;
       if (start !== undefined) generation = (await start()).metadata.generation ?? 0;
       const stale = start !== undefined || (state.metadata.generation ?? 0) < generation;
@@ -102,14 +60,24 @@ export async function follow(installation: Installation, app: Application, goal:
   }
 }
 
+/** A request to an app that workers leave alone would wait, and be acted on when nobody expects it. */
+export function requireReconciled(installation: Installation, app: Application): void {
+  if (!skipsReconciling(app)) return;
+  const name = shownName(installation, app);
+  throw new InputError(
+    `${name} has the annotation ${Annotation.skipReconcile}, so no worker would act on it`,
+  );
+}
+
 /** Asks the controller to compare again, which it acknowledges by taking the annotation off. */
 export function askForRefresh(
   installation: Installation,
   app: Application,
   hard = false,
 ): Promise<Application> {
-  return changeApp(installation, app, ({ metadata }) => {
-    const type = hard || metadata.annotations?.[Annotation.refresh] === 'hard' ? 'hard' : 'normal';
+  return changeApp(installation, app, (current) => {
+    requireReconciled(installation, current);
+    const type = hard || current.metadata.annotations?.[Annotation.refresh] === 'hard' ? 'hard' : 'normal';
     return { metadata: { annotations: { [Annotation.refresh]: type } } };
   });
 }

@@ -1,5 +1,6 @@
-import type { KindRef, KubeClient } from '../kube/types.ts';
-import { ARGO_GROUP, Label } from '../model/names.ts';
+import { Kind } from '../kube/kinds.ts';
+import type { KubeClient } from '../kube/types.ts';
+import { Label } from '../model/names.ts';
 import { fieldAt, type KubeObject } from '../model/object.ts';
 
 /** The cluster and namespace where a controller lives, as a person's kubeconfig reaches them. */
@@ -12,14 +13,6 @@ export interface Installation {
   /** Aborts at `--timeout`. */
   readonly signal: AbortSignal;
 }
-
-export const Kind = {
-  application: { group: ARGO_GROUP, version: 'v1alpha1', kind: 'Application' },
-  applicationSet: { group: ARGO_GROUP, version: 'v1alpha1', kind: 'ApplicationSet' },
-  project: { group: ARGO_GROUP, version: 'v1alpha1', kind: 'AppProject' },
-  configMap: { group: '', version: 'v1', kind: 'ConfigMap' },
-  secret: { group: '', version: 'v1', kind: 'Secret' },
-} as const satisfies Record<string, KindRef>;
 
 /** Changes made here are a person's, so they must not be booked to the controller. */
 export const BY_CLI = { fieldManager: 'tiphys-cli' } as const;

@@ -2,8 +2,9 @@ import { stripVTControlCharacters } from 'node:util';
 import type { Application } from '../model/application.ts';
 import { timestamp } from '../model/duration.ts';
 import { describeKey } from '../model/object.ts';
+import { printable } from '../model/printable.ts';
 import { isSettled, resourceViews } from './resources.ts';
-import { hasColour, printable, type Row, table } from './text.ts';
+import { hasColour, type Row, table } from './text.ts';
 
 export interface Progress {
   readonly show: (app: Application, awaited: string) => void;

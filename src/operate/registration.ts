@@ -1,10 +1,10 @@
-import { secretText } from '../kube/cluster-secret.ts';
+import { Kind } from '../kube/kinds.ts';
 import { digestOf } from '../model/digest.ts';
 import { InputError } from '../model/errors.ts';
 import { canonicalJson } from '../model/json.ts';
 import { Label } from '../model/names.ts';
-import { fieldAt, type KubeObject } from '../model/object.ts';
-import { BY_CLI, type Installation, Kind, type SecretType } from './installation.ts';
+import { fieldAt, type KubeObject, secretText } from '../model/object.ts';
+import { BY_CLI, type Installation, type SecretType } from './installation.ts';
 
 export interface Registration {
   readonly type: SecretType;

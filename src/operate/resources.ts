@@ -47,17 +47,17 @@ export function resourceViews(
 
 function patternOf(text: string): (key: ResourceKey) => boolean {
   const [, group, kind, namespace, name] = /^!?([^:]*):([^:]*):(?:([^/]*)\/)?(.*)$/.exec(text) ?? [];
-  if (group === undefined) {
+  // An empty name is a shell variable that was not set, and must not mean all.
+  if (!kind || !name) {
     throw new InputError(
       `--resource "${text}" must be GROUP:KIND:NAME, such as apps:Deployment:web or :Service:web`,
     );
   }
-  const fits = (pattern: string | undefined, value: string): boolean =>
-    !pattern || pattern === '*' || pattern === value;
+  const fits = (pattern: string | undefined, value: string): boolean => pattern === '*' || pattern === value;
   return (key) =>
-    (group === '*' || group === key.group) &&
+    fits(group, key.group) &&
     fits(kind, key.kind) &&
-    fits(namespace, key.namespace) &&
+    fits(namespace || '*', key.namespace) &&
     fits(name, key.name);
 }
 

@@ -1,18 +1,15 @@
-import { someOf } from '../decide/conditions.ts';
 import type { RolloutRequest } from '../decide/rollout/requests.ts';
 import { isRolling } from '../decide/rollout/steps.ts';
-import { viewOf, type RolloutView, type StepView } from '../decide/rollout/view.ts';
+import { viewOf, type RolloutView } from '../decide/rollout/view.ts';
 import { isConflict } from '../kube/errors.ts';
+import { Kind } from '../kube/kinds.ts';
 import type { ApplicationSet } from '../model/applicationset.ts';
 import { InputError } from '../model/errors.ts';
 import { didYouMean } from '../model/nearest.ts';
 import { keyOf } from '../model/object.ts';
-import { shortRevisions } from '../model/phrases.ts';
-import { listWherePermitted, shownName } from './apps.ts';
-import { BY_CLI, type Installation, Kind } from './installation.ts';
-import { printable, table } from './text.ts';
-
-const MOST_CONFLICTS = 20;
+import { listWherePermitted, MOST_CONFLICTS, shownName } from './apps.ts';
+import { BY_CLI, type Installation } from './installation.ts';
+import { statesOf } from './states.ts';
 
 /** `text` is `NAME` or `NAMESPACE/NAME`. */
 export async function getRollingSet(installation: Installation, text: string): Promise<ApplicationSet> {
@@ -54,74 +51,15 @@ export async function askRollout(
 
 /** Tells each new view of the rollout until `isLast` accepts one, which it gives. */
 export async function followRollout(
-  { client, signal }: Installation,
+  installation: Installation,
   set: ApplicationSet,
   isLast: (view: RolloutView) => boolean,
-  onError: (error: Error) => void,
+  onTrouble: (message: string) => void,
 ): Promise<RolloutView> {
-  const { namespace, name } = keyOf(set);
-  const ended = new AbortController();
-  let last: RolloutView | undefined;
-  let listed = false;
-  await client.scoped({ signal: ended.signal }).watch(
-    Kind.applicationSet,
-    { namespace, fieldSelector: `metadata.name=${name}` },
-    {
-      onListStart: () => {
-        listed = false;
-      },
-      onListEnd: () => {
-        if (!listed) ended.abort();
-      },
-      onDelete: () => ended.abort(),
-      onError,
-      onObject(object) {
-        listed = true;
-        if (ended.signal.aborted) return;
-        const view = viewOf(object as unknown as ApplicationSet);
-        if (isLast(view)) last = view;
-        if (last !== undefined || view.steps.length === 0) ended.abort();
-      },
-    },
-  );
-  if (last !== undefined) return last;
-  signal.throwIfAborted();
-  throw new InputError(`${name} was deleted, or has no rollout any more`);
-}
-
-function drawStep(
-  view: RolloutView,
-  { step, selects, maxUpdate, gate, soak, applications }: StepView,
-): string[] {
-  const isPast = view.phase === 'Complete' || step < (view.step ?? 0);
-  const sign = isPast ? '✔' : step === view.step ? '▶' : '○';
-  const healthy = applications.filter(({ status }) => status === 'Healthy').length;
-  const facts = [
-    `${healthy}/${applications.length} Healthy`,
-    maxUpdate === undefined ? '' : `maxUpdate ${maxUpdate}`,
-    gate && (gate === 'open' ? 'approved' : 'needs approval'),
-    soak && `soak ${soak}`,
-  ];
-  const rows = applications.map(({ application, status, targetRevisions = [], message }, index) => [
-    `  ${index === applications.length - 1 ? '└─' : '├─'} ${application}`,
-    status,
-    shortRevisions(targetRevisions),
-    status === 'Healthy' ? '' : message,
-  ]);
-  return [
-    printable(`${sign} Step ${step}  ${selects}  [${facts.filter(Boolean).join(', ')}]`),
-    ...table(rows),
-  ];
-}
-
-export function drawRollout(view: RolloutView): string[] {
-  return [
-    printable(`${view.name}: ${view.phase}. ${view.message}`),
-    ...view.problems.map((problem) => printable(`! ${problem}`)),
-    '',
-    ...view.steps.flatMap((step) => drawStep(view, step)),
-    ...(view.unselected.length > 0
-      ? ['', printable(`In no step, and left alone: ${someOf(view.unselected, 10)}`)]
-      : []),
-  ];
+  for await (const state of statesOf(installation, Kind.applicationSet, set, onTrouble)) {
+    const view = state && viewOf(state);
+    if (view && isLast(view)) return view;
+    if (!view?.steps.length) break;
+  }
+  throw new InputError(`${set.metadata.name} was deleted, or has no rollout any more`);
 }

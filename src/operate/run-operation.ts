@@ -2,11 +2,10 @@ import { randomUUID } from 'node:crypto';
 import { infoOf, isPartial, isRunning, withInfo } from '../decide/operation.ts';
 import type { Application } from '../model/application.ts';
 import { InputError } from '../model/errors.ts';
-import { Annotation } from '../model/names.ts';
 import type { Operation, OperationState } from '../model/operation.ts';
 import { hasOperation } from '../model/target.ts';
 import { changeApp, shownName } from './apps.ts';
-import { follow, refreshApp } from './follow.ts';
+import { follow, refreshApp, requireReconciled } from './follow.ts';
 import { type Installation, whoAmI } from './installation.ts';
 import { operationUnderWay } from './readiness.ts';
 import { windowBlock } from './sync-window.ts';
@@ -32,11 +31,7 @@ export async function requestOperation(
   if (block !== undefined && !build(app).sync?.dryRun) throw new InputError(`cannot sync ${name}: ${block}`);
   return changeApp(installation, app, (current) => {
     if (current.metadata.deletionTimestamp) throw new InputError(`${name} is being deleted`);
-    if (current.metadata.annotations?.[Annotation.skipReconcile] === 'true') {
-      throw new InputError(
-        `${name} has the annotation ${Annotation.skipReconcile}, so no worker would sync it`,
-      );
-    }
+    requireReconciled(installation, current);
     if (hasOperation(current)) {
       throw new InputError(
         `another operation is already in progress on ${name}: wait with "tiphys app wait ${name} --operation", or stop it with "tiphys app terminate ${name}"`,

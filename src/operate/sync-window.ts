@@ -1,10 +1,11 @@
 import { chooseCluster } from '../decide/destination.ts';
-import { withGlobalProjects } from '../decide/project.ts';
+import { withGlobalProjects } from '../decide/global-projects.ts';
 import { syncWindowVerdict } from '../decide/sync-windows.ts';
 import { clusterInfoOf } from '../kube/cluster-secret.ts';
+import { Kind } from '../kube/kinds.ts';
 import type { Application } from '../model/application.ts';
 import type { Project } from '../model/project.ts';
-import { type Installation, Kind, listSecrets } from './installation.ts';
+import { type Installation, listSecrets } from './installation.ts';
 import { readSettings } from './settings.ts';
 
 async function findBlock(installation: Installation, app: Application): Promise<string | undefined> {

@@ -1,6 +1,7 @@
 import { styleText } from 'node:util';
 import { formatDuration } from '../model/duration.ts';
 import { toJson } from '../model/json.ts';
+import { printable } from '../model/printable.ts';
 import { writeYaml } from '../yaml/write.ts';
 
 export type Row = readonly (string | undefined)[];
@@ -11,11 +12,6 @@ const TONES: readonly (readonly ['green' | 'yellow' | 'red', readonly string[]])
   ['yellow', ['OutOfSync', 'Progressing', 'Suspended', 'Missing', 'Running', 'Terminating', 'warn']],
   ['red', ['Degraded', 'Unknown', 'Failed', 'Error', 'SyncFailed', 'fail']],
 ];
-
-/** One line with no control characters: a message from a cluster must not steer the terminal. */
-export function printable(text: string): string {
-  return text.replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]+/gu, ' ');
-}
 
 export function hasColour(stream: NodeJS.WriteStream): boolean {
   return stream.isTTY && stream.hasColors();

@@ -1,7 +1,16 @@
 import { builtInHealth, isCustomKind } from '../decide/health/index.ts';
-import { countAt, listAt, textAt } from '../decide/health/status.ts';
+import { countAt } from '../decide/health/status.ts';
 import type { KindRef, KubeClient } from '../kube/types.ts';
-import { describeKey, fieldAt, keyOf, keyText, type KubeObject, splitApiVersion } from '../model/object.ts';
+import {
+  describeKey,
+  fieldAt,
+  keyOf,
+  keyText,
+  type KubeObject,
+  listAt,
+  splitApiVersion,
+  textAt,
+} from '../model/object.ts';
 import type { ResourceView } from './resources.ts';
 import type { Row } from './text.ts';
 

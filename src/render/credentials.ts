@@ -1,4 +1,5 @@
 import { unescape } from 'node:querystring';
+import { isTrueText } from '../model/booleans.ts';
 import { digestOf } from '../model/digest.ts';
 import { hideUrlCredentials, InputError } from '../model/errors.ts';
 import { Label } from '../model/names.ts';
@@ -121,7 +122,7 @@ function templateFor(wanted: string, access: RepositoryAccess, exact?: KubeObjec
   const length = (secret: KubeObject): number => comparable(text(secret, 'url')).length;
   // As with `helm registry login`, the Secret of a registry opens what lies below its URL.
   const registries = usable(access, 'repository').filter(
-    (secret) => text(secret, 'type') === 'oci' || /^(?:1|t|true)$/i.test(text(secret, 'enableOCI')),
+    (secret) => text(secret, 'type') === 'oci' || isTrueText(text(secret, 'enableOCI')),
   );
   return [...usable(access, 'repo-creds'), ...registries]
     .filter((secret) => secret !== exact && covers(secret))

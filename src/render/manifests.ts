@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { InputError } from '../model/errors.ts';
+import { typeName } from '../model/field-problems.ts';
 import { isRecord, type KubeObject } from '../model/object.ts';
 import { eachDocument, type YamlDocument } from '../yaml/read.ts';
 import { LIMITS } from './limits.ts';
@@ -105,13 +106,6 @@ function textMap(value: unknown, path: readonly string[], fault: Fault): Record<
 function notText(value: unknown, path: readonly string[], fault: Fault): InputError {
   const advice = typeof value === 'object' ? '' : ' (quote it)';
   return fault(path, `must be a string, got ${typeName(value)}${advice}`);
-}
-
-function typeName(value: unknown): string {
-  if (value === null) return 'null';
-  if (Array.isArray(value)) return 'a list';
-  if (typeof value === 'object') return 'a map';
-  return typeof value === 'bigint' ? 'a number' : `a ${typeof value}`;
 }
 
 /** Follows a path down the text of the document that starts at a line, as far as its keys can be found. */

@@ -39,8 +39,6 @@ export interface ControlPlane {
   readonly client: KubeClient;
   /** The server's certificate authority, as base64 of PEM. */
   readonly caData: string;
-  /** Writes a kubeconfig with another token, and gives its path. */
-  writeKubeconfig(name: string, token: string): Promise<string>;
   stopApiServer(): Promise<void>;
   startApiServer(): Promise<void>;
   stop(): Promise<void>;
@@ -150,7 +148,6 @@ export async function startControlPlane(options: ControlPlaneOptions): Promise<C
       token,
       client,
       caData,
-      writeKubeconfig,
       stopApiServer,
       startApiServer,
       stop,

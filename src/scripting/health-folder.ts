@@ -25,7 +25,6 @@ async function readScripts(dir: string): Promise<HealthScript[]> {
       group: group.replaceAll('_', '*'),
       kind: kind.replaceAll('_', '*'),
       lua,
-      useOpenLibs: true,
     });
   };
   // A mounted ConfigMap keeps a second copy of everything under `..data`.

@@ -15,7 +15,7 @@ export const LIMITS = {
 /** Reading or writing this much text counts as one step. */
 export const CHARACTERS_PER_STEP = 4;
 
-/** Its message quotes neither a template's text nor a value: both may be Helm values. */
+/** Its message quotes neither a template's text nor a value, but for what a template gives to `fail`. */
 export class TemplateError extends InputError {
   override readonly name: string = 'TemplateError';
 }

@@ -1,5 +1,3 @@
-import { APPLICATION_SETS } from '../activities/applicationset/store.ts';
-import { PROJECTS, SECRETS } from '../activities/stores/configuration.ts';
 import {
   canRollOut,
   hasFailed,
@@ -11,6 +9,7 @@ import {
 import { owningSetName } from '../decide/applicationset/ownership.ts';
 import { recordOf } from '../decide/applicationset/record.ts';
 import { UnknownKindError } from '../kube/errors.ts';
+import { Kind } from '../kube/kinds.ts';
 import type { KindRef } from '../kube/types.ts';
 import type { ApplicationSet } from '../model/applicationset.ts';
 import { Label } from '../model/names.ts';
@@ -95,7 +94,7 @@ export function applicationSetTriggers(options: TriggerOptions): SetTriggers {
 
   function watchSets(serves: (namespace: string | undefined) => boolean): Promise<void> {
     return new Promise((resolve) => {
-      const { listed } = mirror(home, APPLICATION_SETS, {
+      const { listed } = mirror(home, Kind.applicationSet, {
         namespace: options.applicationNamespaces.length > 0 ? undefined : dependencies.namespace,
         keep: (object) =>
           serves(object.metadata.namespace) ? (object as unknown as ApplicationSet) : undefined,
@@ -126,10 +125,10 @@ export function applicationSetTriggers(options: TriggerOptions): SetTriggers {
     async watch(serves) {
       if (options.shard.index > 0) return;
       await Promise.all([
-        follow(SECRETS, `${Label.secretType}=cluster`, (set) =>
+        follow(Kind.secret, `${Label.secretType}=cluster`, (set) =>
           hasGenerator(set, 'clusters', 'clusterDecisionResource'),
         ),
-        follow(PROJECTS, undefined, () => false),
+        follow(Kind.project, undefined, () => false),
       ]);
       await watchSets(serves);
     },

@@ -1,4 +1,4 @@
-import { CONFIG_MAPS } from '../activities/stores/configuration.ts';
+import { Kind } from '../kube/kinds.ts';
 import type { KubeClient } from '../kube/types.ts';
 import { InputError } from '../model/errors.ts';
 import { didYouMean } from '../model/nearest.ts';
@@ -17,7 +17,7 @@ export async function withCommandParameters(
   options: WorkerOptions,
   home: KubeClient,
 ): Promise<WorkerOptions> {
-  const map = await home.get({ ...CONFIG_MAPS, namespace: options.namespace, name: NAME });
+  const map = await home.get({ ...Kind.configMap, namespace: options.namespace, name: NAME });
   const data = (map?.['data'] ?? {}) as Readonly<Record<string, string>>;
   const ofSets = (key: string): string | undefined =>
     data[`applicationsetcontroller.${key}`]?.trim() || undefined;

@@ -1,14 +1,15 @@
 import type { Dependencies } from '../activities/dependencies.ts';
-import { CONFIG_MAPS, ConfigMapName, PROJECTS, SECRETS } from '../activities/stores/configuration.ts';
+import { ConfigMapName } from '../activities/stores/configuration.ts';
 import { namesCluster } from '../decide/destination.ts';
-import { clusterInfoOf, secretText } from '../kube/cluster-secret.ts';
+import { clusterInfoOf } from '../kube/cluster-secret.ts';
+import { Kind } from '../kube/kinds.ts';
 import type { KindRef, KubeClient, ListOptions } from '../kube/types.ts';
 import type { Application } from '../model/application.ts';
 import type { ClusterInfo } from '../model/cluster.ts';
 import { digestOf } from '../model/digest.ts';
 import { messageOf } from '../model/errors.ts';
 import { IN_CLUSTER, Label } from '../model/names.ts';
-import type { KubeObject } from '../model/object.ts';
+import { type KubeObject, secretText } from '../model/object.ts';
 import { parseSettings } from '../model/parse-settings.ts';
 import { type Project, projectSchema } from '../model/project.ts';
 import { normalizeRepoUrl } from '../model/repo-url.ts';
@@ -150,17 +151,22 @@ export async function watchConfiguration({
 
   const ofType = (types: string): ListOptions => ({ labelSelector: `${Label.secretType} in (${types})` });
   await Promise.all([
-    follow<Project | undefined>(PROJECTS, {}, (object) => projectSchema.safeParse(object).data, onProject),
-    follow(SECRETS, ofType('cluster'), clusterInfoOf, onCluster),
+    follow<Project | undefined>(
+      Kind.project,
+      {},
+      (object) => projectSchema.safeParse(object).data,
+      onProject,
+    ),
+    follow(Kind.secret, ofType('cluster'), clusterInfoOf, onCluster),
     follow(
-      SECRETS,
+      Kind.secret,
       ofType('repository,repo-creds'),
       (secret) => normalizeRepoUrl(secretText(secret, 'url') ?? ''),
       onRepository,
     ),
     ...Object.values(ConfigMapName).map((name) =>
       follow(
-        CONFIG_MAPS,
+        Kind.configMap,
         { fieldSelector: `metadata.name=${name}` },
         (object) => object['data'],
         name === ConfigMapName.settings ? onSettings : onTrust,

@@ -31,6 +31,8 @@ export interface EngineParts {
   /** Runs before each write to any cluster, and throws to prevent it. */
   readonly beforeWrite: () => void;
   readonly localCheckout?: (repoURL: string) => string | undefined;
+  /** False where errors go to the user's own terminal, and may quote what a tool printed. */
+  readonly discreet?: boolean;
 }
 
 const SILENT: Reporter = { written: () => undefined, refreshed: () => undefined };
@@ -41,7 +43,7 @@ export function refuseWrite(): never {
 
 export function createDependencies(options: EngineOptions, parts: EngineParts): Dependencies {
   const { kubeconfig, context, namespace, cacheDir = cacheDirectory(), pluginDir } = options;
-  const { logger, beforeWrite, localCheckout, report = SILENT } = parts;
+  const { logger, beforeWrite, localCheckout, discreet = true, report = SILENT } = parts;
   const home = parts.connection.scoped({ beforeWrite });
   const configuration = createConfiguration(home, namespace);
   const findProgram = createProgramFinder({ onProgress: (message) => logger.info({}, message) });
@@ -52,7 +54,7 @@ export function createDependencies(options: EngineOptions, parts: EngineParts): 
     clusters: createClusterPool(home, configuration, (secret) =>
       clientFromClusterSecret(secret, { kubeconfig, context }).scoped({ beforeWrite }),
     ),
-    renderer: createRenderer({ cacheDir, findProgram, pluginDir, localCheckout, discreet: true }),
+    renderer: createRenderer({ cacheDir, findProgram, pluginDir, localCheckout, discreet }),
     applier: createApplier(),
     health: createHealthJudge({ scriptsDir: options.healthScripts }),
     jqPaths: createJqPaths(),

@@ -4,7 +4,7 @@ import type { Application } from '../model/application.ts';
 import type { ClusterInfo } from '../model/cluster.ts';
 import { digestOf } from '../model/digest.ts';
 import type { Settings } from '../model/settings.ts';
-import type { Wake } from '../model/workflows.ts';
+import type { Wake } from '../model/wake.ts';
 import type { Waker } from './waker.ts';
 
 /** This worker's part of the destination clusters: number `index`, from 0, of `count`. */

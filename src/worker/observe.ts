@@ -5,11 +5,12 @@ import { eachOf } from '../activities/live.ts';
 import { assess } from '../activities/refresh/assess.ts';
 import { invalidityOf } from '../activities/refresh/read-application.ts';
 import { revisionsNow } from '../activities/revision.ts';
-import { APPLICATIONS, asApplication } from '../activities/stores/applications.ts';
+import { asApplication } from '../activities/stores/applications.ts';
 import { publicMessage } from '../decide/conditions.ts';
 import { disagreementsOf } from '../decide/disagreements.ts';
 import { decideNextOperation } from '../decide/next-operation.ts';
 import { clientFromKubeconfig } from '../kube/connect.ts';
+import { Kind } from '../kube/kinds.ts';
 import type { Application } from '../model/application.ts';
 import { messageOf } from '../model/errors.ts';
 import type { Logger } from '../model/logger.ts';
@@ -67,7 +68,7 @@ export async function observe(flags: WorkerOptions, logger: Logger, signal: Abor
   logger.info({ namespace, observing: true }, 'ready');
   for (;;) {
     const scope = applicationNamespaces.length > 0 ? {} : { namespace };
-    const objects = await readiness.waitFor('the API server', () => connection.list(APPLICATIONS, scope));
+    const objects = await readiness.waitFor('the API server', () => connection.list(Kind.application, scope));
     const apps = objects
       .filter(({ metadata }) => servesNamespace(options, namespace, metadata.namespace))
       .map(asApplication);

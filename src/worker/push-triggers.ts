@@ -1,9 +1,8 @@
-import { APPLICATION_SETS } from '../activities/applicationset/store.ts';
 import type { Dependencies } from '../activities/dependencies.ts';
 import { eachOf } from '../activities/live.ts';
-import { APPLICATIONS } from '../activities/stores/applications.ts';
 import { type Push, pushMovesApp, pushMovesGenerators } from '../decide/push.ts';
 import { isNotFound } from '../kube/errors.ts';
+import { Kind } from '../kube/kinds.ts';
 import type { KindRef } from '../kube/types.ts';
 import { SetAnnotation } from '../model/applicationset.ts';
 import { Annotation } from '../model/names.ts';
@@ -29,21 +28,23 @@ export async function wakeForPush(
       .catch((error: unknown) => {
         if (!isNotFound(error)) throw error;
       });
+  // A new value each time, so that a look that is under way does not take this push as answered.
+  const token = `push ${Date.now()}`;
   const apps = [...fleet.known.apps.values()].filter((app) => pushMovesApp(push, app));
   await eachOf(apps, async (app) => {
     if (fleet.owns(app)) fleet.refresh(app, { reason, checkSource: true });
-    else if (!app.metadata.annotations?.[Annotation.refresh])
-      await annotate(APPLICATIONS, app.metadata, { [Annotation.refresh]: 'normal' });
+    else if (app.metadata.annotations?.[Annotation.refresh] !== 'hard')
+      await annotate(Kind.application, app.metadata, { [Annotation.refresh]: token });
   });
   const scope = sets.namespaces.length > 0 ? {} : { namespace };
-  const all = (await home.resourceOf(APPLICATION_SETS)) ? await home.list(APPLICATION_SETS, scope) : [];
+  const all = (await home.resourceOf(Kind.applicationSet)) ? await home.list(Kind.applicationSet, scope) : [];
   const moved = all.filter(
     (set) =>
       servesNamespace({ applicationNamespaces: sets.namespaces }, namespace, set.metadata.namespace) &&
       pushMovesGenerators(push, fieldAt(set, 'spec', 'generators')),
   );
-  // A new value each time, so that a generation that is under way does not take this push as answered.
-  const request = { [SetAnnotation.refresh]: new Date().toISOString() };
-  await eachOf(moved, (set) => annotate(APPLICATION_SETS, set.metadata, request));
+  await eachOf(moved, (set) =>
+    annotate(Kind.applicationSet, set.metadata, { [SetAnnotation.refresh]: token }),
+  );
   return [...apps, ...moved].map(({ metadata }) => `${metadata.namespace}/${metadata.name}`);
 }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { APPLICATIONS } from '../activities/stores/applications.ts';
+import { Kind } from '../kube/kinds.ts';
 import type { KubeClient } from '../kube/types.ts';
 import { InputError } from '../model/errors.ts';
 import type { Logger } from '../model/logger.ts';
@@ -49,7 +49,7 @@ export function createReadiness(logger: Logger, signal: AbortSignal): Readiness 
 export async function untilInstalled(client: KubeClient, readiness: Readiness): Promise<void> {
   await readiness.waitFor('the API server', () => client.capabilities());
   await readiness.waitFor('the CRDs', async () => {
-    if (!(await client.resourceOf(APPLICATIONS)))
+    if (!(await client.resourceOf(Kind.application)))
       throw new Error('the cluster has no Application CRD: run tiphys install');
   });
 }

@@ -8,7 +8,7 @@ import type { Application } from '../model/application.ts';
 import type { ClusterInfo } from '../model/cluster.ts';
 import { describeKey, keyText } from '../model/object.ts';
 import { appOfInstance, instanceName } from '../model/tracking.ts';
-import type { Wake } from '../model/workflows.ts';
+import type { Wake } from '../model/wake.ts';
 import type { AppListener } from './application-triggers.ts';
 import { type Fleet, nameOfApp } from './fleet.ts';
 import { type ClusterWatches, watchCluster } from './resource-watches.ts';

@@ -14,9 +14,16 @@ const REPEATS_OUR_LOG = /^(?:Workflow failed|Activity failed)$/;
 /**
  * The SDK breaks workflow code off after 5 s by the clock, which a frozen or starved process reaches with no fault
  * of its own. All workflows share one queue of microtasks, so the rest of that code then runs as part of the next
- * workflow, whose history can never be replayed again. The SDK honours this option, and leaves it out of its types.
+ * workflow, whose history can never be replayed again. Any limit also costs a new thread for each call into a workflow.
  */
-const NEVER_BREAK_OFF = { isolateExecutionTimeout: '4294967295ms' };
+class UntimedWorker extends Worker {
+  protected static override createWorkflowCreator(
+    ...[bundle, options, logger]: Parameters<typeof Worker.createWorkflowCreator>
+  ): ReturnType<typeof Worker.createWorkflowCreator> {
+    const noLimit = undefined as unknown as number;
+    return super.createWorkflowCreator(bundle, { ...options, isolateExecutionTimeoutMs: noLimit }, logger);
+  }
+}
 
 /** Sends the SDK's warnings to our log, and keeps the signals for ourselves. */
 export function installRuntime(logger: Logger): void {
@@ -41,8 +48,7 @@ export async function createTemporalWorker(
   activities: Activities,
 ): Promise<Worker> {
   const connection = await NativeConnection.connect(connectionOptions(options));
-  return Worker.create({
-    ...NEVER_BREAK_OFF,
+  return UntimedWorker.create({
     connection,
     namespace: options.temporalNamespace,
     taskQueue,

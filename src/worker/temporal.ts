@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { Client, Connection, isGrpcServiceError, type TLSConfig } from '@temporalio/client';
 import { InputError, messageOf } from '../model/errors.ts';
-import { SearchAttribute } from '../model/workflows.ts';
+import { SearchAttribute } from '../model/search-attributes.ts';
 
 const CALL_TIMEOUT_MS = 5000;
 /** Values of Temporal's `IndexedValueType` and of gRPC's status codes. */

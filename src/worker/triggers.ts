@@ -1,6 +1,7 @@
 import type { Dependencies } from '../activities/dependencies.ts';
-import { APPLICATIONS, asApplication } from '../activities/stores/applications.ts';
+import { asApplication } from '../activities/stores/applications.ts';
 import { matchesNamespacePattern } from '../decide/project.ts';
+import { Kind } from '../kube/kinds.ts';
 import type { Application } from '../model/application.ts';
 import type { KubeObject } from '../model/object.ts';
 import { defaultSettings } from '../model/parse-settings.ts';
@@ -73,7 +74,7 @@ export async function startTriggers(options: TriggerOptions): Promise<Triggers> 
     readiness.set(`the watch of ${kind} objects`, error?.message);
 
   await watchConfiguration({ home, dependencies, fleet, known, rewatch: resources.rewatch, onBroken });
-  await mirror(home, APPLICATIONS, {
+  await mirror(home, Kind.application, {
     namespace: options.applicationNamespaces.length > 0 ? undefined : namespace,
     keep(object: KubeObject) {
       if (!servesNamespace(options, namespace, object.metadata.namespace)) return undefined;
@@ -84,7 +85,7 @@ export async function startTriggers(options: TriggerOptions): Promise<Triggers> 
       else if (before) apps.delete(nameOfApp(before));
       for (const listener of listeners) listener(before, after);
     },
-    onBroken: (error) => onBroken(APPLICATIONS.kind, error),
+    onBroken: (error) => onBroken(Kind.application.kind, error),
   }).listed;
   await sets.watch((other) => servesNamespace(options, namespace, other));
 

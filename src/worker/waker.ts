@@ -3,15 +3,8 @@ import { LRUCache } from 'lru-cache';
 import type { Logger } from '../model/logger.ts';
 import type { NamespacedName } from '../model/object.ts';
 import { searchAttributesOf } from '../model/search-attributes.ts';
-import {
-  mergeWakes,
-  PRIORITY,
-  WAKE_SIGNAL,
-  type Wake,
-  WORKFLOW_TYPE,
-  workflowId,
-  type WorkflowKind,
-} from '../model/workflows.ts';
+import { mergeWakes, type Wake, WAKE_SIGNAL } from '../model/wake.ts';
+import { PRIORITY, WORKFLOW_TYPE, workflowId, type WorkflowKind } from '../model/workflows.ts';
 import { temporalMessage, withinTime } from './temporal.ts';
 
 const CALLS_AT_ONCE = 4;
@@ -72,6 +65,18 @@ export function createWaker({ client, taskQueue, logger, signal }: WakerOptions)
       // A set must not queue behind the refreshes of its own thousand apps.
       ...(kind !== 'refresh' && { priority: { priorityKey: PRIORITY.underWay } }),
       ...(wake.urgent && { priority: { priorityKey: PRIORITY.urgent } }),
+    });
+    // A server that cannot do this has the wake all the same.
+    if (wake.urgent) await hurry(id).catch(() => undefined);
+  }
+
+  /** A signal leaves a run that is open already in its place at the back of the task queue. */
+  async function hurry(id: string): Promise<void> {
+    await client.workflowService.updateWorkflowExecutionOptions({
+      namespace: client.options.namespace,
+      workflowExecution: { workflowId: id },
+      workflowExecutionOptions: { priority: { priorityKey: PRIORITY.urgent } },
+      updateMask: { paths: ['priority'] },
     });
   }
 

@@ -2,11 +2,11 @@ import { createHash, createHmac, timingSafeEqual } from 'node:crypto';
 import { Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import type { Dependencies } from '../activities/dependencies.ts';
-import { SECRETS } from '../activities/stores/configuration.ts';
 import { sharedRead } from '../activities/stores/shared-read.ts';
 import { type Push, pushOf } from '../decide/push.ts';
-import { secretText } from '../kube/cluster-secret.ts';
+import { Kind } from '../kube/kinds.ts';
 import { messageOf } from '../model/errors.ts';
+import { secretText } from '../model/object.ts';
 
 /** GitHub sends nothing larger. */
 const LARGEST_BODY_MIB = 25;
@@ -66,10 +66,10 @@ async function readSecrets({
   namespace,
 }: Surroundings): Promise<ReadonlyMap<string, string | undefined>> {
   const read = async (name: string, key: string): Promise<string | undefined> => {
-    const secret = await home.get({ ...SECRETS, namespace, name });
+    const secret = await home.get({ ...Kind.secret, namespace, name });
     return (secret && secretText(secret, key)?.trim()) || undefined;
   };
-  const own = await home.get({ ...SECRETS, namespace, name: 'argocd-secret' });
+  const own = await home.get({ ...Kind.secret, namespace, name: 'argocd-secret' });
   const secrets = new Map<string, string | undefined>();
   for (const key of Object.keys(own?.['data'] ?? {}).filter((name) => name.startsWith('webhook.'))) {
     const value = own && secretText(own, key)?.trim();

@@ -2,7 +2,8 @@ import { WorkflowExecutionAlreadyStartedError } from '@temporalio/common';
 import { ChildWorkflowFailure, startChild, workflowInfo } from '@temporalio/workflow';
 import type { FoundApplication } from '../activities/refresh/read-application.ts';
 import type { AppRef } from '../activities/stores/applications.ts';
-import { PRIORITY, type Wake, WORKFLOW_TYPE, workflowId } from '../model/workflows.ts';
+import type { Wake } from '../model/wake.ts';
+import { PRIORITY, WORKFLOW_TYPE, workflowId } from '../model/workflows.ts';
 import { type Labels, searchAttributesOf } from './labels.ts';
 import type { Wakes } from './wakes.ts';
 

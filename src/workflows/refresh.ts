@@ -1,10 +1,10 @@
-import { continueAsNew } from '@temporalio/workflow';
+import { continueAsNew, patched } from '@temporalio/workflow';
 import type { FoundApplication } from '../activities/refresh/read-application.ts';
 import type { ClusterInfo } from '../model/cluster.ts';
 import { Halted, haltOf } from '../model/halt.ts';
 import type { NamespacedName } from '../model/object.ts';
-import type { Wake } from '../model/workflows.ts';
 import { countOf, shortRevisions } from '../model/phrases.ts';
+import type { Wake } from '../model/wake.ts';
 import { type Children, superviseChildren } from './children.ts';
 import { label, type Labels } from './labels.ts';
 import { MOST_LOCAL_RESOURCES, step } from './steps.ts';
@@ -47,11 +47,17 @@ export async function refreshApplication(
   }
 }
 
+/** The look that follows a sync asks no repository and doubts no resource, so it would not answer these. */
+function asksForMore({ refresh }: FoundApplication, { checkSource, checkLive }: Wake): boolean {
+  if (refresh !== undefined) return true;
+  return (checkSource === true || checkLive === true) && patched('compare-beside-a-new-sync');
+}
+
 async function look(target: NamespacedName, wake: Wake, children: Children): Promise<Outcome> {
   const found = await step('readApplication', `read the app: ${wake.reason}`, target);
   if (found.kind === 'none') return { summary: found.reason, labels: { outcome: 'Skipped' } };
   // A sync sees a deletion and stops by itself. Only then may the finalization begin.
-  if (found.hasOperation && (await children.start('sync', found, wake)) && found.refresh === undefined)
+  if (found.hasOperation && (await children.start('sync', found, wake)) && !asksForMore(found, wake))
     return { summary: 'started the sync that was asked for' };
   if (found.deleting) {
     if (!found.hasOperation) await children.start('finalize', found, wake);

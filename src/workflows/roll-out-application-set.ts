@@ -1,6 +1,7 @@
 import { continueAsNew } from '@temporalio/workflow';
 import type { NamespacedName } from '../model/object.ts';
-import { workflowId, type Wake } from '../model/workflows.ts';
+import type { Wake } from '../model/wake.ts';
+import { workflowId } from '../model/workflows.ts';
 import { label } from './labels.ts';
 import { step } from './steps.ts';
 import { collectWakes, historyIsLong } from './wakes.ts';

@@ -1,3 +1,4 @@
+import type { Ending } from '../activities/sync/conclude.ts';
 import type { PreparedInput } from '../activities/sync/plan.ts';
 import type { Prepared, WaveOutline } from '../activities/sync/prepare.ts';
 import type { FoundOperation } from '../activities/sync/read-operation.ts';
@@ -16,6 +17,8 @@ const HELD_BACK_PAUSE_MS = 30_000;
 export interface AttemptOutcome {
   /** Absent when the operation must be read again. */
   verdict?: AttemptVerdict;
+  /** The last wave has recorded the verdict already. */
+  ending?: Ending;
   cluster?: ClusterInfo;
   revisions: readonly string[];
   pinned: boolean;
@@ -26,7 +29,7 @@ export async function runAttempt(found: FoundOperation, wakes: Wakes): Promise<A
   const outcome: AttemptOutcome = {
     verdict: found.verdict,
     revisions: found.revisions,
-    pinned: found.prepared,
+    pinned: found.prepared || found.operation.attempt > 0,
   };
   if (found.verdict) return outcome;
   const { operation, prepared } = found;
@@ -60,7 +63,7 @@ export async function runAttempt(found: FoundOperation, wakes: Wakes): Promise<A
     if (plan.kind === 'refused') return { ...outcome, verdict: plan.verdict };
     outcome.pinned = plan.durable;
     const input = { operation, cluster, revisions, rendering: plan.rendering };
-    return { ...outcome, verdict: await followPlan(plan, input, { wakes, ...onCluster }) };
+    return { ...outcome, ...(await followPlan(plan, input, { wakes, ...onCluster })) };
   } catch (error) {
     const halt = haltOf(error);
     if (halt.kind === 'superseded') return outcome;
@@ -73,9 +76,16 @@ async function followPlan(
   plan: Prepared,
   input: PreparedInput,
   { wakes, lane }: { wakes: Wakes; lane: string },
-): Promise<AttemptVerdict> {
+): Promise<Pick<AttemptOutcome, 'verdict' | 'ending'>> {
   const settle = untilSettled(wakes, { cluster: input.cluster.server, revision: input.revisions.join() });
   const total = plan.waves.reduce((sum, wave) => sum + wave.size, 0);
+  const success: AttemptVerdict = {
+    phase: 'Succeeded',
+    message: `successfully synced (${plan.waves.length === 1 ? 'all tasks run' : 'no more tasks'})`,
+  };
+  // A plan that needs no pin has one wave and no hooks.
+  const verdict = plan.durable ? undefined : success;
+  let ending: Ending | undefined;
 
   /** The message of the first wave that fails. */
   async function runWaves(
@@ -86,9 +96,10 @@ async function followPlan(
     for (const [index, wave] of [...waves.entries()].slice(from)) {
       const options = { lane, slow: wave.size > MOST_LOCAL_RESOURCES };
       const result = await settle((patient) =>
-        step('runWave', wave.label, { ...input, index, failure, patient }, options),
+        step('runWave', wave.label, { ...input, index, failure, patient, verdict }, options),
       );
       if (result.kind === 'failed') return result.message;
+      if (result.kind === 'ended') ending = result;
     }
     return undefined;
   }
@@ -97,8 +108,8 @@ async function followPlan(
     const options = { lane, slow: total > MOST_LOCAL_RESOURCES };
     const summary = `dry run of ${countOf(total, 'resource')}`;
     const tried = await settle((patient) => step('dryRunSync', summary, { ...input, patient }, options));
-    if (tried.kind === 'refused') return tried.verdict;
-    if (plan.dryRunOnly) return { phase: 'Succeeded', message: 'successfully synced (dry run)' };
+    if (tried.kind === 'refused') return { verdict: tried.verdict };
+    if (plan.dryRunOnly) return { verdict: { phase: 'Succeeded', message: 'successfully synced (dry run)' } };
     if (plan.createsNamespace)
       await settle((patient) =>
         step('createNamespace', 'create the namespace', { ...input, patient }, { lane }),
@@ -114,15 +125,9 @@ async function followPlan(
       timedOut = true;
       return halt.message;
     }));
-  if (failure === undefined) {
-    const oneStep = plan.waves.length === 1;
-    return {
-      phase: 'Succeeded',
-      message: `successfully synced (${oneStep ? 'all tasks run' : 'no more tasks'})`,
-    };
-  }
+  if (failure === undefined) return { verdict: success, ending };
   const hookFailure = await runWaves(plan.onFailure, 0, failure);
   const message =
     hookFailure === undefined ? failure : `${failure}; a SyncFail hook failed too: ${hookFailure}`;
-  return { phase: 'Failed', message, final: timedOut };
+  return { verdict: { phase: 'Failed', message, final: timedOut } };
 }

@@ -28,7 +28,8 @@ export async function syncApplication(app: AppRef, operationId?: string): Promis
     if (found.kind !== 'found') return { summary: 'the operation has ended' };
     const { operation } = found;
     id = operation.operation;
-    const { verdict, cluster, revisions, pinned } = await runAttempt(found, wakes);
+    const { verdict, ending, cluster, revisions, pinned } = await runAttempt(found, wakes);
+    if (ending) return report(ending, cluster?.server);
     if (verdict === undefined) continue;
     const input = { operation, verdict, revisions, pinned };
     const conclusion = await step('concludeAttempt', `record: ${verdict.phase}`, input).catch(haltOf);

@@ -1,5 +1,5 @@
 import { condition, defineSignal, setCurrentDetails, setHandler, workflowInfo } from '@temporalio/workflow';
-import { mergeWakes, WAKE_SIGNAL, type Wake } from '../model/workflows.ts';
+import { mergeWakes, type Wake, WAKE_SIGNAL } from '../model/wake.ts';
 
 /** Far below Temporal's limits, and short enough to replay quickly on another worker. */
 const LONGEST_HISTORY = 500;

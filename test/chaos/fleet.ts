@@ -4,10 +4,11 @@ import { startProxy } from '../support/proxy.ts';
 import type { WorkerOptions } from '../support/worker.ts';
 import { applicationOf, type Member, rolloutOf } from './members.ts';
 import type { Rig } from './rig.ts';
-import { createSource } from './source.ts';
+import { createSource, type Style } from './source.ts';
 
 const WORKERS = 3;
-const SOURCES = { full: 10, short: 3 };
+const SOURCES = { full: 10, short: 4 };
+const STYLES: Record<number, Style> = { 0: 'chart', 2: 'plain', 5: 'plain' };
 const APPS_PER_SOURCE = 3;
 
 /** One seed's workers, proxies, repositories and apps. */
@@ -31,7 +32,7 @@ export async function startFleet(rig: Rig, command: WorkerOptions['command'], sh
 
   const sources = await Promise.all(
     Array.from({ length: SOURCES[short ? 'short' : 'full'] }, (_, index) =>
-      createSource(`s${index}`, index === 0),
+      createSource(`s${index}`, STYLES[index] ?? 'hooks'),
     ),
   );
   const members = sources.flatMap((source, place) =>

@@ -24,7 +24,12 @@ export interface SeedOptions {
 function factsOf({ members, sources }: Fleet): Facts {
   return {
     commits: new Map(sources.flatMap(({ commits }) => [...commits])),
-    apps: members.map(({ source, ...member }) => ({ ...member, source: source.name, head: source.head() })),
+    apps: members.map(({ source, ...member }) => ({
+      ...member,
+      source: source.name,
+      hasHooks: source.style !== 'plain',
+      head: source.head(),
+    })),
   };
 }
 

@@ -2,8 +2,12 @@ import { createRepo, type Files } from '../support/git.ts';
 import { configMap } from '../support/objects.ts';
 import type { Commit } from './checker/facts.ts';
 
+/** A chart renders differently each time. A plain source has one wave and no hooks; the others have two and four. */
+export type Style = 'chart' | 'hooks' | 'plain';
+
 /** Labels say what each object is, so that the checker needs none of the controller's marks to tell. */
-function filesOf(name: string, { version, names }: Commit, isChart: boolean): Files {
+function filesOf(name: string, { version, names }: Commit, style: Style): Files {
+  const isChart = style === 'chart';
   const labels = (step: string) => ({ source: name, version: `v${version}`, step });
   const hook = (phase: string, naming: object, policy: string) => ({
     apiVersion: 'v1',
@@ -16,10 +20,11 @@ function filesOf(name: string, { version, names }: Commit, isChart: boolean): Fi
     spec: { restartPolicy: 'Never', containers: [{ name: 'main', image: 'example/hook:1' }] },
   });
   const resources = names.map((own) => {
-    const wave = own.endsWith('-first') ? 0 : 1;
+    const wave = own.endsWith('-first') || style === 'plain' ? 0 : 1;
     const annotations = { 'argocd.argoproj.io/sync-wave': String(wave) };
     return configMap(own, { value: 'from Git' }, { labels: labels(`wave-${wave}`), annotations });
   });
+  if (style === 'plain') return { 'all.yaml': resources };
   const objects = [
     hook('PreSync', { name: `${name}-migrate` }, 'BeforeHookCreation'),
     ...resources,
@@ -34,13 +39,13 @@ function filesOf(name: string, { version, names }: Commit, isChart: boolean): Fi
   };
 }
 
-/** A served repository with four hooks and two waves. A chart renders differently each time. */
-export async function createSource(name: string, isChart: boolean) {
+export async function createSource(name: string, style: Style) {
   let head: Commit = { version: 1, names: [`${name}-first`, `${name}-extra-1`] };
-  const repo = await createRepo(filesOf(name, head, isChart));
+  const repo = await createRepo(filesOf(name, head, style));
   const commits = new Map([[await repo.head(), head]]);
   return {
     name,
+    style,
     served: await repo.serve(),
     commits,
     head: () => head,
@@ -48,7 +53,7 @@ export async function createSource(name: string, isChart: boolean) {
     async commit() {
       const version = head.version + 1;
       head = { version, names: [`${name}-first`, `${name}-extra-${version}`] };
-      commits.set(await repo.commit(filesOf(name, head, isChart)), head);
+      commits.set(await repo.commit(filesOf(name, head, style)), head);
     },
   };
 }

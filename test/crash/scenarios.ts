@@ -44,6 +44,7 @@ export async function scenariosIn(world: World): Promise<Record<string, Scenario
       inWave('second', 1),
       generatedHook('check-', 'PostSync'),
     ],
+    'plain/all.yaml': [inWave('first', 0, { v: '2' }), inWave('second', 0)],
     'doomed/all.yaml': [
       namedHook('drain', 'PreDelete'),
       inWave('first', 0),
@@ -99,6 +100,16 @@ export async function scenariosIn(world: World): Promise<Record<string, Scenario
         'delete jobs check-*',
       ],
       end: { apps: [SYNCED], objects: ['first 2', 'second', 'migrate'], pins: 0 },
+    },
+    'plain sync': {
+      async begin(run) {
+        const app = await deployed(run, 'plain', [inWave('first', 0, { v: '1' })]);
+        run.state = 'armed';
+        await app.patch({ spec: { syncPolicy: { automated: {} } } });
+      },
+      crashesAt: /./,
+      course: [],
+      end: { apps: [SYNCED], objects: ['first 2', 'second'], pins: 0 },
     },
     deletion: {
       async begin(run) {

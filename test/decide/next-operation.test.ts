@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { wakeForChange } from '../../src/decide/app-events.ts';
-import { afterAttempt, historyAfter } from '../../src/decide/end-operation.ts';
+import { afterAttempt, historyAfter, syncStatusAfter } from '../../src/decide/end-operation.ts';
 import { generatePaths, touchesPaths } from '../../src/decide/generate-paths.ts';
 import { decideNextOperation } from '../../src/decide/next-operation.ts';
 import { infoOf, retryDelayMs } from '../../src/decide/operation.ts';
@@ -103,6 +103,18 @@ describe('an operation', () => {
     ]);
   });
 
+  test.for([
+    ['of what was compared', 'r1', {}, 'Synced'],
+    ['of another revision', 'r0', {}, 'OutOfSync'],
+    ['of local manifests', 'r1', { manifests: ['{}'] }, 'OutOfSync'],
+    ['that is a dry run', 'r0', { dryRun: true }, 'Synced'],
+  ] as const)('%s leaves a Synced app as it is, or not', ([, revision, sync, status]) => {
+    const app = appWith(undefined, {
+      status: { sync: { status: 'Synced', revision: 'r1', comparedTo: { source } } },
+    });
+    expect(syncStatusAfter(app, begin(app, { sync }, revision))).toMatchObject({ status, revision: 'r1' });
+  });
+
   test('is not retried once it is being terminated', () => {
     const state = begin(appWith(), { sync: {}, retry: { limit: 1 } });
     const verdict = { phase: 'Failed', message: 'm' } as const;
@@ -139,6 +151,7 @@ describe('what wakes an app', () => {
     ['refs/heads/main', 'https://git.example.com/a/b-other', 'main', false],
     ['refs/heads/feature', source.repoURL, 'HEAD', false],
     ['refs/tags/v1.2.3', source.repoURL, '1.x', true],
+    ['refs/tags/v1.3', source.repoURL, '>=1.0, !=1.2', true],
     ['refs/tags/v2.0.0', source.repoURL, '1.x', false],
   ] as const)('a push to %s, for %s at %s', ([ref, repoURL, revision, moves]) => {
     const push = pushOf({

@@ -1,13 +1,13 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { isExcluded } from '../../src/decide/exclusions.ts';
+import { withGlobalProjects } from '../../src/decide/global-projects.ts';
+import { serviceAccountFor } from '../../src/decide/impersonation.ts';
 import {
   appNamespaceRefusal,
   destinationRefusal,
   resourceRefusal,
-  serviceAccountFor,
   sourceRefusal,
-  withGlobalProjects,
 } from '../../src/decide/project.ts';
 import { parseSettings } from '../../src/model/parse-settings.ts';
 

@@ -60,6 +60,19 @@ test.each([
   expect(world.commit().runOn().state.phase).toBe('Complete');
 });
 
+test.each([
+  [false, []],
+  [true, ['dev@2']],
+])('a commit that renders nothing, with allowEmpty %s, starts %j', (allowEmpty, started) => {
+  const world = deployed();
+  const dev = world.app('dev');
+  dev.spec.syncPolicy = { automated: { prune: true, allowEmpty } };
+  world.refresh(dev);
+  dev.status.resources = [{ kind: 'ConfigMap', name: 'a', status: 'OutOfSync', requiresPruning: true }];
+  world.settle();
+  expect(world.started).toEqual(started);
+});
+
 test('the app that a release broke is the first to get the next one', () => {
   const world = deployed([stepFor('prod', 1)], ['prod-1', 'prod-2', 'prod-3']);
   world.settle();

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { RECORD_NOTE } from '../../src/decide/applicationset/record.ts';
 import { abort, approve, resume } from '../../src/decide/rollout/requests.ts';
 import { viewOf } from '../../src/decide/rollout/view.ts';
-import { drawRollout } from '../../src/operate/rollouts.ts';
+import { drawRollout } from '../../src/operate/draw-rollout.ts';
 import { stepFor } from '../support/applicationset.ts';
 import { World } from './rollout-world.ts';
 

@@ -199,6 +199,29 @@ describe.concurrent('tiphys app', () => {
     expect(await kept.live('ConfigMap', 'c')).toBeDefined();
   });
 
+  test('a request that cannot be met is refused at once', async () => {
+    const { app, name, repo } = await manual({ 'c.yaml': configMap('c') });
+    expect(await cli(`diff ${name} --local-repo-root ${repo.dir}`)).toMatchObject(
+      failure(2, 'needs --local'),
+    );
+    await app.patch({ metadata: { annotations: { 'argocd.argoproj.io/skip-reconcile': 'True' } } });
+    for (const command of ['sync', 'refresh'])
+      expect(await cli(`${command} ${name}`)).toMatchObject(failure(20, 'no worker would act on it'));
+    expect(await app.get()).not.toHaveProperty('operation');
+  });
+
+  test("a cluster's program for credentials is not run on the viewer's machine", async () => {
+    const { app, name } = await manual({ 'c.yaml': configMap('c') });
+    const config = JSON.stringify({ awsAuthConfig: { clusterName: 'prod' } });
+    const labels = { 'argocd.argoproj.io/secret-type': 'cluster' };
+    await world.apply(secret('eks', { name: 'eks', server: world.cluster.server, config }, { labels }));
+    await app.patch({
+      metadata: { annotations: { 'argocd.argoproj.io/skip-reconcile': 'true' } },
+      spec: { destination: { server: null, name: 'eks' } },
+    });
+    expect((await cli(`get ${name} -o tree`)).stderr).toContain('is run only by the worker');
+  });
+
   test('a sync window refuses a sync at once, and why names it', async () => {
     const window = {
       kind: 'deny',

@@ -64,7 +64,7 @@ test('the demo deploys its apps, its three things to try work, and Ctrl-C leaves
   const dev = startDev(['--demo', '--data-dir', dataDir], {
     KUBECONFIG: own,
     TIPHYS_KUBECONFIG: own,
-    TIPHYS_KUBE_CONTEXT: 'prod',
+    TIPHYS_CONTEXT: 'prod',
   });
   const screen = await dev.shows(/Ctrl-C stops/);
   expect(screen).toContain('All 7 demo apps are Synced and Healthy');

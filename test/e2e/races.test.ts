@@ -1,5 +1,5 @@
 import { afterAll, describe, expect, test } from 'vitest';
-import { configMap, createRepo, useWorld } from '../support/index.ts';
+import { configMap, createRepo, job, useWorld } from '../support/index.ts';
 import { type Intercept, refusal, startProxy } from '../support/proxy.ts';
 
 const world = await useWorld({ worker: false });
@@ -21,6 +21,14 @@ function atWrite(pattern: string, trap: Intercept) {
   return new Promise<void>((resolve) => {
     traps.set(new RegExp(pattern), (call, send) => trap(call, send).finally(resolve));
   });
+}
+
+function untilNoPinIsLeft(uid?: string) {
+  return world.until(
+    'the pinned rendering is removed',
+    () => world.list('Secret'),
+    (secrets) => !secrets.some(({ metadata }) => metadata.name.includes(uid!)),
+  );
 }
 
 const CASCADE = { finalizers: ['resources-finalizer.argocd.argoproj.io'] };
@@ -75,6 +83,20 @@ describe.concurrent('between a read and a write', () => {
   });
 });
 
+test("a failed attempt's pinned rendering is removed although its retry needs none", async () => {
+  const hook = job('migrate', { outcome: 'fail' }, { annotations: { 'argocd.argoproj.io/hook': 'PreSync' } });
+  const repo = await createRepo({ ...files, 'hook.yaml': hook });
+  const app = await world.createApp({ repo, syncPolicy: {} });
+  const synced = app.sync(
+    {},
+    { retry: { limit: -1, refresh: true, backoff: { duration: '1s', factor: 1 } } },
+  );
+  await app.until('has failed once', ({ status }) => status?.operationState?.retryCount);
+  await repo.commit({ 'hook.yaml': null });
+  expect((await synced).phase).toBe('Succeeded');
+  await untilNoPinIsLeft((await app.get())!.metadata.uid);
+});
+
 test('a pinned rendering is removed although the worker dies just after the sync has ended', async () => {
   const late = configMap('late', {}, { annotations: { 'argocd.argoproj.io/sync-wave': '1' } });
   const app = await world.createApp({
@@ -89,9 +111,5 @@ test('a pinned rendering is removed although the worker dies just after the sync
   await app.sync();
   await died;
   await startWorker();
-  await world.until(
-    'the pinned rendering is removed',
-    () => world.list('Secret'),
-    (secrets) => !secrets.some(({ metadata }) => metadata.name.includes(uid!)),
-  );
+  await untilNoPinIsLeft(uid);
 });

@@ -2,7 +2,8 @@ import { randomBytes } from 'node:crypto';
 import pLimit from 'p-limit';
 import { afterAll, expect, test, type TestContext, vi } from 'vitest';
 import { Annotation } from '../../src/model/names.ts';
-import { WAKE_SIGNAL, workflowId } from '../../src/model/workflows.ts';
+import { WAKE_SIGNAL } from '../../src/model/wake.ts';
+import { workflowId } from '../../src/model/workflows.ts';
 import { writeYaml } from '../../src/yaml/write.ts';
 import {
   type App,

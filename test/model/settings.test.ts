@@ -35,7 +35,7 @@ test.each<[Record<string, string>, object]>([
       'resource.customizations': 'example.com/Db: {health.lua: old, health.lua.useOpenLibs: true}',
       'resource.customizations.health.example.com_Db': 'new',
     },
-    { healthScripts: [{ group: 'example.com', kind: 'Db', lua: 'new', useOpenLibs: true }] },
+    { healthScripts: [{ group: 'example.com', kind: 'Db', lua: 'new' }] },
   ],
   [{ repositories: '- url: x' }, { unsupported: [{ key: 'repositories' }] }],
 ])('%j is read', (data, settings) => {

@@ -40,6 +40,8 @@ describe('--resource', () => {
 
   test.each([
     ['Deployment/web', 'must be GROUP:KIND:NAME'],
+    ['apps:Deployment:', 'must be GROUP:KIND:NAME'],
+    ['apps::web', 'must be GROUP:KIND:NAME'],
     [':Deployment:web', '(did you mean "apps:Deployment:web"?)'],
     ['!*:*:*', 'leaves no resource'],
   ])('refuses %s', (pattern, message) => expect(() => chooseResources(app(), [pattern])).toThrow(message));

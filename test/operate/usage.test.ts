@@ -1,5 +1,7 @@
+import { Command } from 'commander';
 import { describe, expect, test } from 'vitest';
 import manifest from '../../package.json' with { type: 'json' };
+import { withGoBooleans } from '../../src/cli/usage.ts';
 import { output, TIPHYS, tiphys } from '../support/cli.ts';
 
 describe.concurrent('bad usage is one line, with the nearest choice', () => {
@@ -40,4 +42,13 @@ test('bash completes commands, flags and their values', async () => {
     try doc; try app ro; try app sync --dry; try app history -o ""; try app list --output = j`;
   const lines = await output('bash', ['-c', script], { env: { NODE: process.execPath, TIPHYS } });
   expect(lines.split('\n')).toEqual(['doctor', 'rollback', '--dry-run', 'wide id json yaml', 'json', '']);
+});
+
+test.each([
+  ['--prune --prune=false', ''],
+  ['--prune=false --prune=true', '--prune'],
+  ['--cascade web --cascade=false', 'web --no-cascade'],
+])('of %s, the last counts', (typed, meant) => {
+  const command = new Command().option('--prune').option('--cascade').option('--no-cascade');
+  expect(withGoBooleans(command, typed.split(' ')).join(' ')).toBe(meant);
 });

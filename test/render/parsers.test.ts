@@ -1,12 +1,12 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { InputError } from '../../src/model/errors.ts';
+import { highestIn } from '../../src/model/versions.ts';
 import { substitute } from '../../src/render/build-environment.ts';
 import { releasesIn } from '../../src/render/remote/chart-index.ts';
 import { discreetLine } from '../../src/render/tools/complaints.ts';
 import { importsIn } from '../../src/render/tools/jsonnet-imports.ts';
 import { parseRemoteBase } from '../../src/render/tools/kustomize-remote.ts';
-import { highestIn } from '../../src/render/versions.ts';
 
 const SEEDED = { seed: 3, numRuns: 300 };
 const TAGS = ['v1.0.0', '1.2', '1.9.0', '1.10.0', '1.11.0-rc.1', '2.0.0', 'latest'];

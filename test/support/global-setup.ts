@@ -22,7 +22,7 @@ export default async function setUp() {
   // No test may reach the developer's own cluster or Temporal.
   process.env['KUBECONFIG'] = join(scratch, 'no-kubeconfig');
   for (const name of Object.keys(process.env))
-    if (/^(KUBERNETES_SERVICE_|TIPHYS_(KUBECONFIG|KUBE_CONTEXT|NAMESPACE|TEMPORAL_|TASK_QUEUE))/.test(name))
+    if (/^(KUBERNETES_SERVICE_|TIPHYS_(KUBECONFIG|CONTEXT|NAMESPACE|TEMPORAL_|TASK_QUEUE))/.test(name))
       delete process.env[name];
 
   const stopServers = process.env['TIPHYS_TEST_SERVERS']

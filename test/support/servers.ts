@@ -1,33 +1,21 @@
-import { mkdtempSync, readdirSync, readFileSync } from 'node:fs';
+import { mkdtempSync } from 'node:fs';
 import { createServer, get } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
-import { customResourceDefinitions } from '../../src/install/crds.ts';
-import { install } from '../../src/install/install.ts';
-import type { KubeObject } from '../../src/model/object.ts';
 import { type ControlPlaneOptions, startControlPlane } from '../../src/sandbox/control-plane.ts';
 import { startTemporal, type TemporalOptions } from '../../src/sandbox/temporal.ts';
-import { readDocuments } from '../../src/yaml/read.ts';
+import { installCrds } from './crds.ts';
 import { findProgram } from './programs.ts';
 
 /** A new folder that goes when the test run ends. */
 export const temporaryFolder = (label = 'test') => mkdtempSync(join(tmpdir(), `${label}-`));
 
 /** Ours, or those in the folder `TIPHYS_TEST_CRDS`. */
-function definitions() {
-  const folder = process.env['TIPHYS_TEST_CRDS'];
-  if (!folder) return customResourceDefinitions();
-  return readdirSync(folder)
-    .filter((name) => /\.ya?ml$/.test(name))
-    .flatMap((name) => readDocuments(readFileSync(join(folder, name), 'utf8'), name))
-    .map((document) => document.value as KubeObject)
-    .filter((object) => object?.kind === 'CustomResourceDefinition');
-}
-
 /** A control plane with the CRDs, for a test that restarts it or needs a second one. The caller stops it. */
 export function privateCluster(options: Partial<ControlPlaneOptions> = {}) {
-  const prepare: ControlPlaneOptions['prepare'] = (client) => install(client, definitions());
+  const prepare: ControlPlaneOptions['prepare'] = (client) =>
+    installCrds(client, process.env['TIPHYS_TEST_CRDS']);
   return startControlPlane({ dir: temporaryFolder('cluster'), findProgram, prepare, ...options });
 }
 

@@ -1,8 +1,8 @@
 import type { GeneratorSources } from '../../generators/types.ts';
+import { Kind } from '../../kube/kinds.ts';
 import { fieldAt, type KubeObject } from '../../model/object.ts';
 import type { Project } from '../../model/project.ts';
 import type { StepContext } from '../dependencies.ts';
-import { CONFIG_MAPS, SECRETS } from '../stores/configuration.ts';
 
 /** What one generation reads of the controller's own objects: afresh, since it may lead to deletions. */
 export interface Surroundings {
@@ -17,8 +17,8 @@ export function generatorSources(
   const { home, namespace: own, configuration, sets } = context;
   return {
     clusterSecrets: () => clusterSecrets,
-    readSecret: (name, namespace = own) => home.get({ ...SECRETS, namespace, name }),
-    readConfigMap: (name, namespace = own) => home.get({ ...CONFIG_MAPS, namespace, name }),
+    readSecret: (name, namespace = own) => home.get({ ...Kind.secret, namespace, name }),
+    readConfigMap: (name, namespace = own) => home.get({ ...Kind.configMap, namespace, name }),
     readProject: (name) => projects.find(({ metadata }) => metadata.name === name) as Project | undefined,
     async listResources(apiVersion, plural, { name }) {
       const parts = [

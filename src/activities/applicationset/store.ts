@@ -1,17 +1,16 @@
 import { appsOwnedBy } from '../../decide/applicationset/ownership.ts';
 import { nextStatus, type StatusUpdate } from '../../decide/applicationset/status.ts';
 import { isConflict, isNotFound } from '../../kube/errors.ts';
-import type { KindRef, ObjectRef } from '../../kube/types.ts';
+import { Kind } from '../../kube/kinds.ts';
+import type { ObjectRef } from '../../kube/types.ts';
 import type { Application } from '../../model/application.ts';
 import type { ApplicationSet } from '../../model/applicationset.ts';
 import { timestamp } from '../../model/duration.ts';
 import { canonicalJson } from '../../model/json.ts';
-import { ARGO_GROUP } from '../../model/names.ts';
 import { keyOf, type NamespacedName } from '../../model/object.ts';
 import type { StepContext } from '../dependencies.ts';
-import { APPLICATIONS, asApplication } from '../stores/applications.ts';
+import { asApplication } from '../stores/applications.ts';
 
-export const APPLICATION_SETS: KindRef = { group: ARGO_GROUP, version: 'v1alpha1', kind: 'ApplicationSet' };
 export const PARALLEL_WRITES = 8;
 
 const MOST_CONFLICTS = 20;
@@ -24,12 +23,12 @@ export async function findSet(
   { home }: StepContext,
   { namespace, name }: NamespacedName,
 ): Promise<ApplicationSet | undefined> {
-  return (await home.get({ ...APPLICATION_SETS, namespace, name })) as ApplicationSet | undefined;
+  return (await home.get({ ...Kind.applicationSet, namespace, name })) as ApplicationSet | undefined;
 }
 
 /** Every app of the set's namespace, at one moment. Owners cannot be selected on the server. */
 export async function appsNear({ home }: StepContext, set: ApplicationSet): Promise<Application[]> {
-  return (await home.list(APPLICATIONS, { namespace: set.metadata.namespace })).map(asApplication);
+  return (await home.list(Kind.application, { namespace: set.metadata.namespace })).map(asApplication);
 }
 
 export async function appsOf(context: StepContext, set: ApplicationSet): Promise<Application[]> {

@@ -1,8 +1,9 @@
 import { ConditionType } from '../../decide/conditions.ts';
 import { entryOf, keyOfEntry } from '../../decide/findings.ts';
+import { hookStamp } from '../../decide/hook-tasks.ts';
 import { type DeletePhase, isHook } from '../../decide/hooks.ts';
 import { inventoryOf } from '../../decide/inventory.ts';
-import { hookStamp, planDeleteHooks, versionedKeyOf, type Wave } from '../../decide/sync-plan.ts';
+import { planDeleteHooks, versionedKeyOf, type Wave } from '../../decide/sync-plan.ts';
 import type { Application } from '../../model/application.ts';
 import { NOTE_PREFIX } from '../../model/names.ts';
 import { describeKey, keyOf, type KubeObject } from '../../model/object.ts';

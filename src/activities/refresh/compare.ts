@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import type { AutoSyncDecision } from '../../decide/auto-sync.ts';
 import { ConditionType, publicMessage } from '../../decide/conditions.ts';
+import { finalizersFor } from '../../decide/deletion.ts';
 import { decideNextOperation, type NextOperation } from '../../decide/next-operation.ts';
 import { isRollback, isSelfHeal } from '../../decide/operation.ts';
 import { startOperation } from '../../decide/start-operation.ts';
-import { assessedStatus, finalizersFor } from '../../decide/status.ts';
+import { assessedStatus } from '../../decide/status.ts';
 import { syncWindowVerdict } from '../../decide/sync-windows.ts';
 import type { Application, HealthStatus, SyncStatus } from '../../model/application.ts';
 import type { ClusterInfo } from '../../model/cluster.ts';

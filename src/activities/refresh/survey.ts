@@ -6,7 +6,7 @@ import { isForbidden } from '../../kube/errors.ts';
 import { digestOf } from '../../model/digest.ts';
 import { keyText, type KubeObject } from '../../model/object.ts';
 import type { Project } from '../../model/project.ts';
-import type { Wake } from '../../model/workflows.ts';
+import type { Wake } from '../../model/wake.ts';
 import type { StepContext } from '../dependencies.ts';
 import { eachOf, inventoryKeys, readListed, readLive } from '../live.ts';
 import { keyRefusal, type Site } from '../policy.ts';

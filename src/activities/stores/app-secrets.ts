@@ -1,9 +1,9 @@
+import { Kind } from '../../kube/kinds.ts';
 import { digestOf } from '../../model/digest.ts';
 import { ARGO_API_VERSION } from '../../model/names.ts';
 import type { KubeObject, NamespacedName } from '../../model/object.ts';
 import type { StepContext } from '../dependencies.ts';
 import type { AppRef } from './applications.ts';
-import { SECRETS } from './configuration.ts';
 
 const APP_LABEL = 'tiphys.io/application';
 
@@ -36,13 +36,13 @@ export function appSecret(
 
 export function listAppSecrets(context: StepContext, app: NamespacedName): Promise<KubeObject[]> {
   const labelSelector = `${APP_LABEL}=${labelOf(app)}`;
-  return context.home.list(SECRETS, { namespace: context.namespace, labelSelector, metadataOnly: true });
+  return context.home.list(Kind.secret, { namespace: context.namespace, labelSelector, metadataOnly: true });
 }
 
 export async function removeSecrets(context: StepContext, secrets: readonly KubeObject[]): Promise<void> {
   await Promise.all(
     secrets.map(({ metadata: { name, uid } }) =>
-      context.home.delete({ ...SECRETS, namespace: context.namespace, name }, { uid }),
+      context.home.delete({ ...Kind.secret, namespace: context.namespace, name }, { uid }),
     ),
   );
 }

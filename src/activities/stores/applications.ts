@@ -1,13 +1,10 @@
 import { isConflict, isNotFound } from '../../kube/errors.ts';
-import type { KindRef } from '../../kube/types.ts';
+import { Kind } from '../../kube/kinds.ts';
 import type { Application } from '../../model/application.ts';
 import { canonicalJson } from '../../model/json.ts';
-import { ARGO_GROUP } from '../../model/names.ts';
 import type { KubeObject, NamespacedName } from '../../model/object.ts';
 import type { StepContext } from '../dependencies.ts';
 import { superseded } from '../problems.ts';
-
-export const APPLICATIONS: KindRef = { group: ARGO_GROUP, version: 'v1alpha1', kind: 'Application' };
 
 const MOST_CONFLICTS = 20;
 
@@ -38,7 +35,7 @@ export async function findApp(
   { home }: Pick<StepContext, 'home'>,
   { namespace, name }: NamespacedName,
 ): Promise<Application | undefined> {
-  const object = await home.get({ ...APPLICATIONS, namespace, name });
+  const object = await home.get({ ...Kind.application, namespace, name });
   return object && asApplication(object);
 }
 
@@ -94,7 +91,10 @@ export async function changeApp(
       value: app.metadata.resourceVersion,
     };
     try {
-      const written = await context.home.patch({ ...APPLICATIONS, ...ref }, 'json', [precondition, ...patch]);
+      const written = await context.home.patch({ ...Kind.application, ...ref }, 'json', [
+        precondition,
+        ...patch,
+      ]);
       context.report.written(app, asApplication(written));
       return asApplication(written);
     } catch (error) {

@@ -1,9 +1,9 @@
-import { clusterInfoOf, secretText } from '../../kube/cluster-secret.ts';
+import { clusterInfoOf } from '../../kube/cluster-secret.ts';
 import type { KubeClient } from '../../kube/types.ts';
 import type { ClusterInfo } from '../../model/cluster.ts';
 import { digestOf } from '../../model/digest.ts';
 import { InputError } from '../../model/errors.ts';
-import type { KubeObject } from '../../model/object.ts';
+import { type KubeObject, secretText } from '../../model/object.ts';
 import type { Configuration } from './configuration.ts';
 
 /** Requests under way on replaced credentials get this long to finish. */

@@ -1,15 +1,12 @@
-import type { KindRef, KubeClient } from '../../kube/types.ts';
+import { Kind } from '../../kube/kinds.ts';
+import type { KubeClient } from '../../kube/types.ts';
 import { digestOf } from '../../model/digest.ts';
-import { ARGO_GROUP, Label } from '../../model/names.ts';
+import { Label } from '../../model/names.ts';
 import type { KubeObject } from '../../model/object.ts';
 import { parseSettings } from '../../model/parse-settings.ts';
 import type { Settings } from '../../model/settings.ts';
 import type { RepositoryAccess } from '../../render/types.ts';
 import { type SharedRead, sharedRead } from './shared-read.ts';
-
-export const SECRETS: KindRef = { group: '', version: 'v1', kind: 'Secret' };
-export const CONFIG_MAPS: KindRef = { group: '', version: 'v1', kind: 'ConfigMap' };
-export const PROJECTS: KindRef = { group: ARGO_GROUP, version: 'v1alpha1', kind: 'AppProject' };
 
 export const ConfigMapName = {
   settings: 'argocd-cm',
@@ -31,15 +28,15 @@ export interface Configuration {
 
 export function createConfiguration(home: KubeClient, namespace: string): Configuration {
   const dataOf = async (name: string): Promise<Data> =>
-    ((await home.get({ ...CONFIG_MAPS, namespace, name }))?.['data'] ?? {}) as Data;
+    ((await home.get({ ...Kind.configMap, namespace, name }))?.['data'] ?? {}) as Data;
   const secretsOf = (types: string): Promise<KubeObject[]> =>
-    home.list(SECRETS, { namespace, labelSelector: `${Label.secretType} in (${types})` });
+    home.list(Kind.secret, { namespace, labelSelector: `${Label.secretType} in (${types})` });
   return {
     settings: sharedRead(async () => {
       const data = await dataOf(ConfigMapName.settings);
       return { ...parseSettings(data), digest: digestOf(data) };
     }),
-    projects: sharedRead(() => home.list(PROJECTS, { namespace })),
+    projects: sharedRead(() => home.list(Kind.project, { namespace })),
     clusterSecrets: sharedRead(() => secretsOf('cluster')),
     repositories: sharedRead(async () => {
       const [secrets, knownHosts, certificates, gpgKeys] = await Promise.all([

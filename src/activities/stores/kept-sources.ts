@@ -1,13 +1,12 @@
-import { secretText } from '../../kube/cluster-secret.ts';
+import { Kind } from '../../kube/kinds.ts';
 import type { Application } from '../../model/application.ts';
 import { canonicalJson, fromJson, toJson } from '../../model/json.ts';
-import type { KubeObject } from '../../model/object.ts';
+import { type KubeObject, secretText } from '../../model/object.ts';
 import type { Source } from '../../model/source.ts';
 import { publicSource, sourcesDigest, sourcesOf, withheldDigest } from '../../model/target.ts';
 import type { StepContext } from '../dependencies.ts';
 import { appSecret } from './app-secrets.ts';
 import { appRefOf } from './applications.ts';
-import { SECRETS } from './configuration.ts';
 
 // A status shows no Helm values and no credentials in URLs. A rollback needs them, so a Secret keeps them.
 
@@ -18,7 +17,7 @@ function secretName(app: Application): string {
 }
 
 function readSecret(context: StepContext, app: Application): Promise<KubeObject | undefined> {
-  return context.home.get({ ...SECRETS, namespace: context.namespace, name: secretName(app) });
+  return context.home.get({ ...Kind.secret, namespace: context.namespace, name: secretName(app) });
 }
 
 /** Keeps these sources beside those that the app's history still names, the newest first. */

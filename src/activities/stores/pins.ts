@@ -3,12 +3,12 @@ import { promisify } from 'node:util';
 import { gunzip, gzip } from 'node:zlib';
 import { isRunning } from '../../decide/operation.ts';
 import { isAlreadyExists } from '../../kube/errors.ts';
+import { Kind } from '../../kube/kinds.ts';
 import { fromJson, toJson } from '../../model/json.ts';
 import { fieldAt, type KubeObject } from '../../model/object.ts';
 import type { StepContext } from '../dependencies.ts';
 import { appSecret, listAppSecrets, removeSecrets } from './app-secrets.ts';
 import { type AppRef, getApp } from './applications.ts';
-import { SECRETS } from './configuration.ts';
 
 /** A Secret holds 1 MiB. Each chunk is compressed alone, so that chunks of two writers fit together. */
 const CHUNK_BYTES = 900_000;
@@ -63,7 +63,7 @@ export async function loadPin(
   const chunks: Buffer[] = [];
   for (let count = 1; chunks.length < count;) {
     const name = chunkName(app, digest, chunks.length);
-    const secret = await context.home.get({ ...SECRETS, namespace: context.namespace, name });
+    const secret = await context.home.get({ ...Kind.secret, namespace: context.namespace, name });
     const field = (key: string): Buffer => Buffer.from(String(fieldAt(secret, 'data', key)), 'base64');
     const chunk = await promisify(gunzip)(field('chunk'), { maxOutputLength: CHUNK_BYTES }).catch(() => null);
     if (chunk === null) return undefined;

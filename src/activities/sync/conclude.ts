@@ -1,5 +1,10 @@
 import { someOf } from '../../decide/conditions.ts';
-import { afterAttempt, type AttemptVerdict, historyAfter } from '../../decide/end-operation.ts';
+import {
+  afterAttempt,
+  type AttemptVerdict,
+  historyAfter,
+  syncStatusAfter,
+} from '../../decide/end-operation.ts';
 import { keyOfEntry } from '../../decide/findings.ts';
 import { Bookmark, destinationOf, infoOf, isRunning, operationId } from '../../decide/operation.ts';
 import { revisionFields } from '../../decide/start-operation.ts';
@@ -69,7 +74,10 @@ async function retireHooks(
   });
 }
 
-function concluded(app: Application, { operation, verdict, revisions }: ConcludeInput): AppChange {
+export function concluded(
+  app: Application,
+  { operation, verdict, revisions }: Omit<ConcludeInput, 'pinned'>,
+): AppChange {
   const running = runningState(app, operation);
   const { syncResult } = running;
   const known = syncResult && {
@@ -82,7 +90,12 @@ function concluded(app: Application, { operation, verdict, revisions }: Conclude
   const answered =
     request === digestOf(app.operation) || infoOf(state.operation, OperationInfo.id) === undefined;
   return {
-    status: { ...app.status, operationState: state, history: historyAfter(app, state) },
+    status: {
+      ...app.status,
+      sync: syncStatusAfter(app, state),
+      operationState: state,
+      history: historyAfter(app, state),
+    },
     dropOperation: answered && !isRunning(state),
   };
 }

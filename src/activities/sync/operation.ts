@@ -8,7 +8,7 @@ import type { ApplyWishes } from '../apply-options.ts';
 import type { StepContext } from '../dependencies.ts';
 import { createFence } from '../fence.ts';
 import { actingOn, openSite, type Site } from '../policy.ts';
-import { changeApp, getApp } from '../stores/applications.ts';
+import { type AppChange, changeApp, getApp } from '../stores/applications.ts';
 import { type OperationHandle, runningState } from '../subject.ts';
 
 export interface AttemptInput {
@@ -35,7 +35,7 @@ export interface Attempt {
   /** Reads the app again, and halts if the attempt is over or must stop. */
   readonly confirm: () => Promise<OperationState>;
   /** Records progress in the app's status, on the condition that the attempt still runs. */
-  record(change: (state: OperationState, app: Application) => Application['status']): Promise<void>;
+  record(change: (state: OperationState, app: Application) => AppChange): Promise<OperationState>;
   note(change: Parameters<typeof advanced>[1]): Promise<void>;
   waiting(message: string, poll?: boolean): Promise<Waiting>;
 }
@@ -85,12 +85,14 @@ export async function openAttempt(
   const namespace = destinationOf(current(), state).namespace ?? '';
   const site = await actingOn(context, await openSite(context, current(), cluster), namespace);
   const record: Attempt['record'] = async (change) => {
-    app = await changeApp(context, app, (latest) => ({
-      status: change(runningState(latest, operation), latest),
+    app = await changeApp(context, app, (latest) => change(runningState(latest, operation), latest));
+    return app.status?.operationState ?? state;
+  };
+  const note: Attempt['note'] = async (change) => {
+    await record((latest, { status }) => ({
+      status: { ...status, operationState: advanced(latest, change) },
     }));
   };
-  const note: Attempt['note'] = (change) =>
-    record((latest, { status }) => ({ ...status, operationState: advanced(latest, change) }));
   return {
     site: guard(site),
     state,

@@ -1,20 +1,21 @@
 import { ConditionType } from '../../decide/conditions.ts';
+import type { HookIdentity } from '../../decide/hook-tasks.ts';
 import { isHook, isSkipped } from '../../decide/hooks.ts';
 import { belongsTo } from '../../decide/inventory.ts';
-import { destinationOf, isPartial } from '../../decide/operation.ts';
-import { type HookIdentity, planSync, type SyncPlan, versionedKeyOf } from '../../decide/sync-plan.ts';
+import { destinationOf, infoOf, isPartial } from '../../decide/operation.ts';
+import { planSync, type SyncPlan, versionedKeyOf } from '../../decide/sync-plan.ts';
 import { digestOf } from '../../model/digest.ts';
 import { InputError } from '../../model/errors.ts';
-import { Annotation } from '../../model/names.ts';
+import { Annotation, OperationInfo } from '../../model/names.ts';
 import { keyOf, type KubeObject, type ResourceKey } from '../../model/object.ts';
-import type { Operation } from '../../model/operation.ts';
+import type { Operation, OperationState } from '../../model/operation.ts';
 import type { Project } from '../../model/project.ts';
 import { markAsOwned } from '../../model/tracking.ts';
 import { readManifests } from '../../render/manifests.ts';
 import type { StepContext } from '../dependencies.ts';
 import { eachOf, inventoryKeys, readListed } from '../live.ts';
 import { keyRefusal } from '../policy.ts';
-import { orProblem, problem } from '../problems.ts';
+import { orProblem, problem, superseded } from '../problems.ts';
 import { LIVE_STATE_FAILED, settleWithinLimits } from '../refresh/assess.ts';
 import { renderingOf } from '../render.ts';
 import { TARGET_STATE_FAILED } from '../revision.ts';
@@ -26,6 +27,11 @@ import type { Attempt, AttemptInput } from './operation.ts';
 export interface PreparedInput extends AttemptInput {
   readonly revisions: readonly string[];
   readonly rendering: string;
+}
+
+/** Halts if another run has recorded its rendering first, and that one differs. */
+export function requireRendering({ operation }: OperationState, rendering: string): void {
+  if ((infoOf(operation, OperationInfo.rendering) ?? rendering) !== rendering) throw superseded();
 }
 
 export function attemptId({ operation, attempt }: OperationHandle): string {

@@ -10,18 +10,19 @@ import { describeWave, type SyncPlan, versionedKeyOf, type Wave } from '../../de
 import { syncWindowVerdict } from '../../decide/sync-windows.ts';
 import { failure, failureMessage, resultOf } from '../../decide/task-results.ts';
 import { OperationInfo } from '../../model/names.ts';
-import { keyOf } from '../../model/object.ts';
+import { keyOf, keyText } from '../../model/object.ts';
 import type { ResourceResult } from '../../model/operation.ts';
 import type { Project } from '../../model/project.ts';
+import { revisionsOf } from '../../model/target.ts';
 import type { StepContext } from '../dependencies.ts';
 import { dependencyProblem } from '../depends-on.ts';
 import { keyRefusal, readPolicy } from '../policy.ts';
-import { problem, superseded } from '../problems.ts';
+import { problem } from '../problems.ts';
 import { keepSources } from '../stores/kept-sources.ts';
 import { savePin } from '../stores/pins.ts';
 import { aimOf } from '../subject.ts';
 import { type Attempt, hasBegun, isFailing, openAttempt, type Waiting } from './operation.ts';
-import { gather, pinnedOf, planOf, type PreparedInput } from './plan.ts';
+import { gather, pinnedOf, planOf, type PreparedInput, requireRendering } from './plan.ts';
 
 export interface WaveOutline {
   readonly label: string;
@@ -32,7 +33,7 @@ export interface WaveOutline {
 export interface Prepared {
   readonly kind: 'prepared';
   readonly rendering: string;
-  /** Whether Secrets hold the rendering. */
+  /** Whether Secrets may hold a rendering of the operation: this one, or an earlier attempt's. */
   readonly durable: boolean;
   readonly waves: readonly WaveOutline[];
   readonly onFailure: readonly WaveOutline[];
@@ -88,9 +89,9 @@ function refusedTasks({ site }: Attempt, project: Project, { waves, onFailure }:
 }
 
 /** Lists what is about to be applied before the first write, so that nothing applied is ever lost track of. */
-function recordIntent(
+async function recordIntent(
   attempt: Attempt,
-  { rendering, revisions }: PreparedInput,
+  { rendering, revisions, durable }: PreparedInput & { readonly durable: boolean },
   plan: SyncPlan,
 ): Promise<void> {
   const objects = attempt.state.operation.sync?.dryRun
@@ -100,9 +101,12 @@ function recordIntent(
     ...entryOf(versionedKeyOf(object)),
     ...(isHook(object) ? { hook: true } : { status: 'OutOfSync' }),
   }));
-  return attempt.record((state, { status }) => {
-    // Another run of this step came first, with a rendering that may differ.
-    if ((infoOf(state.operation, OperationInfo.rendering) ?? rendering) !== rendering) throw superseded();
+  const listed = new Set(attempt.site.app.status?.resources?.map(keyText));
+  const namesRevisions = revisionsOf(attempt.state.syncResult).join() === revisions.join();
+  // Where the commit stands for the rendering, the refresh that began the sync has mostly said it all.
+  if (!durable && namesRevisions && entries.every((entry) => listed.has(keyText(entry)))) return;
+  await attempt.record((state, { status }) => {
+    requireRendering(state, rendering);
     const progress = infoOf(state.operation, Bookmark.progress) ?? '0';
     const next = advanced(state, {
       info: { [OperationInfo.rendering]: rendering, [Bookmark.progress]: progress },
@@ -112,11 +116,8 @@ function recordIntent(
       ...next.syncResult,
       ...revisionFields(state.syncResult?.sources !== undefined, revisions),
     };
-    return {
-      ...status,
-      resources: inventoryOf([...entries, ...(status?.resources ?? [])]),
-      operationState: { ...next, syncResult },
-    };
+    const resources = inventoryOf([...entries, ...(status?.resources ?? [])]);
+    return { status: { ...status, resources, operationState: { ...next, syncResult } } };
   });
 }
 
@@ -152,11 +153,11 @@ export async function prepareSync(
     await keepSources(context, site.app, (await aimOf(context, input.operation)).sources);
     rendering = await savePin(context, input.operation, pinned, durable);
   }
-  await recordIntent(attempt, { ...input, rendering }, plan);
+  await recordIntent(attempt, { ...input, rendering, durable }, plan);
   return {
     kind: 'prepared',
     rendering,
-    durable,
+    durable: durable || input.operation.attempt > 0,
     waves: plan.waves.map(outline),
     onFailure: plan.onFailure.map(outline),
     // The last finished wave runs again: it may still have hooks to let go of.

@@ -1,8 +1,10 @@
+import type { AttemptVerdict } from '../../decide/end-operation.ts';
 import { isHook } from '../../decide/hooks.ts';
 import { advanced, Bookmark, infoOf } from '../../decide/operation.ts';
 import { hasFailed, isPending, resultId } from '../../decide/results.ts';
 import { versionedKeyOf, type Wave } from '../../decide/sync-plan.ts';
 import { failureMessage, resultOf, resultOfKey, waitingMessage } from '../../decide/task-results.ts';
+import { OperationInfo } from '../../model/names.ts';
 import type { ResourceKey } from '../../model/object.ts';
 import type { OperationState, ResourceResult } from '../../model/operation.ts';
 import type { StepContext } from '../dependencies.ts';
@@ -10,8 +12,9 @@ import { releaseHook, stampOf } from '../hooks.ts';
 import { eachOf, readLive } from '../live.ts';
 import { superseded } from '../problems.ts';
 import { applyWave, hookOutcome, type Progress, resourceOutcome } from './apply.ts';
+import { concluded, type Ending, endingOf } from './conclude.ts';
 import { type Attempt, isFailing, openAttempt, type Waiting } from './operation.ts';
-import { pinnedOf, planOf, type PreparedInput } from './plan.ts';
+import { pinnedOf, planOf, type PreparedInput, requireRendering } from './plan.ts';
 import { pruneWave, stillThere } from './prune.ts';
 import { orTrouble, type Patience } from './trouble.ts';
 
@@ -19,10 +22,12 @@ export interface WaveInput extends PreparedInput, Patience {
   readonly index: number;
   /** Why the attempt failed. With it, `index` counts the SyncFail waves. */
   readonly failure?: string;
+  /** Nothing follows this wave and nothing needs cleaning up, so the write that records it can end the operation so. */
+  readonly verdict?: AttemptVerdict;
 }
 
 export type WaveOutcome =
-  { readonly kind: 'done' } | { readonly kind: 'failed'; readonly message: string } | Waiting;
+  { readonly kind: 'done' } | { readonly kind: 'failed'; readonly message: string } | Waiting | Ending;
 
 /** Reads again what the wave still waits for. A result that a large sync's status had no room for is read too. */
 async function observeWave(
@@ -71,10 +76,11 @@ async function releaseHooks({ site }: Attempt, wave: Wave): Promise<void> {
 
 /** Takes a wave as far as it can go now: prunes, applies, and looks whether all is healthy. */
 export async function runWave(context: StepContext, input: WaveInput): Promise<WaveOutcome> {
-  const { index, failure, patient } = input;
+  const { index, failure, patient, rendering, verdict } = input;
   const attempt = await openAttempt(context, input, failure === undefined ? 'none' : 'always');
   if (failure === undefined && isFailing(attempt.state))
     return { kind: 'failed', message: attempt.state.message ?? '' };
+  requireRendering(attempt.state, rendering);
   const pinned = await pinnedOf(context, attempt, input);
   const plan = planOf(attempt, input, pinned);
   const waves = failure === undefined ? plan.waves : plan.onFailure;
@@ -116,16 +122,21 @@ export async function runWave(context: StepContext, input: WaveInput): Promise<W
         : (heldBy ?? (results.some(isPending) ? waitingMessage(results) : undefined));
       const reached = heldBy !== undefined ? applied - 1 : waitsFor !== undefined || failed ? applied : done;
       const message = failure ?? (failed ? failureMessage(results) : (waitsFor ?? ''));
-      await attempt.record((state, { status }) => {
+      const ends = verdict !== undefined && reached === done;
+      const recorded = await attempt.record((state, app) => {
+        requireRendering(state, rendering);
         // Another run of this step has recorded first, and its results stand.
         if (progressOf(state) !== progressOf(attempt.state) || isFailing(state) !== isFailing(attempt.state))
           throw superseded();
         const info = {
           ...(failed && failure === undefined && { [Bookmark.failureProgress]: '0' }),
           [bookmark]: String(reached),
+          [OperationInfo.rendering]: rendering,
         };
-        return { ...status, operationState: advanced(state, { results, message, info }) };
+        const status = { ...app.status, operationState: advanced(state, { results, message, info }) };
+        return ends ? concluded({ ...app, status }, { ...input, verdict }) : { status };
       });
+      if (ends) return endingOf(recorded);
       if (failed) return { kind: 'failed', message: failureMessage(results) };
       if (waitsFor !== undefined) return attempt.waiting(waitsFor, heldBy !== undefined);
     }

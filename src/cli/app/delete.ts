@@ -1,9 +1,18 @@
 import { type Command, Option } from 'commander';
 import { someOf } from '../../decide/conditions.ts';
+import { finalizersAfter } from '../../decide/deletion.ts';
+import { isConflict } from '../../kube/errors.ts';
 import type { Application } from '../../model/application.ts';
 import { InputError } from '../../model/errors.ts';
 import { Finalizer } from '../../model/names.ts';
-import { type AppFilter, changeApp, chooseApps, refOf, shownName } from '../../operate/apps.ts';
+import {
+  type AppFilter,
+  changeApp,
+  chooseApps,
+  MOST_CONFLICTS,
+  refOf,
+  shownName,
+} from '../../operate/apps.ts';
 import { confirm } from '../../operate/confirm.ts';
 import { waitForDeletion } from '../../operate/follow.ts';
 import type { Installation } from '../../operate/installation.ts';
@@ -17,15 +26,32 @@ interface Options extends OperatingOptions, AppFilter {
   readonly wait?: boolean;
 }
 
-const CASCADING: readonly string[] = [Finalizer.resources, Finalizer.foreground, Finalizer.background];
-
-function finalizersFor({ metadata }: Application, { cascade = true, propagationPolicy }: Options): string[] {
+function finalizersFor(app: Application, { cascade = true, propagationPolicy }: Options): string[] {
+  const { metadata } = app;
   const present = metadata.finalizers ?? [];
-  const others = present.filter((finalizer) => !CASCADING.includes(finalizer));
+  const others = finalizersAfter(app, 'cascade');
   if (!cascade) return others;
   // Kubernetes takes no new finalizer on an object that is being deleted.
   if (metadata.deletionTimestamp || (!propagationPolicy && others.length < present.length)) return present;
   return [...others, propagationPolicy === 'background' ? Finalizer.background : Finalizer.resources];
+}
+
+/** Deletes just the version that has the chosen finalizers: an ApplicationSet is quick to put its own back. */
+async function deleteApp(installation: Installation, app: Application, options: Options): Promise<void> {
+  for (let conflicts = 0; ; conflicts++) {
+    const { metadata } = await changeApp(installation, app, (current) => ({
+      metadata: { finalizers: finalizersFor(current, options) },
+    }));
+    try {
+      await installation.client.delete(refOf(app), {
+        uid: metadata.uid,
+        resourceVersion: metadata.resourceVersion,
+      });
+      return;
+    } catch (error) {
+      if (!isConflict(error) || conflicts === MOST_CONFLICTS) throw error;
+    }
+  }
 }
 
 async function deleteApps(
@@ -49,10 +75,7 @@ async function deleteApps(
   }
   for (const app of apps) {
     const name = shownName(installation, app);
-    await changeApp(installation, app, (current) => ({
-      metadata: { finalizers: finalizersFor(current, options) },
-    }));
-    await installation.client.delete(refOf(app), { uid: app.metadata.uid });
+    await deleteApp(installation, app, options);
     const owner = app.metadata.ownerReferences?.find(({ kind }) => kind === 'ApplicationSet');
     if (owner)
       note(`warning: ApplicationSet ${owner.name} makes ${name} again for as long as it generates it`);

@@ -3,13 +3,13 @@ import { getApp } from '../../operate/apps.ts';
 import { ExitCode } from '../../operate/failure.ts';
 import type { Installation } from '../../operate/installation.ts';
 import { isDataFormat, printData } from '../../operate/text.ts';
-import type { DiffFlags } from '../live-diff.ts';
+import type { LiveFlags } from '../live-application.ts';
 import { appCommand, operate, outputOption } from '../operating.ts';
 import { setting } from '../options.ts';
 import { withRevisionOptions } from '../revision-options.ts';
 import { wholeNumber } from '../values.ts';
 
-interface Options extends DiffFlags {
+interface Options extends LiveFlags {
   readonly output: string;
   readonly exitCode?: boolean;
   readonly diffExitCode: number;

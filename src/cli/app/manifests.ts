@@ -6,7 +6,7 @@ import { localize, pickApp } from '../../offline/local-app.ts';
 import { formatManifests, type ManifestFormat } from '../../offline/print.ts';
 import { renderApp } from '../../offline/render-app.ts';
 import { type OfflineFlags, openWorkspace, sourceReader, workingView } from '../../offline/workspace.ts';
-import type { LiveFlags } from '../live-manifests.ts';
+import type { LiveFlags } from '../live-application.ts';
 import { addOfflineOptions, choice, FILES_GROUP, reportProblems, startOffline } from '../offline.ts';
 import { setting } from '../options.ts';
 import { withRevisionOptions } from '../revision-options.ts';
@@ -44,8 +44,6 @@ async function fromCluster(name: string, flags: Flags, command: Command): Promis
     .filter(({ helpGroupHeading, long = '' }) => helpGroupHeading === FILES_GROUP && !SHARED.has(long))
     .find((option) => command.getOptionValueSource(option.attributeName()) === 'cli');
   if (forFiles !== undefined) throw new InputError(`${forFiles.long} needs --local-app-manifest FILE`);
-  if (flags.localRepoRoot !== undefined && flags.local === undefined)
-    throw new InputError('--local-repo-root needs --local DIR or --local-app-manifest FILE');
   const { liveManifests } = await import('../live-manifests.ts');
   return liveManifests(name, { ...flags, namespace: flags.namespace ?? 'argocd' });
 }

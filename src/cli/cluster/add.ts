@@ -108,7 +108,10 @@ export function register(parent: Command): void {
     .option('--project <name>', 'scope the cluster to a project')
     .option('--shard <number>', 'the shard that looks after it', wholeNumber)
     .option('--managed-namespace <name>', 'manage only this namespace (repeatable)', repeated)
-    .option('--cluster-resources', 'with --managed-namespace: manage cluster-scoped resources too')
+    .option(
+      '--cluster-resources',
+      'with --managed-namespace: manage cluster-scoped resources too; the account then gets all rights everywhere',
+    )
     .option('--service-account <name>', `use this account instead of making ${MANAGER}`)
     .option('--system-namespace <name>', "the account's namespace", 'kube-system')
     .addOption(

@@ -2,7 +2,7 @@ import type { Application } from '../../model/application.ts';
 import { SetAnnotation, type ApplicationSet, type NestedGenerator } from '../../model/applicationset.ts';
 import { canonicalJson } from '../../model/json.ts';
 import { hasOperation } from '../../model/target.ts';
-import type { Wake } from '../../model/workflows.ts';
+import type { Wake } from '../../model/wake.ts';
 import { isRolling } from '../rollout/steps.ts';
 import { validateRollout } from '../rollout/validate.ts';
 import { managedDigest } from './managed.ts';

@@ -1,6 +1,6 @@
 import type { Health } from '../../model/application.ts';
-import type { KubeObject } from '../../model/object.ts';
-import { health, textAt } from './status.ts';
+import { type KubeObject, textAt } from '../../model/object.ts';
+import { health } from './status.ts';
 
 export function argoWorkflowHealth(object: KubeObject): Health {
   const phase = textAt(object, 'status', 'phase');

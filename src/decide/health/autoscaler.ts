@@ -1,6 +1,6 @@
 import type { Health } from '../../model/application.ts';
-import type { KubeObject } from '../../model/object.ts';
-import { health, listAt, readConditions } from './status.ts';
+import { type KubeObject, listAt } from '../../model/object.ts';
+import { health, readConditions } from './status.ts';
 
 /** `autoscaling/v1` has no field for conditions. */
 const CONDITIONS_ANNOTATION = 'autoscaling.alpha.kubernetes.io/conditions';

@@ -1,7 +1,7 @@
 import type { Health } from '../../model/application.ts';
 import { ARGO_GROUP } from '../../model/names.ts';
-import { fieldAt, type GroupKind, keyOf, type KubeObject } from '../../model/object.ts';
-import { health, listAt, readConditions, STALE, type StatusCondition } from './status.ts';
+import { fieldAt, type GroupKind, keyOf, type KubeObject, listAt } from '../../model/object.ts';
+import { health, readConditions, STALE, type StatusCondition } from './status.ts';
 
 const KUBERNETES_GROUP =
   /^[^.]*$|^(admissionregistration|apiextensions|apiregistration|certificates|coordination|discovery|events|(flowcontrol|internal)\.apiserver|networking|node|rbac\.authorization|resource|scheduling|storage|storagemigration)\.k8s\.io$/;

@@ -1,6 +1,6 @@
 import type { Health } from '../../model/application.ts';
-import { fieldAt, type KubeObject } from '../../model/object.ts';
-import { health, listAt, textAt } from './status.ts';
+import { fieldAt, type KubeObject, listAt, textAt } from '../../model/object.ts';
+import { health } from './status.ts';
 
 /** Never Progressing or Suspended: a sync must not wait for a schedule. */
 export function cronJobHealth(object: KubeObject): Health {

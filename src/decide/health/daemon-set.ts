@@ -1,6 +1,6 @@
 import type { Health } from '../../model/application.ts';
-import type { KubeObject } from '../../model/object.ts';
-import { countAt, health, isStale, STALE, textAt } from './status.ts';
+import { type KubeObject, textAt } from '../../model/object.ts';
+import { countAt, health, isStale, STALE } from './status.ts';
 
 export function daemonSetHealth(object: KubeObject): Health {
   if (isStale(object)) return STALE;

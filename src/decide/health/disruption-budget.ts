@@ -1,6 +1,6 @@
 import type { Health } from '../../model/application.ts';
-import type { KubeObject } from '../../model/object.ts';
-import { health, listAt, readConditions } from './status.ts';
+import { type KubeObject, listAt } from '../../model/object.ts';
+import { health, readConditions } from './status.ts';
 
 /** A budget that allows no disruption for want of pods is doing its job. */
 export function disruptionBudgetHealth(object: KubeObject): Health {

@@ -1,6 +1,6 @@
 import type { Health } from '../../model/application.ts';
-import type { KubeObject } from '../../model/object.ts';
-import { health, listAt, textAt } from './status.ts';
+import { type KubeObject, listAt, textAt } from '../../model/object.ts';
+import { health } from './status.ts';
 
 export function ingressHealth(object: KubeObject): Health {
   return listAt(object, 'status', 'loadBalancer', 'ingress').length > 0

@@ -1,6 +1,6 @@
 import type { Health } from '../../model/application.ts';
-import { fieldAt, type KubeObject } from '../../model/object.ts';
-import { countAt, health, listAt, textAt, trueCondition } from './status.ts';
+import { fieldAt, type KubeObject, listAt, textAt } from '../../model/object.ts';
+import { countAt, health, trueCondition } from './status.ts';
 
 const STUCK_REASON = /^Err|Error$|BackOff$/;
 

@@ -1,6 +1,6 @@
 import type { Health } from '../../model/application.ts';
-import { fieldAt, type KubeObject } from '../../model/object.ts';
-import { countAt, health, isStale, STALE, textAt } from './status.ts';
+import { fieldAt, type KubeObject, textAt } from '../../model/object.ts';
+import { countAt, health, isStale, STALE } from './status.ts';
 
 export function statefulSetHealth(object: KubeObject): Health {
   if (isStale(object) || countAt(object, 'status', 'observedGeneration') === 0) return STALE;

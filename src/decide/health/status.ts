@@ -1,5 +1,5 @@
 import type { Health, HealthStatus } from '../../model/application.ts';
-import { fieldAt, type KubeObject } from '../../model/object.ts';
+import { fieldAt, type KubeObject, listAt, textAt } from '../../model/object.ts';
 
 export interface StatusCondition {
   readonly type: string;
@@ -13,20 +13,10 @@ export function health(status: HealthStatus, message = ''): Health {
   return message === '' ? { status } : { status, message };
 }
 
-export function textAt(value: unknown, ...path: readonly string[]): string {
-  const found = fieldAt(value, ...path);
-  return typeof found === 'string' ? found : '';
-}
-
 /** Kubernetes leaves a zero out. */
 export function countAt(value: unknown, ...path: readonly string[]): number {
   const found = fieldAt(value, ...path);
   return typeof found === 'number' ? found : 0;
-}
-
-export function listAt(value: unknown, ...path: readonly string[]): readonly unknown[] {
-  const found = fieldAt(value, ...path);
-  return Array.isArray(found) ? found : [];
 }
 
 export function readConditions(items: readonly unknown[]): StatusCondition[] {

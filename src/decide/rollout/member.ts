@@ -8,6 +8,7 @@ import {
   sourcesOf,
   statusMatchesSpec,
 } from '../../model/target.ts';
+import { wouldWipeOut } from '../auto-sync.ts';
 import { Note } from '../rollback.ts';
 import { revisionFields, targetDigest } from '../start-operation.ts';
 
@@ -56,6 +57,11 @@ function afterComparison(app: Application, run: string): Assessment {
       conditions?.find(({ type }) => type.endsWith('Error'))?.message ?? 'its sync status is unknown';
     return { standing: tried ? 'failed' : 'blocked', message: `It cannot be compared: ${error}` };
   }
+  if (!tried && sync.status === 'OutOfSync' && wouldWipeOut(app, app.status?.resources ?? []))
+    return {
+      standing: 'blocked',
+      message: 'A sync would prune all its resources (set allowEmpty to permit it)',
+    };
   if (failed || sync.status === 'OutOfSync') {
     return tried
       ? { standing: 'updating', message: 'It has been synced, and is OutOfSync' }

@@ -15,8 +15,7 @@ export function bodyOf<T>({ place, text }: Answer, schema: z.ZodType<T>): T {
     throw new Error(`${place} did not answer with JSON`);
   }
   const parsed = schema.safeParse(data);
-  if (!parsed.success)
-    throw new Error(`${place} gave an unexpected answer: ${describeIssues(parsed.error).replace(/^: /, '')}`);
+  if (!parsed.success) throw new Error(`${place} gave an unexpected answer: ${describeIssues(parsed.error)}`);
   return parsed.data;
 }
 

@@ -1,9 +1,10 @@
 import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { InputError } from '../../model/errors.ts';
+import { isInside } from '../../render/paths.ts';
 import type { Checkout } from '../checkouts.ts';
 import { type Input, STDIN } from '../files.ts';
-import { checkoutRoot, isInside, realPath } from '../git.ts';
+import { checkoutRoot, realPath } from '../git.ts';
 import type { Machine, View } from '../workspace.ts';
 
 async function baseCommit({ git }: Machine, root: string, ref: string): Promise<string> {

@@ -1,5 +1,6 @@
 import { describeKey } from '../../model/object.ts';
-import { describeProblem, isError, oneLine } from '../problem.ts';
+import { oneLine } from '../../model/printable.ts';
+import { describeProblem, isError } from '../problem.ts';
 import type { AppChange, Comparison } from './apps.ts';
 import { countOf, summaryOf } from './text.ts';
 

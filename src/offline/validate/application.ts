@@ -1,18 +1,18 @@
 import { ConditionType } from '../../decide/conditions.ts';
 import { allClusters, chooseCluster, trimServer } from '../../decide/destination.ts';
+import { withGlobalProjects } from '../../decide/global-projects.ts';
 import {
   appNamespaceRefusal,
   destinationRefusal,
   resourceRefusal,
   sourceRefusal,
-  withGlobalProjects,
 } from '../../decide/project.ts';
 import { specProblems } from '../../decide/spec.ts';
-import { secretText } from '../../kube/cluster-secret.ts';
 import type { ClusterInfo } from '../../model/cluster.ts';
 import { hideUrlCredentials } from '../../model/errors.ts';
+import { NAMESPACE_NAME } from '../../model/names.ts';
 import { didYouMean } from '../../model/nearest.ts';
-import { keyOf } from '../../model/object.ts';
+import { keyOf, secretText } from '../../model/object.ts';
 import type { Project } from '../../model/project.ts';
 import { hasMultipleSources, sourcesOf } from '../../model/target.ts';
 import { errorIn, type Problem, warningIn } from '../problem.ts';
@@ -21,7 +21,6 @@ import type { SurveyedApp } from '../survey.ts';
 import type { Workspace } from '../workspace.ts';
 
 const DESTINATION = ['spec', 'destination'];
-const NAMESPACE = /^(?:[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)?$/;
 
 interface Target {
   /** Absent if the files do not say which cluster it is. */
@@ -113,7 +112,7 @@ export function applicationProblems(workspace: Workspace, app: SurveyedApp): Pro
   const problems = specProblems(app.object).map(({ type, message, path }) =>
     (type === ConditionType.invalidSpec ? errorIn : warningIn)(app, message, path),
   );
-  if (!NAMESPACE.test(spec.destination.namespace ?? ''))
+  if (spec.destination.namespace && !NAMESPACE_NAME.test(spec.destination.namespace))
     problems.push(
       errorIn(app, 'spec.destination.namespace takes up to 63 lower-case letters, digits and "-"', [
         ...DESTINATION,

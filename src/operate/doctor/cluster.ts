@@ -1,5 +1,6 @@
 import { assertNoArgoController } from '../../install/rivals.ts';
-import { type Installation, Kind } from '../installation.ts';
+import { Kind } from '../../kube/kinds.ts';
+import type { Installation } from '../installation.ts';
 import { attempt, type Finding, finding } from './finding.ts';
 import { checkPermissions } from './permissions.ts';
 import { checkResources } from './resources.ts';

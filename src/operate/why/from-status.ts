@@ -1,3 +1,4 @@
+import { skipsReconciling } from '../../decide/app-events.ts';
 import { isAutomated } from '../../decide/auto-sync.ts';
 import { ConditionType, someOf } from '../../decide/conditions.ts';
 import { isRunning } from '../../decide/operation.ts';
@@ -22,8 +23,8 @@ export interface StatusFacts {
 }
 
 function standing({ app }: StatusFacts): (string | false)[] {
-  const { annotations = {}, deletionTimestamp, finalizers = [] } = app.metadata;
-  const skipped = annotations[Annotation.skipReconcile] === 'true';
+  const { deletionTimestamp, finalizers = [] } = app.metadata;
+  const skipped = skipsReconciling(app);
   return [
     skipped && `The controller leaves it alone: it has the annotation ${Annotation.skipReconcile}.`,
     deletionTimestamp !== undefined &&

@@ -1,7 +1,8 @@
 import { type Client, WorkflowFailedError, WorkflowNotFoundError } from '@temporalio/client';
 import { messageOf } from '../../model/errors.ts';
 import { fieldAt, type NamespacedName } from '../../model/object.ts';
-import { SearchAttribute, workflowId } from '../../model/workflows.ts';
+import { SearchAttribute } from '../../model/search-attributes.ts';
+import { workflowId } from '../../model/workflows.ts';
 
 /** Only a worker can answer a query, and there may be none. */
 const QUERY_PATIENCE_MS = 3000;

@@ -1,5 +1,6 @@
 import { InputError } from '../../model/errors.ts';
 import { didYouMean } from '../../model/nearest.ts';
+import { highestIn } from '../../model/versions.ts';
 import type { Repository } from '../credentials.ts';
 import type { Job } from '../job.ts';
 import { isCommit, mayBeRange } from '../revision-kinds.ts';
@@ -32,7 +33,6 @@ export function commitOf(refs: Refs, name: string): string | undefined {
 /** The full name of the ref that a revision means. A branch comes before a tag of the same name. */
 export async function refNamed(refs: Refs, revision: string): Promise<string | undefined> {
   if (mayBeRange(revision)) {
-    const { highestIn } = await import('../versions.ts');
     const tag = highestIn(revision, namesUnder(refs, 'refs/tags/'));
     if (tag !== undefined) return `refs/tags/${tag}`;
   }

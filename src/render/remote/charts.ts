@@ -1,10 +1,10 @@
 import { InputError } from '../../model/errors.ts';
+import { highestIn } from '../../model/versions.ts';
 import { decodeText } from '../../yaml/read.ts';
 import { basicAuthorization, identityOf, openRepository, type Repository } from '../credentials.ts';
 import { connectionOf } from '../git/remote.ts';
 import type { Job } from '../job.ts';
 import { isExactVersion } from '../revision-kinds.ts';
-import { highestIn } from '../versions.ts';
 import { holdArchive } from './archive.ts';
 import { type Release, releasesIn } from './chart-index.ts';
 import { parseUrl, requireSuccess, send } from './http.ts';

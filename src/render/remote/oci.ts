@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { InputError } from '../../model/errors.ts';
+import { highestIn } from '../../model/versions.ts';
 import { identityOf, type Repository } from '../credentials.ts';
 import { connectionOf } from '../git/remote.ts';
 import type { Job } from '../job.ts';
 import { mayBeRange } from '../revision-kinds.ts';
-import { highestIn } from '../versions.ts';
 import { holdArchive } from './archive.ts';
 import { jsonOf } from './http.ts';
 import { digestOfBytes, isDigest, Registry } from './registry.ts';

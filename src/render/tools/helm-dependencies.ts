@@ -2,11 +2,12 @@ import { rm } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
 import { InputError } from '../../model/errors.ts';
 import { fieldAt } from '../../model/object.ts';
+import { highestIn } from '../../model/versions.ts';
 import { readDocuments } from '../../yaml/read.ts';
+import { copyFolder, copyInto } from '../copy.ts';
 import { urlOfNamed } from '../credentials.ts';
 import { requirePermitted } from '../further.ts';
 import { confined, listFolder, nameIn, readText, statsOf } from '../paths.ts';
-import { copyFolder, copyInto } from '../walk.ts';
 import type { Context } from './context.ts';
 
 interface Dependency {
@@ -91,10 +92,7 @@ async function download(
   if (repoURL === undefined)
     throw new InputError(`the dependency ${name}: no repository Secret has the name ${alias}`);
   requirePermitted(job, repoURL);
-  const [{ pullChart, resolveChartVersion }, { highestIn }] = await Promise.all([
-    import('../remote/charts.ts'),
-    import('../versions.ts'),
-  ]);
+  const { pullChart, resolveChartVersion } = await import('../remote/charts.ts');
   const locks = listedIn(context, ['Chart.lock', 'requirements.lock']).filter((each) => each.name === name);
   const pinned = locks.map((lock) => lock.version);
   const locked = pinned.includes(version) ? version : highestIn(version || '*', pinned);

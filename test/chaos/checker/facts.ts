@@ -10,6 +10,7 @@ export interface WantedApp {
   readonly name: string;
   readonly source: string;
   readonly head: Commit;
+  readonly hasHooks: boolean;
   /** Its destination is the first. */
   readonly namespaces: readonly string[];
   /** Its place in the rollout, if it has one. */

@@ -28,6 +28,13 @@ function commitAt(facts: Facts, operation: Operation, write: Write) {
   return fits ? { ...commit, namespace } : undefined;
 }
 
+/** The versions of an object that may have been its newest when a write was carried out. */
+function possibleAt(write: Write, versions: readonly Write[]) {
+  const earlier = versions.filter((version) => version !== write && !precedes(write, version));
+  const newestForSure = earlier.findLastIndex((version) => precedes(version, write));
+  return earlier.slice(Math.max(newestForSure, 0));
+}
+
 function* judgeApply(facts: Facts, lives: readonly Life[], write: Write) {
   const commits = lives.flatMap(({ operations }) =>
     operations.flatMap((it) => commitAt(facts, it, write) ?? []),
@@ -36,16 +43,15 @@ function* judgeApply(facts: Facts, lives: readonly Life[], write: Write) {
   if (commits.length === 0) yield `G2: ${describeWrite(write)} was part of no operation`;
   else if (!commits.some((it) => `v${it.version}` === version && it.namespace === write.namespace))
     yield `G3: ${describeWrite(write)} applied ${version}, which is not what its operation syncs there`;
+  const listed: Json[] = lives
+    .flatMap(({ versions }) => possibleAt(write, versions))
+    .flatMap(({ object }) => object?.status?.resources ?? []);
+  if (!listed.some(({ name, namespace }) => name === write.name && namespace === write.namespace))
+    yield `G5: ${describeWrite(write)} applied what the status did not list`;
 }
 
 function* judgeDelete(facts: Facts, lives: readonly Life[], write: Write, versions: readonly Write[]) {
-  const earlier = versions.filter((version) => version !== write && !precedes(write, version));
-  const possible = earlier.slice(
-    Math.max(
-      earlier.findLastIndex((version) => precedes(version, write)),
-      0,
-    ),
-  );
+  const possible = possibleAt(write, versions);
   if (!possible.some(({ object }) => markOf(object!) === lives[0]?.name))
     yield `G5: ${describeWrite(write)} took what belonged to ${markOf(possible.at(-1)!.object!)}`;
   const isCalledFor = lives.some(
@@ -90,7 +96,7 @@ export function judge(facts: Facts, writes: readonly Write[]) {
       if (write.verb !== 'delete') violations.push(...judgeApply(facts, ownLives, write));
       else violations.push(...judgeDelete(facts, ownLives, write, versions.get(write.uid)!));
     }
-    violations.push(...judgeHooks(ownLives, own));
+    violations.push(...judgeHooks(app, ownLives, own));
   }
   const made = (resource: string, verb: string) =>
     writes.filter((write) => write.byWorker && write.resource === resource && write.verb === verb).length;

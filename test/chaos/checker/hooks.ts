@@ -1,4 +1,5 @@
 import { describeWrite, precedes, type Write } from './audit.ts';
+import type { WantedApp } from './facts.ts';
 import { during, type Life, type Operation, type Span } from './lives.ts';
 
 const labelOf = ({ object }: Write, name: string): string => object?.metadata.labels[name];
@@ -16,7 +17,7 @@ function* inOrder(what: string, steps: readonly (readonly Write[])[]) {
 }
 
 /** Judges one app's hooks: each ran once in an attempt, in its turn, and from the operation's one rendering. */
-export function* judgeHooks(lives: readonly Life[], writes: readonly Write[]) {
+export function* judgeHooks({ hasHooks }: WantedApp, lives: readonly Life[], writes: readonly Write[]) {
   const runs = writes.filter(({ resource, verb }) => resource === 'pods' && verb === 'create');
   const resources = writes.filter(({ resource, byWorker }) => resource === 'configmaps' && byWorker);
   const successOf = ([run]: readonly Write[]) =>
@@ -39,7 +40,7 @@ export function* judgeHooks(lives: readonly Life[], writes: readonly Write[]) {
     const { phase, retryCount = 0, operation: request } = states.at(-1)!;
     const what = `operation ${id} of ${name}`;
     const ofAttempt = (attempt: string) => runs.filter((run) => stampOf(run).startsWith(`${id}.${attempt}`));
-    const isWhole = phase === 'Succeeded' && !request.sync.autoHealAttemptsCount;
+    const isWhole = hasHooks && phase === 'Succeeded' && !request.sync.autoHealAttemptsCount;
     for (let attempt = 0; attempt <= retryCount; attempt++) {
       const due = isWhole && attempt === retryCount ? ['PreSync', 'PostSync'] : [];
       yield* judgeRuns(`attempt ${attempt} of ${what}`, operation, ofAttempt(`${attempt}/`), due);
