@@ -10,12 +10,17 @@ export interface Lanes {
   mark(lane: string | undefined, slow: boolean): void;
 }
 
+/** A lane and its server: when that hangs, not each of its repositories has to show so by holding a task. */
+function withServer(lane: string | undefined): string[] {
+  return lane === undefined ? [] : [lane, /^[a-z]+:\/\/[^/]+/.exec(lane)?.[0] ?? lane];
+}
+
 export function createLanes(): Lanes {
   const slowLanes = new LRUCache<string, true>({ max: MOST_LANES, ttl: SLOW_FOR_MS });
   return {
-    isSlow: (lane) => lane !== undefined && slowLanes.has(lane),
+    isSlow: (lane) => withServer(lane).some((each) => slowLanes.has(each)),
     mark(lane, slow) {
-      if (lane !== undefined) slowLanes.set(lane, slow || undefined);
+      for (const each of withServer(lane)) slowLanes.set(each, slow || undefined);
     },
   };
 }
