@@ -43,25 +43,31 @@ async function besideUnmanaged(track: Track): Promise<void> {
   console.log(`${UNMANAGED} ConfigMaps of others: worker from ${before} to ${mib(track)} MiB`);
 }
 
+async function timeManualSync(track: Track, name: string): Promise<number> {
+  const askedAt = performance.now();
+  await track.client.patch({ ...Kind.application, namespace: NAMESPACE, name }, 'merge', {
+    operation: { sync: {}, initiatedBy: { username: 'bench' } },
+  });
+  const stateOf = () => track.apps.get(`${NAMESPACE}/${name}`)?.status?.operationState;
+  await track.until(() => stateOf()?.operation.initiatedBy?.username === 'bench');
+  return (performance.now() - askedAt) / 1000;
+}
+
 async function syncInStorm(track: Track, names: readonly string[], repo: Repo): Promise<void> {
   const revision = await repo.commit({});
-  const name = names.at(-1)!;
-  const isStarted = (): boolean =>
-    track.apps.get(`${NAMESPACE}/${name}`)?.status?.operationState?.operation.initiatedBy?.username ===
-    'bench';
   const storm = await track.measure(async () => {
     await track.annotate(names);
-    const backlog = names.filter(
-      (each) => track.apps.get(`${NAMESPACE}/${each}`)?.status?.sync?.revision !== revision,
-    ).length;
-    const askedAt = performance.now();
-    await track.client.patch({ ...Kind.application, namespace: NAMESPACE, name }, 'merge', {
-      operation: { sync: {}, initiatedBy: { username: 'bench' } },
-    });
-    await track.until(isStarted);
-    console.log(
-      `A manual sync of the last app began after ${((performance.now() - askedAt) / 1000).toFixed(2)} s, with ${backlog} refreshes to go`,
-    );
+    // The refresh of an app near the front waits in Temporal already; that of the last may still be in the worker.
+    for (const place of [1, 0.75, 0.5, 0.25, 0.1]) {
+      const backlog = names.filter(
+        (each) => track.apps.get(`${NAMESPACE}/${each}`)?.status?.sync?.revision !== revision,
+      );
+      const index = Math.floor(place * (backlog.length - 1));
+      const seconds = await timeManualSync(track, backlog[index]!);
+      console.log(
+        `A manual sync of number ${index + 1} of ${backlog.length} waiting apps began after ${seconds.toFixed(2)} s`,
+      );
+    }
     await track.untilHealthy(names, revision);
   });
   console.log(

@@ -11,6 +11,11 @@ const TITLES: Readonly<Record<ContenderName, string>> = {
   tuned: 'Argo CD, tuned',
 };
 
+function printTable(head: readonly string[], rows: readonly (readonly string[])[]): void {
+  for (const row of [head, head.map(() => '---'), ...rows]) console.log(`| ${row.join(' | ')} |`);
+  console.log();
+}
+
 const { values } = parseArgs({ options: { only: { type: 'string' }, crds: { type: 'string' } } });
 const chosen = CONTENDERS.filter((name) => values.only?.split(',').includes(name) ?? true);
 if (chosen.length === 0) throw new Error(`--only takes some of ${CONTENDERS.join(', ')}`);
@@ -27,7 +32,8 @@ for (const name of chosen) {
 }
 
 const rivals = chosen.filter((name) => name !== 'tiphys' && results.has('tiphys'));
-const rows = [...(results.get(chosen[0]!)?.works.keys() ?? [])].map((work) => {
+const works = [...(results.get(chosen[0]!)?.works.keys() ?? [])];
+const rows = works.map((work) => {
   const of = (name: ContenderName): Measurement => results.get(name)!.works.get(work)!;
   return [
     work,
@@ -45,11 +51,14 @@ const head = [
   ...chosen.map((name) => TITLES[name]),
   ...rivals.map((name) => `Speed against ${name}`),
 ];
-for (const row of [
-  head,
-  head.map(() => '---'),
-  ...rows,
-  ['Memory at 100 apps', ...memory, ...rivals.map(() => '')],
-])
-  console.log(`| ${row.join(' | ')} |`);
-console.log(`\n${hardware()}`);
+printTable(head, [...rows, ['Memory at 100 apps', ...memory, ...rivals.map(() => '')]]);
+
+const shares = ({ cpuByProcess }: Measurement): string =>
+  Object.entries(cpuByProcess)
+    .map(([part, seconds]) => `${part} ${figure(seconds)}`)
+    .join(', ');
+printTable(
+  ['CPU seconds', ...chosen.map((name) => TITLES[name])],
+  works.map((work) => [work, ...chosen.map((name) => shares(results.get(name)!.works.get(work)!))]),
+);
+console.log(hardware());

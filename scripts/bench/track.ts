@@ -19,6 +19,8 @@ export interface Measurement {
   readonly seconds: number;
   /** Of the contender's processes, until they are quiet again. The API server's is not in it. */
   readonly cpuSeconds: number;
+  /** The same by process, and the API server's beside them. */
+  readonly cpuByProcess: Readonly<Record<string, number>>;
   /** All that the API server answered in that time, less the benchmark's own requests. */
   readonly requests: number;
 }
@@ -52,10 +54,17 @@ export async function openTrack(contender: Contender, signal: AbortSignal): Prom
   const refTo = (name: string) => ({ ...Kind.application, namespace: NAMESPACE, name });
   const cpu = (): number => Object.values(contender.processes).reduce((sum, pid) => sum + cpuSeconds(pid), 0);
 
-  async function requests(): Promise<number> {
+  async function usage() {
     const metrics = String(await client.request('GET', '/metrics'));
     const counts = [...metrics.matchAll(/^apiserver_request_total{.*resource="[^"].*} (\S+)$/gm)];
-    return counts.reduce((sum, [, count]) => sum + Number(count), 0) - ownRequests;
+    const byProcess: Record<string, number> = {
+      ...Object.fromEntries(
+        Object.entries(contender.processes).map(([name, pid]) => [name, cpuSeconds(pid)]),
+      ),
+      'API server': Number(/^process_cpu_seconds_total (\S+)$/m.exec(metrics)?.[1]),
+    };
+    const requests = counts.reduce((sum, [, count]) => sum + Number(count), 0) - ownRequests;
+    return { requests, byProcess, cpu: cpu() };
   }
 
   async function quiet(): Promise<void> {
@@ -111,11 +120,21 @@ export async function openTrack(contender: Contender, signal: AbortSignal): Prom
         }),
       ),
     async measure(work) {
-      const before = { requests: await requests(), cpu: cpu(), at: performance.now() };
+      const before = { ...(await usage()), at: performance.now() };
       await work();
       const seconds = (performance.now() - before.at) / 1000;
       await quiet();
-      return { seconds, cpuSeconds: cpu() - before.cpu, requests: (await requests()) - before.requests };
+      const after = await usage();
+      const used = Object.entries(after.byProcess).map(([name, now]) => [
+        name,
+        now - before.byProcess[name]!,
+      ]);
+      return {
+        seconds,
+        cpuSeconds: after.cpu - before.cpu,
+        cpuByProcess: Object.fromEntries(used),
+        requests: after.requests - before.requests,
+      };
     },
   };
 }

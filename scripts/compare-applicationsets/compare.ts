@@ -1,12 +1,11 @@
 import { createTwoFilesPatch } from 'diff';
 import { expandApplicationSet } from '../../src/generators/expand.ts';
 import type { GeneratorSources } from '../../src/generators/types.ts';
-import { refOf } from '../../src/kube/client.ts';
 import type { KubeClient } from '../../src/kube/types.ts';
 import { applicationSetSchema } from '../../src/model/applicationset.ts';
 import { messageOf } from '../../src/model/errors.ts';
 import { ARGO_GROUP } from '../../src/model/names.ts';
-import type { KubeObject } from '../../src/model/object.ts';
+import { type KubeObject, versionedKeyOf } from '../../src/model/object.ts';
 import { withoutNulls } from '../../src/model/without-nulls.ts';
 import { writeYaml } from '../../src/yaml/write.ts';
 import { until } from '../../test/support/until.ts';
@@ -42,11 +41,11 @@ async function runInArgoCd(client: KubeClient, manifest: KubeObject): Promise<Re
   }
   const { conditions = [] } = await until(
     `Argo CD has reconciled ${manifest.metadata.name}`,
-    async () => applicationSetSchema.parse(await client.get(refOf(manifest))).status,
+    async () => applicationSetSchema.parse(await client.get(versionedKeyOf(manifest))).status,
     (status) => status.conditions?.some(({ type }) => type === 'ResourcesUpToDate'),
   );
   const apps = await client.list(APPLICATIONS, { namespace: NAMESPACE });
-  await client.delete(refOf(manifest));
+  await client.delete(versionedKeyOf(manifest));
   return {
     apps,
     error: conditions.find(({ type, status }) => type === 'ErrorOccurred' && status === 'True')?.message,
@@ -63,8 +62,8 @@ async function runInTiphys(manifest: KubeObject, sources: GeneratorSources): Pro
 /** Examples share the names of their apps, and no controller here would release the finalizers. */
 async function removeApplications(client: KubeClient): Promise<void> {
   for (const app of await client.list(APPLICATIONS, { namespace: NAMESPACE })) {
-    await client.patch(refOf(app), 'merge', { metadata: { finalizers: null } });
-    await client.delete(refOf(app));
+    await client.patch(versionedKeyOf(app), 'merge', { metadata: { finalizers: null } });
+    await client.delete(versionedKeyOf(app));
   }
 }
 

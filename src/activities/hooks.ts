@@ -1,10 +1,9 @@
 import { type DeletePolicy, deletePolicies, isHook } from '../decide/hooks.ts';
-import { versionedKeyOf } from '../decide/sync-plan.ts';
 import { isConflict, isNotFound } from '../kube/errors.ts';
 import { InputError } from '../model/errors.ts';
 import { canonicalJson } from '../model/json.ts';
 import { Annotation, Finalizer } from '../model/names.ts';
-import { describeKey, keyOf, type KubeObject, type ObjectMeta } from '../model/object.ts';
+import { describeKey, keyOf, type KubeObject, type ObjectMeta, versionedKeyOf } from '../model/object.ts';
 import { ownerOf } from '../model/tracking.ts';
 import { applyRequest, type ApplyWishes } from './apply-options.ts';
 import type { StepContext } from './dependencies.ts';

@@ -1,9 +1,8 @@
 import pLimit from 'p-limit';
 import { isExcluded } from '../decide/exclusions.ts';
 import { keyOfEntry } from '../decide/findings.ts';
-import type { VersionedKey } from '../decide/sync-plan.ts';
 import { UnknownKindError } from '../kube/errors.ts';
-import { keyText, type KubeObject } from '../model/object.ts';
+import { keyText, type KubeObject, type VersionedKey } from '../model/object.ts';
 import type { StepContext } from './dependencies.ts';
 import type { Site } from './policy.ts';
 

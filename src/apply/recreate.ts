@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { refOf } from '../kube/client.ts';
 import { isAlreadyExists, KubeError } from '../kube/errors.ts';
-import { describeKey, keyOf, type KubeObject } from '../model/object.ts';
+import { describeKey, keyOf, type KubeObject, versionedKeyOf } from '../model/object.ts';
 import { creation } from './plan.ts';
 import { send } from './send.ts';
 import type { Applied, ApplyRequest } from './types.ts';
@@ -32,7 +31,7 @@ export async function checkCreatable(request: ApplyRequest, target: KubeObject):
 async function untilGone({ client }: ApplyRequest, old: KubeObject): Promise<void> {
   const deadline = Date.now() + LONGEST_DELETION_MS;
   for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
-    const found = await client.get(refOf(old));
+    const found = await client.get(versionedKeyOf(old));
     if (found === undefined || found.metadata.uid !== old.metadata.uid) return;
     if (Date.now() > deadline) {
       const finalizers = found.metadata.finalizers?.join(', ') ?? 'none';
@@ -53,7 +52,7 @@ export async function recreate(
   await checkCreatable(request, target);
   if (dryRun) return { action: 'replaced', object: target, warnings: [] };
   const { uid, resourceVersion } = live.metadata;
-  await client.delete(refOf(live), { uid, resourceVersion, propagation: 'Background' });
+  await client.delete(versionedKeyOf(live), { uid, resourceVersion, propagation: 'Background' });
   await untilGone(request, live);
   const sent = await send({ ...request, live: undefined }, creation(target, options), false);
   return { action: 'replaced', ...sent };

@@ -1,7 +1,6 @@
-import { refOf } from '../kube/client.ts';
 import { isAlreadyExists, isConflict, isNotFound, KubeError } from '../kube/errors.ts';
 import { redact, secretValuesOf } from '../kube/redact.ts';
-import type { KubeObject } from '../model/object.ts';
+import { type KubeObject, versionedKeyOf } from '../model/object.ts';
 import { isSecret } from './normalize.ts';
 import { withMetadata, type Write } from './plan.ts';
 import type { ApplyRequest } from './types.ts';
@@ -33,12 +32,12 @@ async function transmit(request: ApplyRequest, write: Write, dryRun: boolean): P
   let { live } = request;
   if (live !== undefined && migration !== undefined) {
     const metadata = { ...preconditionsOn(live), managedFields: migration };
-    live = await client.patch(refOf(wanted), 'merge', { metadata }, { dryRun });
+    live = await client.patch(versionedKeyOf(wanted), 'merge', { metadata }, { dryRun });
   }
   const body = withMetadata(write.body, live ? preconditionsOn(live) : { resourceVersion: NO_SUCH_VERSION });
   const object = await (verb === 'replace'
     ? client.replace(body as KubeObject, options)
-    : client.patch(refOf(wanted), verb, body, options));
+    : client.patch(versionedKeyOf(wanted), verb, body, options));
   return { object, warnings };
 }
 
@@ -77,7 +76,7 @@ export async function onCurrent<Result>(
       return await step(request);
     } catch (error) {
       if (tries === MOST_TRIES || !isStale(error, request)) throw error;
-      request = { ...request, live: await request.client.get(refOf(request.wanted)) };
+      request = { ...request, live: await request.client.get(versionedKeyOf(request.wanted)) };
     }
   }
 }

@@ -5,11 +5,10 @@ import { type DeletePhase, hookPhases } from './hooks.ts';
 
 export type DeletionStage = DeletePhase | `${DeletePhase} clean-up` | 'cascade';
 
-export const DELETE_HOOK_FINALIZERS: Readonly<Record<DeletePhase, readonly [run: string, cleanUp: string]>> =
-  {
-    PreDelete: [Finalizer.preDelete, Finalizer.preDeleteCleanup],
-    PostDelete: [Finalizer.postDelete, Finalizer.postDeleteCleanup],
-  };
+const DELETE_HOOK_FINALIZERS: Readonly<Record<DeletePhase, readonly [run: string, cleanUp: string]>> = {
+  PreDelete: [Finalizer.preDelete, Finalizer.preDeleteCleanup],
+  PostDelete: [Finalizer.postDelete, Finalizer.postDeleteCleanup],
+};
 
 /** In order. The finalizers that are left are the record of how far a deletion has come. */
 const STAGES: readonly (readonly [DeletionStage, readonly string[]])[] = [

@@ -1,8 +1,7 @@
 import type { HealthStatus, ResourceStatus, SyncStatus } from '../model/application.ts';
-import { fieldAt, isRecord, type KubeObject, listAt } from '../model/object.ts';
+import { fieldAt, isRecord, type KubeObject, listAt, type VersionedKey } from '../model/object.ts';
 import type { Problem } from './conditions.ts';
 import { worstHealth } from './health/index.ts';
-import type { VersionedKey } from './sync-plan.ts';
 
 const MOST_SUMMARY_ITEMS = 100;
 

@@ -1,12 +1,17 @@
-import { type KubeObject, keyOf, keyText, type ResourceKey, splitApiVersion } from '../model/object.ts';
+import { compareText } from '../model/compare-text.ts';
+import {
+  keyOf,
+  keyText,
+  type KubeObject,
+  type ResourceKey,
+  splitApiVersion,
+  type VersionedKey,
+  versionedKeyOf,
+} from '../model/object.ts';
 import { countOf } from '../model/phrases.ts';
 import { type HookIdentity, hookTasks } from './hook-tasks.ts';
 import { type HookPhase, isHook, isSkipped, type SyncPhase, waveOf } from './hooks.ts';
 import { syncOption } from './sync-options.ts';
-
-export interface VersionedKey extends ResourceKey {
-  readonly version: string;
-}
 
 export interface PruneTask extends VersionedKey {
   readonly uid: string;
@@ -55,10 +60,6 @@ interface Slot {
 }
 type Task = Slot & ({ readonly object: KubeObject } | { readonly prune: PruneTask });
 
-export function versionedKeyOf(object: KubeObject): VersionedKey {
-  return { ...keyOf(object), version: splitApiVersion(object.apiVersion).version };
-}
-
 /** The group and kind that a CRD defines, as `keyText` writes them. */
 export function kindDefinedBy(object: KubeObject): string | undefined {
   if (object.kind !== 'CustomResourceDefinition') return undefined;
@@ -72,10 +73,6 @@ export function kindText(object: KubeObject): string {
 
 function compareSlots(a: Slot, b: Slot): number {
   return PHASE_ORDER.indexOf(a.phase) - PHASE_ORDER.indexOf(b.phase) || a.wave - b.wave;
-}
-
-function compareText(a: string, b: string): number {
-  return a < b ? -1 : Number(a > b);
 }
 
 function compareObjects(a: KubeObject, b: KubeObject): number {

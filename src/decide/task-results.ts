@@ -1,9 +1,8 @@
-import { describeKey, type KubeObject } from '../model/object.ts';
+import { describeKey, type KubeObject, type VersionedKey, versionedKeyOf } from '../model/object.ts';
 import type { ResourceResult } from '../model/operation.ts';
 import { publicMessage, someOf } from './conditions.ts';
 import { type HookPhase, isHook } from './hooks.ts';
 import { hasFailed, isPending } from './results.ts';
-import { type VersionedKey, versionedKeyOf } from './sync-plan.ts';
 
 const LONGEST_MESSAGE = 600;
 

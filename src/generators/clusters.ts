@@ -1,10 +1,11 @@
 import { clusterInfoOf } from '../kube/cluster-secret.ts';
 import type { Generator } from '../model/applicationset.ts';
+import { compareText } from '../model/compare-text.ts';
 import { Annotation, IN_CLUSTER } from '../model/names.ts';
 import type { ObjectMeta } from '../model/object.ts';
 import { matchesSelector } from '../model/selector.ts';
 import { normalizeName } from '../template/functions/names.ts';
-import { compareText, type Dict, TextDict, toDict } from '../template/go/values.ts';
+import { type Dict, TextDict, toDict } from '../template/go/values.ts';
 import { type Context, type Element, elementsOf, wholeAnswer } from './context.ts';
 import { shaped, withValues } from './params.ts';
 

@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { refOf } from '../kube/client.ts';
 import { isAlreadyExists } from '../kube/errors.ts';
 import type { KubeClient } from '../kube/types.ts';
-import { fieldAt, type KubeObject } from '../model/object.ts';
+import { fieldAt, type KubeObject, versionedKeyOf } from '../model/object.ts';
 
 export interface Installed {
   readonly object: KubeObject;
@@ -16,9 +15,9 @@ const SERVED_TIMEOUT_MS = 60_000;
 const NEVER_REPLACED: ReadonlySet<string> = new Set(['CustomResourceDefinition', 'Namespace', 'AppProject']);
 
 async function put(client: KubeClient, object: KubeObject): Promise<Installed['action']> {
-  const before = await client.get(refOf(object));
+  const before = await client.get(versionedKeyOf(object));
   if (!NEVER_REPLACED.has(object.kind)) {
-    const after = await client.patch(refOf(object), 'apply', object, {
+    const after = await client.patch(versionedKeyOf(object), 'apply', object, {
       fieldManager: FIELD_MANAGER,
       force: true,
     });

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { FIELD_MANAGER } from '../model/names.ts';
-import { keyOf, type KubeObject, splitApiVersion } from '../model/object.ts';
+import { type KubeObject, versionedKeyOf } from '../model/object.ts';
 import { type Call, type Caller, createCaller, read } from './caller.ts';
 import { createDiscovery, type Discovery } from './discovery.ts';
 import type { Endpoint } from './endpoint.ts';
@@ -40,10 +40,6 @@ interface Cluster {
   readonly discovery: Discovery;
   readonly closing: AbortController;
   readonly times: ClientTimes;
-}
-
-export function refOf(object: Pick<KubeObject, 'apiVersion' | 'kind' | 'metadata'>): ObjectRef {
-  return { ...keyOf(object), version: splitApiVersion(object.apiVersion).version };
 }
 
 function writeCall(method: string, path: string, body: unknown, options: WriteOptions): Call {
@@ -119,12 +115,12 @@ function scopedClient(cluster: Cluster, scope: ClientScope): KubeClient {
         return items;
       }),
     create: (object, options = {}) =>
-      send(refOf(object), (resource) => ({
+      send(versionedKeyOf(object), (resource) => ({
         ...writeCall('POST', collectionPath(resource, object.metadata.namespace), object, options),
         repeatable: Boolean(object.metadata.name || options.dryRun),
       })),
     replace(object, options = {}) {
-      const ref = refOf(object);
+      const ref = versionedKeyOf(object);
       return send(ref, (resource) =>
         writeCall('PUT', objectPath(resource, ref.namespace, ref.name, options.subresource), object, options),
       );

@@ -93,3 +93,11 @@ export function listAt(value: unknown, ...path: readonly string[]): readonly unk
   const found = fieldAt(value, ...path);
   return Array.isArray(found) ? found : [];
 }
+
+export interface VersionedKey extends ResourceKey {
+  readonly version: string;
+}
+
+export function versionedKeyOf(object: KubeObject): VersionedKey {
+  return { ...keyOf(object), version: splitApiVersion(object.apiVersion).version };
+}

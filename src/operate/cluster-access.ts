@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { refOf } from '../kube/client.ts';
 import type { KubeClient } from '../kube/types.ts';
 import { InputError } from '../model/errors.ts';
-import { type KubeObject, secretText } from '../model/object.ts';
+import { type KubeObject, secretText, versionedKeyOf } from '../model/object.ts';
 import { BY_CLI } from './installation.ts';
 
 /** The names that `argocd cluster add` uses, so that either tool can take over from the other. */
@@ -48,7 +47,7 @@ export async function createAccount(
   ];
   for (const dryRun of [true, false]) {
     for (const object of objects)
-      await client.patch(refOf(object), 'apply', object, { ...BY_CLI, force: true, dryRun });
+      await client.patch(versionedKeyOf(object), 'apply', object, { ...BY_CLI, force: true, dryRun });
   }
 }
 
@@ -67,9 +66,9 @@ export async function lastingToken(client: KubeClient, account: Account): Promis
       annotations: { 'kubernetes.io/service-account.name': account.name },
     },
   };
-  await client.patch(refOf(request), 'apply', request, BY_CLI);
+  await client.patch(versionedKeyOf(request), 'apply', request, BY_CLI);
   for (const deadline = Date.now() + TOKEN_PATIENCE_MS; Date.now() < deadline; await sleep(100)) {
-    const secret = await client.get(refOf(request));
+    const secret = await client.get(versionedKeyOf(request));
     const token = secret && secretText(secret, 'token');
     if (token) return token;
   }

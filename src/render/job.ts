@@ -3,6 +3,7 @@ import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { digestOf } from '../model/digest.ts';
+import type { Repository } from './credentials.ts';
 import { LIMITS } from './limits.ts';
 import {
   type CacheFolders,
@@ -145,4 +146,9 @@ export class Job {
       if (readStamp(entry)?.id !== id)
         throw new Error('the source cache was cleared while in use; try again');
   }
+}
+
+/** What decides a request's outcome, and so which callers may share one. */
+export function connectionOf({ caller }: Job, repository: Repository): unknown {
+  return [repository, caller.access.knownHosts, caller.access.certificates];
 }

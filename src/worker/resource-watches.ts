@@ -1,10 +1,9 @@
 import type { Dependencies } from '../activities/dependencies.ts';
 import type { Watched } from '../activities/stores/live-view.ts';
 import { isHook } from '../decide/hooks.ts';
-import { type VersionedKey, versionedKeyOf } from '../decide/sync-plan.ts';
 import type { ClusterInfo } from '../model/cluster.ts';
 import { messageOf } from '../model/errors.ts';
-import { keyText } from '../model/object.ts';
+import { keyText, type VersionedKey, versionedKeyOf } from '../model/object.ts';
 import type { Tracking } from '../model/settings.ts';
 import { ownerOf } from '../model/tracking.ts';
 import { mirror } from './mirror.ts';

@@ -2,9 +2,9 @@
 import { afterAll } from 'vitest';
 import { createApplier } from '../../src/apply/applier.ts';
 import type { ApplyOptions, ApplyRequest } from '../../src/apply/types.ts';
-import { refOf } from '../../src/kube/client.ts';
 import { clientFromKubeconfig } from '../../src/kube/connect.ts';
 import type { KubeClient } from '../../src/kube/types.ts';
+import { versionedKeyOf } from '../../src/model/object.ts';
 import { defaultSettings } from '../../src/model/parse-settings.ts';
 import {
   clusterHelpers,
@@ -39,9 +39,9 @@ export async function useApplier() {
 
   async function request(manifest: any, more: More = {}) {
     const { ignoreDifferences = [], settings = defaultSettings, live: given, ...options } = more;
-    const namespaced = (await client.resourceOf(refOf(manifest)))?.namespaced;
+    const namespaced = (await client.resourceOf(versionedKeyOf(manifest)))?.namespaced;
     const wanted = { ...manifest, metadata: { ...(namespaced && { namespace }), ...manifest.metadata } };
-    const live = 'live' in more || !wanted.metadata.name ? given : await client.get(refOf(wanted));
+    const live = 'live' in more || !wanted.metadata.name ? given : await client.get(versionedKeyOf(wanted));
     return {
       client: counted,
       wanted,

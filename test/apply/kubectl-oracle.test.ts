@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { refOf } from '../../src/kube/client.ts';
 import { Annotation } from '../../src/model/names.ts';
+import { versionedKeyOf } from '../../src/model/object.ts';
 import { useApplier } from './bench.ts';
 
 const { apply, compare, client, cluster, customKind, kubectl, namespace } = await useApplier();
@@ -111,12 +111,12 @@ test.each(Object.keys(KINDS))('a changed %s ends as it does with kubectl apply',
     const patch = { ...foreign, metadata: { labels: { z: 'z' } } };
     const type = kind === 'Widget' ? 'merge' : 'strategic';
     await Promise.all(
-      edited.map((item) => client.patch(refOf(item), type, patch, { fieldManager: 'other' })),
+      edited.map((item) => client.patch(versionedKeyOf(item), type, patch, { fieldManager: 'other' })),
     );
   }
 
   const outcome = async (manifest: any) => {
-    const { metadata: meta, ...rest } = (await client.get(refOf(manifest)))!;
+    const { metadata: meta, ...rest } = (await client.get(versionedKeyOf(manifest)))!;
     const record = meta.annotations![Annotation.lastApplied]!.replace(manifest.metadata.namespace, '');
     const annotations = { ...meta.annotations, [Annotation.lastApplied]: record };
     return { ...rest, labels: meta.labels, annotations, finalizers: meta.finalizers?.toSorted() };

@@ -1,9 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { namespaceManifest } from '../../src/install/manifests.ts';
-import { refOf } from '../../src/kube/client.ts';
 import type { KubeClient } from '../../src/kube/types.ts';
 import { Label } from '../../src/model/names.ts';
-import type { KubeObject } from '../../src/model/object.ts';
+import { type KubeObject, versionedKeyOf } from '../../src/model/object.ts';
 import { secret } from './objects.ts';
 import type { ClusterAccess } from './servers.ts';
 
@@ -27,7 +26,7 @@ export function clusterHelpers(client: KubeClient, home: string) {
   /** A server-side apply, by the field manager `test`. */
   const apply = async (...objects: KubeObject[]) => {
     for (const object of objects) {
-      const ref = refOf(object);
+      const ref = versionedKeyOf(object);
       const { namespace } = await locate(`${ref.group}/${ref.kind}`, ref.name, ref.namespace || home);
       await client.patch({ ...ref, namespace }, 'apply', object, { fieldManager: 'test', force: true });
     }

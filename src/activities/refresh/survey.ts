@@ -1,10 +1,9 @@
 import { entryOf, type Finding } from '../../decide/findings.ts';
 import { isHook, isSkipped } from '../../decide/hooks.ts';
 import { belongsTo } from '../../decide/inventory.ts';
-import { type VersionedKey, versionedKeyOf } from '../../decide/sync-plan.ts';
 import { isForbidden } from '../../kube/errors.ts';
 import { digestOf } from '../../model/digest.ts';
-import { keyText, type KubeObject } from '../../model/object.ts';
+import { keyText, type KubeObject, type VersionedKey, versionedKeyOf } from '../../model/object.ts';
 import type { Project } from '../../model/project.ts';
 import type { Wake } from '../../model/wake.ts';
 import type { StepContext } from '../dependencies.ts';

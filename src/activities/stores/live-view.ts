@@ -1,6 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import type { VersionedKey } from '../../decide/sync-plan.ts';
-import { keyText, type KubeObject, type ResourceKey } from '../../model/object.ts';
+import { keyText, type KubeObject, type ResourceKey, type VersionedKey } from '../../model/object.ts';
 import { sizedCache } from './memos.ts';
 
 /** Long enough for one step to hand an object to the next on a busy worker. A watch event drops it sooner. */

@@ -2,17 +2,18 @@ import type { Applied } from '../../apply/types.ts';
 import { isHook } from '../../decide/hooks.ts';
 import { resultId } from '../../decide/results.ts';
 import { syncOption } from '../../decide/sync-options.ts';
-import {
-  kindDefinedBy,
-  kindText,
-  type VersionedKey,
-  versionedKeyOf,
-  type Wave,
-} from '../../decide/sync-plan.ts';
+import { kindDefinedBy, kindText, type Wave } from '../../decide/sync-plan.ts';
 import { resultOf, type TaskOutcome } from '../../decide/task-results.ts';
 import { UnknownKindError } from '../../kube/errors.ts';
 import { Annotation } from '../../model/names.ts';
-import { describeKey, keyOf, keyText, type KubeObject } from '../../model/object.ts';
+import {
+  describeKey,
+  keyOf,
+  keyText,
+  type KubeObject,
+  type VersionedKey,
+  versionedKeyOf,
+} from '../../model/object.ts';
 import type { ResourceResult } from '../../model/operation.ts';
 import { applyRequest } from '../apply-options.ts';
 import type { StepContext } from '../dependencies.ts';

@@ -2,7 +2,6 @@ import { type DryRunRefusal, type DryRunTask, dryRunTasks, mayBeMended } from '.
 import { isHook } from '../../decide/hooks.ts';
 import { hasFailed } from '../../decide/results.ts';
 import { syncOption } from '../../decide/sync-options.ts';
-import { versionedKeyOf } from '../../decide/sync-plan.ts';
 import { failure, failureMessage, resultOf, type TaskOutcome } from '../../decide/task-results.ts';
 import {
   isAlreadyExists,
@@ -13,7 +12,7 @@ import {
   UnreachableError,
 } from '../../kube/errors.ts';
 import { InputError, messageOf } from '../../model/errors.ts';
-import { describeKey, keyOf, type KubeObject } from '../../model/object.ts';
+import { describeKey, keyOf, type KubeObject, versionedKeyOf } from '../../model/object.ts';
 import { ownerOf } from '../../model/tracking.ts';
 import { applyRequest } from '../apply-options.ts';
 import type { StepContext } from '../dependencies.ts';

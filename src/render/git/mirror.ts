@@ -2,12 +2,12 @@ import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { InputError, messageOf } from '../../model/errors.ts';
 import { identityOf, type Repository } from '../credentials.ts';
-import type { Job } from '../job.ts';
+import { connectionOf, type Job } from '../job.ts';
 import { LIMITS } from '../limits.ts';
 import type { Outcome } from '../system/run.ts';
 import { git, type GitOptions } from './command.ts';
 import { localGitDir } from './local.ts';
-import { askRemote, connectionOf, listRefs } from './remote.ts';
+import { askRemote, listRefs } from './remote.ts';
 
 /**
  * A repository's objects in the cache. Git fetches into it by object ID and updates no ref, so it takes no lock:

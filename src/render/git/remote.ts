@@ -1,7 +1,7 @@
 import { InputError } from '../../model/errors.ts';
 import type { Repository } from '../credentials.ts';
 import { requireOnline } from '../further.ts';
-import type { Job } from '../job.ts';
+import { connectionOf, type Job } from '../job.ts';
 import { LIMITS } from '../limits.ts';
 import type { GateCall } from '../system/gate.ts';
 import { withoutSecrets } from '../tools/complaints.ts';
@@ -53,11 +53,6 @@ async function ask(
   );
   const Failure = USERS_FAULT.test(outcome.stderr) ? InputError : Error;
   throw new Failure(`repository ${url}: ${complaint}`);
-}
-
-/** What decides a request's outcome, and so which callers may share one. */
-export function connectionOf({ caller }: Job, repository: Repository): unknown {
-  return [repository, caller.access.knownHosts, caller.access.certificates];
 }
 
 export function listRefs(job: Job, repository: Repository): Promise<Refs> {

@@ -1,6 +1,7 @@
+import { compareText } from '../../model/compare-text.ts';
 import { print } from '../go/print.ts';
 import { fn, type Functions, shallow, type TemplateFunction, variadic } from '../go/signature.ts';
-import { compareText, isNil, isTrue, kindOf, TextDict, typeOf, type Value } from '../go/values.ts';
+import { isNil, isTrue, kindOf, TextDict, typeOf, type Value } from '../go/values.ts';
 import { TemplateError } from '../limits.ts';
 
 function incomparable(left: Value, right: Value): TemplateError {

@@ -1,7 +1,8 @@
+import { compareText } from '../../model/compare-text.ts';
 import { quote } from '../go/literals.ts';
 import { print } from '../go/print.ts';
 import { fn, type Functions, variadic } from '../go/signature.ts';
-import { compareText, type Dict, isNil, TextDict, type Value } from '../go/values.ts';
+import { type Dict, isNil, TextDict, type Value } from '../go/values.ts';
 import { checkLength, TemplateError } from '../limits.ts';
 
 const WHITE_SPACE = /\p{White_Space}/u;

@@ -1,3 +1,4 @@
+import { compareText } from '../../model/compare-text.ts';
 import { isRecord } from '../../model/object.ts';
 import { type Budget, CHARACTERS_PER_STEP, checkDepth } from '../limits.ts';
 
@@ -45,13 +46,6 @@ export function typeOf(value: Value): string {
   if (value instanceof Map)
     return value instanceof TextDict ? 'map[string]string' : 'map[string]interface {}';
   return value instanceof Struct ? value.type : kindOf(value);
-}
-
-/** Go's order of texts, by code point; JavaScript's own differs past U+FFFF. */
-export function compareText(left: string, right: string): number {
-  let at = 0;
-  while (at < left.length && left[at] === right[at]) at++;
-  return (left.codePointAt(at) ?? -1) - (right.codePointAt(at) ?? -1);
 }
 
 export function sortedEntries(dict: Dict): [string, Value][] {

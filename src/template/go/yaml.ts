@@ -1,8 +1,9 @@
+import { compareText } from '../../model/compare-text.ts';
 import { plainScalar } from '../../yaml/scalars.ts';
 import { checkLength } from '../limits.ts';
 import { hex } from './literals.ts';
 import { floatText } from './print.ts';
-import { compareText, isNil, Struct, type Value } from './values.ts';
+import { isNil, Struct, type Value } from './values.ts';
 
 const WIDTH = 80;
 const SPECIAL = /[^\n -~\xa0-\u2027\u202a-\ud7ff\ue000-\ufefe\uff00-\ufffd]/u;
