@@ -9,6 +9,7 @@ import { type AppListener, applicationTriggers } from './application-triggers.ts
 import { applicationSetTriggers } from './applicationset-triggers.ts';
 import { type KnownConfiguration, watchConfiguration } from './configuration-triggers.ts';
 import { createFleet, type Fleet, nameOfApp, type Shard } from './fleet.ts';
+import { wakeForLeftoverPins } from './leftover-pins.ts';
 import { mirror } from './mirror.ts';
 import { sourcePoll } from './poll.ts';
 import type { Readiness } from './readiness.ts';
@@ -89,6 +90,8 @@ export async function startTriggers(options: TriggerOptions): Promise<Triggers> 
   }).listed;
   await sets.watch((other) => servesNamespace(options, namespace, other));
 
+  const checkPins = (): void => void wakeForLeftoverPins({ ...dependencies, home }, fleet);
+  checkPins();
   const poll = sourcePoll(dependencies, fleet, signal);
   let polledAt = performance.now();
   const timer = setInterval(() => {
@@ -99,6 +102,7 @@ export async function startTriggers(options: TriggerOptions): Promise<Triggers> 
     if (!polls) return;
     polledAt = performance.now();
     poll();
+    checkPins();
     resources.wakeUnwatched();
   }, TICK_MS);
   signal.addEventListener('abort', () => {
@@ -110,6 +114,7 @@ export async function startTriggers(options: TriggerOptions): Promise<Triggers> 
     wakeAll(reason) {
       for (const app of fleet.apps()) fleet.wake(app, { reason, checkSource: true, checkLive: true });
       sets.wakeAll(reason);
+      checkPins();
     },
   };
 }

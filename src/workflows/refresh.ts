@@ -54,7 +54,10 @@ function asksForMore({ refresh }: FoundApplication, { checkSource, checkLive }: 
 }
 
 async function look(target: NamespacedName, wake: Wake, children: Children): Promise<Outcome> {
-  const found = await step('readApplication', `read the app: ${wake.reason}`, target);
+  const found = await step('readApplication', `read the app: ${wake.reason}`, {
+    ...target,
+    checkPins: wake.checkPins,
+  });
   if (found.kind === 'none') return { summary: found.reason, labels: { outcome: 'Skipped' } };
   // A sync sees a deletion and stops by itself. Only then may the finalization begin.
   if (found.hasOperation && (await children.start('sync', found, wake)) && !asksForMore(found, wake))

@@ -6,7 +6,7 @@ const world = await useWorld({ worker: false });
 const proxy = await startProxy(world.cluster);
 afterAll(() => proxy.close());
 const startWorker = () => world.startWorker({ env: { TIPHYS_KUBECONFIG: proxy.kubeconfigFor('worker') } });
-const worker = await startWorker();
+let worker = await startWorker();
 
 const traps = new Map<RegExp, Intercept>();
 proxy.intercept = (call, send) => {
@@ -97,19 +97,24 @@ test("a failed attempt's pinned rendering is removed although its retry needs no
   await untilNoPinIsLeft((await app.get())!.metadata.uid);
 });
 
-test('a pinned rendering is removed although the worker dies just after the sync has ended', async () => {
-  const late = configMap('late', {}, { annotations: { 'argocd.argoproj.io/sync-wave': '1' } });
-  const app = await world.createApp({
-    repo: await createRepo({ ...files, 'late.yaml': late }),
-    syncPolicy: {},
-  });
-  const { uid } = (await app.get())!.metadata;
-  const died = atWrite(`DELETE .*/secrets/tiphys-pin-${uid}`, async () => {
-    await worker.kill();
-    return refusal(500, 'InternalError');
-  });
-  await app.sync();
-  await died;
-  await startWorker();
-  await untilNoPinIsLeft(uid);
-});
+test.each(['the worker dies', 'the workflow is lost too'])(
+  'a pinned rendering is removed although %s just after the sync has ended',
+  async (fault) => {
+    const late = configMap('late', {}, { annotations: { 'argocd.argoproj.io/sync-wave': '1' } });
+    const app = await world.createApp({
+      repo: await createRepo({ ...files, 'late.yaml': late }),
+      syncPolicy: {},
+    });
+    const { uid } = (await app.get())!.metadata;
+    const died = atWrite(`DELETE .*/secrets/tiphys-pin-${uid}`, async () => {
+      await worker.kill();
+      return refusal(500, 'InternalError');
+    });
+    await app.sync();
+    await died;
+    if (fault.includes('lost'))
+      await world.temporal.workflow.getHandle(`sync/${world.namespace}/${app.name}`).terminate();
+    worker = await startWorker();
+    await untilNoPinIsLeft(uid);
+  },
+);

@@ -9,9 +9,11 @@ import { Annotation, OperationInfo } from '../../model/names.ts';
 import type { NamespacedName } from '../../model/object.ts';
 import { describeIssues } from '../../model/schema.ts';
 import { hasOperation, revisionsOf, sourcesOf, statusMatchesSpec } from '../../model/target.ts';
+import type { Wake } from '../../model/wake.ts';
 import type { StepContext } from '../dependencies.ts';
 import { listAppSecrets, removeSecrets } from '../stores/app-secrets.ts';
 import { appRefOf, findApp, rememberApp } from '../stores/applications.ts';
+import { removePins } from '../stores/pins.ts';
 import { type AppHandle, basisOf } from '../subject.ts';
 
 /** Names for the web UI's search, and for keeping slow servers apart. Nothing is resolved to get them. */
@@ -75,7 +77,7 @@ async function removeLeftovers(context: StepContext, target: NamespacedName): Pr
 
 export async function readApplication(
   context: StepContext,
-  target: NamespacedName,
+  { checkPins, ...target }: NamespacedName & Pick<Wake, 'checkPins'>,
 ): Promise<FoundApplication | { readonly kind: 'none'; readonly reason: string }> {
   const app = await findApp(context, target);
   if (app === undefined) {
@@ -84,6 +86,7 @@ export async function readApplication(
   }
   if (skipsReconciling(app))
     return { kind: 'none', reason: `left alone, as ${Annotation.skipReconcile} asks` };
+  if (checkPins && !hasOperation(app)) await removePins(context, appRefOf(app));
   const state = app.status?.operationState;
   const { deletionTimestamp, annotations } = app.metadata;
   if (deletionTimestamp !== undefined && nextStage(app) === undefined && !hasOperation(app))

@@ -34,8 +34,12 @@ export function appSecret(
   };
 }
 
-export function listAppSecrets(context: StepContext, app: NamespacedName): Promise<KubeObject[]> {
-  const labelSelector = `${APP_LABEL}=${labelOf(app)}`;
+/** Of one app, or of all. */
+export function listAppSecrets(
+  context: Pick<StepContext, 'home' | 'namespace'>,
+  app?: NamespacedName,
+): Promise<KubeObject[]> {
+  const labelSelector = app ? `${APP_LABEL}=${labelOf(app)}` : APP_LABEL;
   return context.home.list(Kind.secret, { namespace: context.namespace, labelSelector, metadataOnly: true });
 }
 

@@ -13,6 +13,7 @@ import { type AppRef, getApp } from './applications.ts';
 /** A Secret holds 1 MiB. Each chunk is compressed alone, so that chunks of two writers fit together. */
 const CHUNK_BYTES = 900_000;
 const PREFIX = 'tiphys-pin-';
+const CHUNK_NAME = new RegExp(`^${PREFIX}(.+)-\\w+-\\d+$`);
 
 /** All that one operation applies and may prune, fixed when it starts. */
 export interface PinnedRendering {
@@ -75,6 +76,12 @@ export async function loadPin(
   const pinned = fromJson(bytes.toString()) as PinnedRendering;
   context.memos.pinned.set(`${app.uid}/${digest}`, pinned, { size: bytes.length });
   return pinned;
+}
+
+/** The UIDs of the apps that have a pin. */
+export async function pinnedApps(context: Pick<StepContext, 'home' | 'namespace'>): Promise<Set<string>> {
+  const names = (await listAppSecrets(context)).map(({ metadata }) => metadata.name);
+  return new Set(names.flatMap((name) => CHUNK_NAME.exec(name)?.[1] ?? []));
 }
 
 /** Removes the app's pins, also those that a crash left, unless an operation or a deletion may be using them. */
