@@ -1,4 +1,4 @@
-// npm run chaos -- --seed N [--seeds COUNT] [--short] [--without GUARD]
+// npm run chaos -- --seed N [--seeds COUNT] [--short] [--keep] [--without GUARD]
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Command, InvalidArgumentError, Option } from 'commander';
@@ -18,9 +18,10 @@ const flags = new Command('npm run chaos --')
   .option('--seed <n>', 'the first seed', count, 1)
   .option('--seeds <count>', 'how many seeds to run, one after another', count, 1)
   .option('--short', 'a third of the events and of the apps')
+  .option('--keep', 'keep the evidence of seeds that pass too')
   .addOption(new Option('--without <guard>', 'run a build that lacks a guard').choices(Object.keys(GUARDS)))
   .parse()
-  .opts<{ seed: number; seeds: number; short?: boolean; without?: string }>();
+  .opts<{ seed: number; seeds: number; short?: boolean; keep?: boolean; without?: string }>();
 
 function keepEvidence(seed: number, { story, writes, workerLogs }: Awaited<ReturnType<typeof runSeed>>) {
   const dir = join('.tiphys', 'chaos', `seed-${seed}`);
@@ -51,8 +52,8 @@ try {
     for (const [what, n] of counts) totals.set(what, (totals.get(what) ?? 0) + n);
     const [whole, calm] = [Date.now() - startedAt, convergedInMs].map((ms) => Math.round(ms / 1000));
     console.log(`seed ${seed}: ${tally(counts)} (${whole} s, of which ${calm} s after the last fault)`);
-    if (violations.length === 0) continue;
-    failed++;
+    if (violations.length > 0) failed++;
+    else if (!flags.keep) continue;
     for (const violation of violations.slice(0, 20)) console.log(`  ${violation}`);
     console.log(`  The evidence is in ${keepEvidence(seed, result)}`);
   }
