@@ -1,4 +1,5 @@
 import { afterAll, describe, expect, test } from 'vitest';
+import { endHook, heldHook, untilWaiting } from '../support/held-hook.ts';
 import { configMap, createRepo, job, useWorld } from '../support/index.ts';
 import { type Intercept, refusal, startProxy } from '../support/proxy.ts';
 
@@ -81,6 +82,39 @@ describe.concurrent('between a read and a write', () => {
     await world.temporal.workflow.getHandle(`finalize/${world.namespace}/${app.name}`).result();
     expect((await app.live('ConfigMap', 'a'))?.metadata).not.toHaveProperty('deletionTimestamp');
   });
+});
+
+test("a late delete of one sync's pinned rendering spares it when the next sync has taken it up", async () => {
+  const repo = await createRepo({ ...files, 'hook.yaml': heldHook('held') });
+  const app = await world.createApp({ repo, syncPolicy: {} });
+  const { uid } = (await app.get())!.metadata;
+  const pins = async () =>
+    (await world.list('Secret')).filter(({ metadata }) => metadata.name.startsWith(`tiphys-pin-${uid}`));
+  let late;
+  const delayed = atWrite(`DELETE .*/secrets/tiphys-pin-${uid}`, async (_, send) => {
+    late = send;
+    await worker.kill();
+    return refusal(500, 'InternalError');
+  });
+  await app.patch({ operation: { sync: {} } });
+  await untilWaiting(world, app);
+  await endHook(world, app, 'held');
+  await delayed;
+  const [pin] = await pins();
+
+  await world.temporal.workflow.getHandle(`sync/${world.namespace}/${app.name}`).terminate();
+  await app.patch({ operation: { sync: {} } });
+  const hook = await app.live('Pod', 'held');
+  worker = await startWorker();
+  await world.until(
+    'the hook runs again',
+    () => app.live('Pod', 'held'),
+    (pod) => pod !== undefined && pod.metadata.uid !== hook?.metadata.uid,
+  );
+  expect((await late!()).status).toBe(409);
+  expect((await pins()).map(({ metadata }) => metadata.uid)).toEqual([pin!.metadata.uid]);
+  await endHook(world, app, 'held');
+  await untilNoPinIsLeft(uid);
 });
 
 test("a failed attempt's pinned rendering is removed although its retry needs none", async () => {

@@ -1,3 +1,4 @@
+import { isConflict } from '../../kube/errors.ts';
 import { Kind } from '../../kube/kinds.ts';
 import { digestOf } from '../../model/digest.ts';
 import { ARGO_API_VERSION } from '../../model/names.ts';
@@ -43,10 +44,15 @@ export function listAppSecrets(
   return context.home.list(Kind.secret, { namespace: context.namespace, labelSelector, metadataOnly: true });
 }
 
+/** One that has been written since it was listed is in use again, and stays. */
 export async function removeSecrets(context: StepContext, secrets: readonly KubeObject[]): Promise<void> {
   await Promise.all(
-    secrets.map(({ metadata: { name, uid } }) =>
-      context.home.delete({ ...Kind.secret, namespace: context.namespace, name }, { uid }),
+    secrets.map(({ metadata: { name, uid, resourceVersion } }) =>
+      context.home
+        .delete({ ...Kind.secret, namespace: context.namespace, name }, { uid, resourceVersion })
+        .catch((error: unknown) => {
+          if (!isConflict(error)) throw error;
+        }),
     ),
   );
 }

@@ -1,18 +1,19 @@
-import { createHash } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
 import { promisify } from 'node:util';
 import { gunzip, gzip } from 'node:zlib';
 import { isRunning } from '../../decide/operation.ts';
-import { isAlreadyExists } from '../../kube/errors.ts';
+import { isAlreadyExists, isNotFound } from '../../kube/errors.ts';
 import { Kind } from '../../kube/kinds.ts';
 import { fromJson, toJson } from '../../model/json.ts';
 import { fieldAt, type KubeObject } from '../../model/object.ts';
 import type { StepContext } from '../dependencies.ts';
 import { appSecret, listAppSecrets, removeSecrets } from './app-secrets.ts';
-import { type AppRef, getApp } from './applications.ts';
+import { type AppRef, findApp } from './applications.ts';
 
 /** A Secret holds 1 MiB. Each chunk is compressed alone, so that chunks of two writers fit together. */
 const CHUNK_BYTES = 900_000;
 const PREFIX = 'tiphys-pin-';
+const HELD_NOTE = 'tiphys.io/held';
 const CHUNK_NAME = new RegExp(`^${PREFIX}(.+)-\\w+-\\d+$`);
 
 /** All that one operation applies and may prune, fixed when it starts. */
@@ -30,6 +31,20 @@ function hash(bytes: Buffer): string {
   return createHash('sha256').update(bytes).digest('hex').slice(0, 32);
 }
 
+/** A chunk that is there already gets a new version, so that a delete which is still on its way misses it. */
+async function holdChunk({ home, namespace }: StepContext, secret: KubeObject): Promise<void> {
+  const ref = { ...Kind.secret, namespace, name: secret.metadata.name };
+  try {
+    await home.create(secret).catch((error: unknown) => {
+      if (!isAlreadyExists(error)) throw error;
+      return home.patch(ref, 'merge', { metadata: { annotations: { [HELD_NOTE]: randomUUID() } } });
+    });
+  } catch (error) {
+    if (!isNotFound(error)) throw error;
+    await home.create(secret);
+  }
+}
+
 /** Gives the digest that `loadPin` takes. Only a `durable` pin can be read by another worker. */
 export async function savePin(
   context: StepContext,
@@ -43,11 +58,7 @@ export async function savePin(
   for (let index = 0; index < count; index++) {
     const chunk = await promisify(gzip)(bytes.subarray(index * CHUNK_BYTES, (index + 1) * CHUNK_BYTES));
     const data = { chunk: chunk.toString('base64'), count: btoa(String(count)) };
-    try {
-      await context.home.create(appSecret(context, app, chunkName(app, digest, index), data));
-    } catch (error) {
-      if (!isAlreadyExists(error)) throw error;
-    }
+    await holdChunk(context, appSecret(context, app, chunkName(app, digest, index), data));
   }
   context.memos.pinned.set(`${app.uid}/${digest}`, pinned, { size: bytes.length });
   return digest;
@@ -90,7 +101,7 @@ export async function removePins(context: StepContext, ref: AppRef): Promise<voi
     metadata.name.startsWith(PREFIX),
   );
   if (pins.length === 0) return;
-  const app = await getApp(context, ref);
-  if (!isRunning(app.status?.operationState) && !app.metadata.deletionTimestamp)
+  const app = await findApp(context, ref);
+  if (app && !isRunning(app.status?.operationState) && !app.metadata.deletionTimestamp)
     await removeSecrets(context, pins);
 }
