@@ -16,6 +16,11 @@ export interface Wake {
   readonly urgent?: boolean;
 }
 
+/** Whether a value of the refresh annotation asks for a hard one. A time after the word makes it a new request. */
+export function isHardRefresh(value: string | undefined): boolean {
+  return value?.split(' ')[0] === 'hard';
+}
+
 const MOST_NAMED_CHANGES = 20;
 
 /** One wake that asks for all that both ask for. It keeps the reason that matters more. */

@@ -4,6 +4,7 @@ import { Kind } from '../kube/kinds.ts';
 import type { Application } from '../model/application.ts';
 import { InputError, messageOf } from '../model/errors.ts';
 import { Annotation } from '../model/names.ts';
+import { isHardRefresh } from '../model/wake.ts';
 import { changeApp, shownName } from './apps.ts';
 import type { Installation } from './installation.ts';
 import { createProgress } from './progress.ts';
@@ -77,7 +78,8 @@ export function askForRefresh(
 ): Promise<Application> {
   return changeApp(installation, app, (current) => {
     requireReconciled(installation, current);
-    const type = hard || current.metadata.annotations?.[Annotation.refresh] === 'hard' ? 'hard' : 'normal';
+    const type =
+      hard || isHardRefresh(current.metadata.annotations?.[Annotation.refresh]) ? 'hard' : 'normal';
     return { metadata: { annotations: { [Annotation.refresh]: type } } };
   });
 }

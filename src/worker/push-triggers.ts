@@ -7,6 +7,7 @@ import type { KindRef } from '../kube/types.ts';
 import { SetAnnotation } from '../model/applicationset.ts';
 import { Annotation } from '../model/names.ts';
 import { fieldAt, type ObjectMeta } from '../model/object.ts';
+import { isHardRefresh } from '../model/wake.ts';
 import type { Fleet } from './fleet.ts';
 import { servesNamespace } from './triggers.ts';
 
@@ -29,12 +30,12 @@ export async function wakeForPush(
         if (!isNotFound(error)) throw error;
       });
   // A new value each time, so that a look that is under way does not take this push as answered.
-  const token = `push ${Date.now()}`;
+  const token = (hard = false): string => `${hard ? 'hard' : 'push'} ${Date.now()}`;
   const apps = [...fleet.known.apps.values()].filter((app) => pushMovesApp(push, app));
   await eachOf(apps, async (app) => {
+    const hard = isHardRefresh(app.metadata.annotations?.[Annotation.refresh]);
     if (fleet.owns(app)) fleet.refresh(app, { reason, checkSource: true });
-    else if (app.metadata.annotations?.[Annotation.refresh] !== 'hard')
-      await annotate(Kind.application, app.metadata, { [Annotation.refresh]: token });
+    else await annotate(Kind.application, app.metadata, { [Annotation.refresh]: token(hard) });
   });
   const scope = sets.namespaces.length > 0 ? {} : { namespace };
   const all = (await home.resourceOf(Kind.applicationSet)) ? await home.list(Kind.applicationSet, scope) : [];
@@ -44,7 +45,7 @@ export async function wakeForPush(
       pushMovesGenerators(push, fieldAt(set, 'spec', 'generators')),
   );
   await eachOf(moved, (set) =>
-    annotate(Kind.applicationSet, set.metadata, { [SetAnnotation.refresh]: token }),
+    annotate(Kind.applicationSet, set.metadata, { [SetAnnotation.refresh]: token() }),
   );
   return [...apps, ...moved].map(({ metadata }) => `${metadata.namespace}/${metadata.name}`);
 }

@@ -4,7 +4,7 @@ import type { ClusterInfo } from '../model/cluster.ts';
 import { Halted, haltOf } from '../model/halt.ts';
 import type { NamespacedName } from '../model/object.ts';
 import { countOf, shortRevisions } from '../model/phrases.ts';
-import type { Wake } from '../model/wake.ts';
+import { isHardRefresh, type Wake } from '../model/wake.ts';
 import { type Children, superviseChildren } from './children.ts';
 import { label, type Labels } from './labels.ts';
 import { MOST_LOCAL_RESOURCES, step } from './steps.ts';
@@ -48,9 +48,10 @@ export async function refreshApplication(
 }
 
 /** The look that follows a sync asks no repository and doubts no resource, so it would not answer these. */
-function asksForMore({ refresh }: FoundApplication, { checkSource, checkLive }: Wake): boolean {
+function asksForMore({ refresh }: FoundApplication, { checkSource, checkLive, changed }: Wake): boolean {
   if (refresh !== undefined) return true;
-  return (checkSource === true || checkLive === true) && patched('compare-beside-a-new-sync');
+  const doubts = checkLive === true || changed !== undefined;
+  return (checkSource === true || doubts) && patched('compare-beside-a-new-sync');
 }
 
 async function look(target: NamespacedName, wake: Wake, children: Children): Promise<Outcome> {
@@ -74,7 +75,7 @@ async function look(target: NamespacedName, wake: Wake, children: Children): Pro
 
 async function compareAndDecide(found: FoundApplication, wake: Wake, children: Children): Promise<Outcome> {
   const { app, refresh, project } = found;
-  const anew = refresh === 'hard';
+  const anew = isHardRefresh(refresh);
   let cluster: ClusterInfo | undefined;
   let revisions = wake.checkSource || refresh !== undefined ? undefined : found.revisions;
   const thisLook = { app, refresh, checkedSource: revisions === undefined, startedAtMs: Date.now() };

@@ -41,6 +41,10 @@ test("each push for another shard's app is a new request, also while the last is
   }
   const requests = [await push(), await push(), await push()];
   expect(new Set(requests.filter(Boolean)).size).toBe(3);
+  await world.until('a push asks anew for the hard refresh', async () => {
+    await app.patch({ metadata: { annotations: { [Annotation.refresh]: 'hard' } } });
+    return /^hard \d+$/.test((await push())!);
+  });
 });
 
 test('an urgent wake moves a refresh that is waiting already to the front of the queue', async () => {

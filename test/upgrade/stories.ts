@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { endHook, heldHook, untilWaiting } from '../support/held-hook.ts';
 import {
+  applicationManifest,
   configMap,
   createRepo,
   createSet,
@@ -64,6 +65,14 @@ export const STORIES: Record<string, (world: World, proxy: Proxy) => Promise<unk
     await app.untilCondition('ComparisonError');
     await app.sync();
     await app.delete();
+  },
+
+  async 'an app that comes with a request to sync'(world) {
+    const repo = await served({ 'a.yaml': configMap('a') });
+    const syncPolicy = { syncOptions: ['CreateNamespace=true'] };
+    const manifest = applicationManifest({ name: 'asking', repo, syncPolicy });
+    await world.apply({ ...manifest, operation: { sync: syncPolicy } });
+    await world.app('asking').untilHealthy();
   },
 
   async 'a termination'(world) {

@@ -19,6 +19,7 @@ import { superseded } from '../problems.ts';
 import { type AppChange, changeApp } from '../stores/applications.ts';
 import { type AppHandle, basisOf, recallSubject } from '../subject.ts';
 import { assess, type Assessed } from './assess.ts';
+import { refreshAskedOf } from './read-application.ts';
 import type { Doubts } from './survey.ts';
 
 /** What every step that writes a refresh's outcome is told. */
@@ -56,9 +57,7 @@ export async function recordLook(
   return changeApp(context, read, async (app) => {
     if (app !== read && basisOf(app) !== input.app.basis) throw superseded();
     const change = await changeOf(app);
-    const answered =
-      input.refresh !== undefined &&
-      app.metadata.annotations?.[Annotation.refresh]?.startsWith(input.refresh);
+    const answered = input.refresh !== undefined && refreshAskedOf(app) === input.refresh;
     return {
       ...change,
       annotations: { ...change.annotations, ...(answered && { [Annotation.refresh]: undefined }) },

@@ -46,6 +46,11 @@ export function whereaboutsOf({ spec }: Application): Whereabouts {
   };
 }
 
+/** The refresh annotation, cut short: it is anyone's text, and goes into a history. */
+export function refreshAskedOf({ metadata }: Application): string | undefined {
+  return metadata.annotations?.[Annotation.refresh]?.slice(0, 20);
+}
+
 function handleOf(context: StepContext, app: Application): AppHandle {
   return { ...appRefOf(app), version: rememberApp(context, app), basis: basisOf(app) };
 }
@@ -88,7 +93,7 @@ export async function readApplication(
     return { kind: 'none', reason: `left alone, as ${Annotation.skipReconcile} asks` };
   if (checkPins && !hasOperation(app)) await removePins(context, appRefOf(app));
   const state = app.status?.operationState;
-  const { deletionTimestamp, annotations } = app.metadata;
+  const { deletionTimestamp } = app.metadata;
   if (deletionTimestamp !== undefined && nextStage(app) === undefined && !hasOperation(app))
     return { kind: 'none', reason: 'the Application is being deleted, and has no finalizer of ours' };
   return {
@@ -98,7 +103,7 @@ export async function readApplication(
     hasOperation: hasOperation(app),
     operationReason: isRunning(state) ? infoOf(state?.operation, OperationInfo.reason) : undefined,
     deleting: deletionTimestamp !== undefined,
-    refresh: annotations?.[Annotation.refresh]?.slice(0, 20),
+    refresh: refreshAskedOf(app),
     revisions: standingRevisions(app),
     invalid: invalidityOf(app),
   };
