@@ -9,7 +9,7 @@ import { NAMESPACE } from './contenders.ts';
 import { enterPrivateNetwork, hardware, withTrack } from './session.ts';
 import { configMapApps, namesOf } from './sources.ts';
 import type { Measurement, Track } from './track.ts';
-import { cpuSeconds, residentMiB } from './usage.ts';
+import { cpuSeconds, peakMiB } from './usage.ts';
 import { warmUp } from './works.ts';
 
 const UNMANAGED = 50_000;
@@ -18,7 +18,7 @@ const idleMinutes = Number(values['idle-minutes']);
 await enterPrivateNetwork();
 
 const workerOf = (track: Track): number => track.contender.processes['worker']!;
-const mib = (track: Track): number => Math.round(residentMiB(workerOf(track)));
+const mib = (track: Track): number => Math.round(peakMiB(workerOf(track)));
 
 async function deploy(track: Track, names: readonly string[]): Promise<Measurement & { repo: Repo }> {
   const repo = await createRepo(configMapApps(names, '1'));

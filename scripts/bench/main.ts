@@ -51,7 +51,7 @@ const head = [
   ...chosen.map((name) => TITLES[name]),
   ...rivals.map((name) => `Speed against ${name}`),
 ];
-printTable(head, [...rows, ['Memory at 100 apps', ...memory, ...rivals.map(() => '')]]);
+printTable(head, [...rows, ['Peak memory at 100 apps', ...memory, ...rivals.map(() => '')]]);
 
 const shares = ({ cpuByProcess }: Measurement): string =>
   Object.entries(cpuByProcess)

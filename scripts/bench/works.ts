@@ -5,7 +5,7 @@ import { createRepo } from '../../test/support/git.ts';
 import { NAMESPACE, TARGET } from './contenders.ts';
 import { configMapApps, mixedApps, namesOf } from './sources.ts';
 import type { Measurement, Track } from './track.ts';
-import { residentMiB } from './usage.ts';
+import { peakMiB } from './usage.ts';
 
 const APPS = 100;
 const MIXED_APPS = 20;
@@ -83,7 +83,7 @@ export async function runWorks(
   record('100 new apps to Synced and Healthy', await deploy(names, await repo.head()));
   record('One commit changes all 100', await change(names, names, '2'));
   const memory = Object.fromEntries(
-    Object.entries(track.contender.processes).map(([name, pid]) => [name, residentMiB(pid)]),
+    Object.entries(track.contender.processes).map(([name, pid]) => [name, peakMiB(pid)]),
   );
   // Each drift hits another app, so that no backoff of self-heal is measured.
   record('Drift to healed', await median((round) => healDrift(track, `app-${50 + round}`)));
