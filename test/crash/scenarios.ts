@@ -108,7 +108,8 @@ export async function scenariosIn(world: World): Promise<Record<string, Scenario
         await app.patch({ spec: { syncPolicy: { automated: {} } } });
       },
       crashesAt: /./,
-      course: [],
+      // The two ConfigMaps are applied side by side, so only one of them has a place in the order.
+      course: ['create configmaps second'],
       end: { apps: [SYNCED], objects: ['first 2', 'second'], pins: 0 },
     },
     deletion: {

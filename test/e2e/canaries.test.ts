@@ -1,20 +1,26 @@
-import { expect, test } from 'vitest';
+import { afterAll, expect, test } from 'vitest';
 import { Label } from '../../src/model/names.ts';
 import {
   type App,
   type AppOptions,
   configMap,
   createRepo,
+  createSet,
   type Files,
   listRuns,
   readHistories,
   relayTo,
+  rollingSync,
   secret,
+  stepFor,
   uniqueName,
   useWorld,
 } from '../support/index.ts';
+import { startSshd } from '../support/ssh.ts';
 
 const world = await useWorld({ worker: { args: ['--log-level=debug'] } });
+const sshd = await startSshd();
+afterAll(sshd.stop);
 
 const MARK = 'c4n4ry';
 const canary = (place: string) => `${MARK}-${place}`;
@@ -24,6 +30,7 @@ const SPELLINGS = new RegExp(
 );
 const labelled = (type: string) => ({ labels: { [Label.secretType]: type } });
 const withLogin = (url: string, place: string) => url.replace('//', `//user:${canary(place)}@`);
+const pem = (place: string) => `-----BEGIN PRIVATE KEY-----\n${canary(place)}\n-----END PRIVATE KEY-----\n`;
 const chart = (template: string | object): Files => ({
   'Chart.yaml': { apiVersion: 'v2', name: 'app', version: '1.0.0' },
   'templates/a.yaml': template,
@@ -131,6 +138,25 @@ const PLANTINGS: Record<string, () => Promise<unknown>> = {
     await world.apply(secret('repository', login, labelled('repository')));
     await failing(await world.createApp({ repo }), /Authentication failed/);
   },
+  async 'an SSH key that cannot be used'() {
+    const url = `${sshd.url}/repo.git`;
+    const login = { url, sshPrivateKey: pem('ssh'), insecure: 'true' };
+    await world.apply(secret('ssh', login, labelled('repository')));
+    await failing(await world.createApp({ repo: { url } }), /Permission denied/);
+  },
+  async 'a TLS key that cannot be used'() {
+    const tlsClientConfig = { certData: btoa(pem('certificate')), keyData: btoa(pem('key')) };
+    await failing(await clusterApp({ tlsClientConfig }, () => world.cluster.server), /PEM|certificate|key/i);
+  },
+  async "an ApplicationSet's Helm values and repository URL"() {
+    const repo = await createRepo(chart('{{ fail .Values.password }}'));
+    const { url } = await repo.serve({ username: 'user', password: canary('set') });
+    const source = { repoURL: withLogin(url, 'set'), path: '.', helm };
+    const spec = { strategy: rollingSync(stepFor('dev')) };
+    const set = await createSet(world, { repo, ids: ['dev'], spec, appSpec: { source } });
+    await set.untilApps('dev');
+    await failing(set.app('dev'), /execution error/);
+  },
   'a token that is refused': async () =>
     failing(await clusterApp({ bearerToken: canary('token') }), /Unauthorized/),
   'a token that no header can hold': async () =>
@@ -171,7 +197,12 @@ test('no canary is in a history, a log, a status, an Event or a metric', async (
   const places = {
     histories: (await readHistories(world)).map(({ text }) => text).join('\n'),
     log: worker!.log(),
-    statuses: JSON.stringify(apps.map(({ status, metadata }) => [status, metadata.annotations])),
+    statuses: JSON.stringify(
+      [...apps, ...(await world.list('argoproj.io/ApplicationSet'))].map(({ status, metadata }) => [
+        status,
+        metadata.annotations,
+      ]),
+    ),
     events: await untilEachIsIn('an Event', () => world.list('Event')),
     metrics: await (await fetch(`${await worker!.url()}/metrics`)).text(),
   };

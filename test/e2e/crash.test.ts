@@ -81,6 +81,6 @@ test('a sync, a deletion and a rollout end the same, with each hook run once, wh
     if (point?.nth === 1 && scenario.course.includes(point.write)) expect.soft(state, where).toBe('crashed');
   }
   const crashed = runs.filter(({ state }) => state === 'crashed');
-  expect(crashed.length).toBeGreaterThan(cases.length / 2);
+  expect(crashed.length).toBeGreaterThan(cases.length * 0.75);
   console.log(`${KILLS} kills hit ${crashed.length} of ${cases.length} crash points`);
 }, 1_200_000);

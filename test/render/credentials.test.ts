@@ -1,20 +1,17 @@
 import { createVerify, generateKeyPairSync } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { request as forward, type RequestListener } from 'node:http';
 import { createServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
-import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { InputError } from '../../src/model/errors.ts';
 import { openRepository } from '../../src/render/credentials.ts';
-import { startChild } from '../../src/sandbox/child.ts';
-import { freePort } from '../../src/sandbox/ports.ts';
 import { output } from '../support/cli.ts';
-import { createRepo, type Repo, writeFiles } from '../support/git.ts';
+import { createRepo, type Repo } from '../support/git.ts';
 import { configMap } from '../support/objects.ts';
-import { findProgram } from '../support/programs.ts';
+import { startSshd } from '../support/ssh.ts';
 import { accessWith, failureOf, folderWith, NO_ACCESS, serve, setUp, snapshot } from './support.ts';
 
 const login = { username: 'deploy', password: `p@ss w'ord$(x)%s` };
@@ -191,26 +188,9 @@ test('a GitHub App finds its installation and uses one token for many requests',
 });
 
 test('SSH needs the key and a known host, and leaves no key on disk', async () => {
-  const dir = folderWith({});
-  for (const name of ['host', 'user', 'other'])
-    await output('ssh-keygen', ['-q', '-t', 'ed25519', '-N', '', '-f', join(dir, name)]);
-  const read = (name: string) => readFileSync(join(dir, name), 'utf8');
-  const port = await freePort();
-  const settings = [
-    `ListenAddress 127.0.0.1:${port}`,
-    `HostKey ${dir}/host`,
-    `AuthorizedKeysFile ${dir}/user.pub`,
-  ];
-  writeFiles(dir, {
-    config: [...settings, 'StrictModes no', 'PidFile none', 'PasswordAuthentication no'].join('\n'),
-  });
-  // Started by root, sshd wants the empty folder that its service would have made.
-  if (userInfo().uid === 0) mkdirSync('/run/sshd', { recursive: true });
-  const sshd = startChild('sshd', await findProgram('sshd'), ['-D', '-e', '-f', join(dir, 'config')]);
-  onTestFinished(async () => void (await sshd.stop()));
-  await sshd.until(() => sshd.tail().includes('listening'));
-
-  const repoURL = `ssh://${userInfo().username}@127.0.0.1:${port}${repo.dir}`;
+  const { port, url, read, stop } = await startSshd();
+  onTestFinished(stop);
+  const repoURL = url + repo.dir;
   const { render, cacheDir } = setUp();
   const temporary = folderWith({});
   vi.stubEnv('TMPDIR', temporary);

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { FUNCTION_NAMES } from '../../src/template/functions/index.ts';
 import { toDict } from '../../src/template/go/values.ts';
 import { TemplateError } from '../../src/template/limits.ts';
 import { createTemplating } from '../../src/template/templating.ts';
@@ -138,9 +139,6 @@ describe('fuzzing gives a text or a TemplateError', () => {
   });
 
   test('for any function with any arguments', () => {
-    const names = `printf index slice chunk substr trunc abbrevboth wrap wrapWith repeat indent splitn seq until untilStep round divf mulf int
-      toDecimal dig merge dict regexSplit regexReplaceAll semver semverCompare date dateInZone dateModify toDate duration durationRound
-      ago urlParse urlJoin b32dec fromYaml toYaml toJson slugify randInt randAlpha randBytes camelcase snakecase js`;
     const odd = String.raw`nil . .mixed .missing now 0 -1 3 9223372036854775807 -9223372036854775808 1e308 (mulf~1e308~10) (round~1~999) "" "%[0]*.*c%U" "\xff" "[" "1.x" "2006" "-1h"`;
     const argument = fc.oneof(
       fc.constantFrom(...odd.split(' ')).map((text) => text.replaceAll('~', ' ')),
@@ -149,11 +147,11 @@ describe('fuzzing gives a text or a TemplateError', () => {
     const call = (name: string, args: string[]) => settles(`{{${name} ${args.join(' ')}}}`);
     fc.assert(
       fc.property(
-        fc.constantFrom(...names.split(/\s+/)),
+        fc.constantFrom(...FUNCTION_NAMES),
         fc.array(argument, { minLength: 1, maxLength: 3 }),
         call,
       ),
-      { ...options, numRuns: 10_000 },
+      { ...options, numRuns: 20_000 },
     );
   });
 });

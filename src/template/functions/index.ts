@@ -35,6 +35,8 @@ const FUNCTIONS: Functions = {
   ...versions,
 };
 
+export const FUNCTION_NAMES: readonly string[] = Object.keys(FUNCTIONS);
+
 const KEY_MAKERS =
   /^(?:bcrypt|htpasswd|(?:en|de)cryptAES|derivePassword|buildCustomCert|genPrivateKey|gen(?:CA|SignedCert|SelfSignedCert)(?:WithKey)?)$/;
 
@@ -46,7 +48,5 @@ export function findFunction(name: string): TemplateFunction {
       `function "${name}" is not supported: make keys, certificates and ciphers in the chart`,
     );
   }
-  throw new TemplateError(
-    `function "${name.slice(0, 100)}" not defined${didYouMean(name, Object.keys(FUNCTIONS))}`,
-  );
+  throw new TemplateError(`function "${name.slice(0, 100)}" not defined${didYouMean(name, FUNCTION_NAMES)}`);
 }

@@ -19,6 +19,26 @@ function* judgeApplication({ name, versions, operations, deletion }: Life) {
   }
 }
 
+/** A user's request becomes one operation, and a sync that succeeded is not begun again unasked. */
+function* judgeRequests({ name, versions, operations, deletion }: Life) {
+  const askerOf = (request?: Json): string | undefined => request?.initiatedBy?.username;
+  for (const [index, write] of versions.entries()) {
+    const asker = askerOf(versions[index - 1]?.object!.operation);
+    if (!write.byWorker || !asker?.startsWith('user-') || askerOf(write.object!.operation) === asker)
+      continue;
+    const times = operations.filter(({ states }) => askerOf(states[0]!.operation) === asker).length;
+    if (times > 1 || (times === 0 && !(deletion && during(deletion, write))))
+      yield `G2: the sync of ${name} that ${asker} asked for ran ${times} times`;
+  }
+  const targetOf = (state: Json) => `${state.syncResult?.revision} ${infoOf(state, 'destination')}`;
+  for (const [index, { id, states }] of operations.entries()) {
+    const [before, { operation: request }] = [operations[index - 1]?.states.at(-1), states[0]!];
+    const isWholeAndUnasked = request.initiatedBy?.automated && !request.sync.autoHealAttemptsCount;
+    if (isWholeAndUnasked && before?.phase === 'Succeeded' && targetOf(before) === targetOf(states[0]!))
+      yield `G4: operation ${id} of ${name} repeated the one before it, with its hooks`;
+  }
+}
+
 /** The commit that an operation syncs, if the write is on its cluster and within its time. */
 function commitAt(facts: Facts, operation: Operation, write: Write) {
   const state = operation.states.at(-1)!;
@@ -86,7 +106,10 @@ function* judgeRollout({ apps }: Facts, lives: readonly Life[]) {
 export function judge(facts: Facts, writes: readonly Write[]) {
   const lives = livesOf(writes);
   const versions = versionsOf(writes);
-  const violations = [...lives.flatMap((life) => [...judgeApplication(life)]), ...judgeRollout(facts, lives)];
+  const violations = [
+    ...lives.flatMap((life) => [...judgeApplication(life), ...judgeRequests(life)]),
+    ...judgeRollout(facts, lives),
+  ];
   const firstOf = ({ uid }: Write): Json => versions.get(uid)?.[0]?.object ?? { metadata: {} };
   const resources = writes.filter(({ resource }) => resource !== 'applications');
   for (const app of facts.apps) {
@@ -102,6 +125,9 @@ export function judge(facts: Facts, writes: readonly Write[]) {
     writes.filter((write) => write.byWorker && write.resource === resource && write.verb === verb).length;
   const seen = {
     operations: lives.flatMap(({ operations }) => operations).length,
+    'manual syncs': lives
+      .flatMap(({ operations }) => operations)
+      .filter(({ states }) => states[0]!.operation.initiatedBy?.username?.startsWith('user-')).length,
     'hook runs': made('pods', 'create'),
     'resources deleted': made('configmaps', 'delete'),
     'apps deleted': lives.filter(({ deletion }) => deletion?.end).length,
