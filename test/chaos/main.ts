@@ -17,7 +17,7 @@ function count(text: string) {
 const flags = new Command('npm run chaos --')
   .option('--seed <n>', 'the first seed', count, 1)
   .option('--seeds <count>', 'how many seeds to run, one after another', count, 1)
-  .option('--short', 'a third of the events and of the apps')
+  .option('--short', 'under half of the events and of the apps')
   .option('--keep', 'keep the evidence of seeds that pass too')
   .addOption(new Option('--without <guard>', 'run a build that lacks a guard').choices(Object.keys(GUARDS)))
   .parse()
