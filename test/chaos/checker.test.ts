@@ -1,0 +1,102 @@
+// A checker that cannot fail proves nothing, so each rule is shown a short audit log that breaks it.
+import { expect, test } from 'vitest';
+import { judge } from './checker/guarantees.ts';
+
+const wanted = (name, step) => ({ name, source: name, namespaces: ['shop'], hasHooks: false, step });
+const facts = {
+  commits: new Map([
+    ['r1', { version: 1, names: ['a', 'b'] }],
+    ['r2', { version: 2, names: ['a'] }],
+  ]),
+  apps: [wanted('web'), wanted('dev', 0), wanted('prod', 1)],
+};
+const automated = { initiatedBy: { automated: true }, sync: {} };
+const manual = { initiatedBy: { username: 'user-1' }, sync: {} };
+
+function app({ name = 'web', byWorker = true, ...fields }) {
+  const object = { metadata: {}, spec: { path: '.' }, ...fields };
+  return { resource: 'applications', verb: 'patch', name, uid: name, byWorker, object };
+}
+
+function operation(id, phase, { name, revision = 'r1', request = automated } = {}) {
+  const info = [
+    { name: 'tiphys.io/operation', value: id },
+    { name: 'tiphys.io/destination', value: JSON.stringify({ name: 'in-cluster', namespace: 'shop' }) },
+  ];
+  const operationState = { phase, operation: { ...request, info }, syncResult: { revision } };
+  const resources = ['a', 'b'].map((it) => ({ name: it, namespace: 'shop' }));
+  return app({ name, status: { operationState, resources } });
+}
+
+function configMap(verb, name, { version = 'v1', owner = 'web', byWorker = true } = {}) {
+  const annotations = { 'argocd.argoproj.io/tracking-id': `${owner}:/ConfigMap:shop/${name}` };
+  const metadata = { namespace: 'shop', labels: { source: 'web', version }, annotations };
+  const object = verb === 'delete' ? undefined : { metadata };
+  return { resource: 'configmaps', verb, namespace: 'shop', name, uid: name, byWorker, object };
+}
+
+function hookRun(uid, stamp) {
+  const labels = { source: 'web', step: 'PreSync', version: 'v1', rendering: 'x' };
+  const metadata = { namespace: 'shop', labels, annotations: { 'tiphys.io/attempt': stamp } };
+  return { ...configMap('create', 'migrate'), resource: 'pods', uid, object: { metadata } };
+}
+
+const sync = (id, options, ...writes) => [
+  operation(id, 'Running', options),
+  ...writes,
+  operation(id, 'Succeeded', options),
+];
+
+/** The writes follow one another with no overlap. */
+function violationsOf(...writes) {
+  const log = writes.flat().map((write, index) => {
+    const time = String(index).padStart(3, '0');
+    const object = structuredClone(write.object);
+    if (object) object.metadata.resourceVersion = String(index);
+    return { ...write, object, cluster: 0, from: `${time}.0`, to: `${time}.5` };
+  });
+  return judge(facts, log).violations;
+}
+
+const asked = app({ byWorker: false, operation: manual });
+const first = sync('1', {}, configMap('create', 'a'), configMap('create', 'b'));
+const second = (...writes) => sync('2', { revision: 'r2' }, ...writes);
+
+test('a log that breaks nothing passes', () => {
+  expect(
+    violationsOf(
+      first,
+      second(hookRun('h', '2.0/'), configMap('delete', 'b')),
+      asked,
+      sync('3', { revision: 'r2', request: manual }),
+      sync('4', { name: 'dev' }),
+      sync('5', { name: 'prod' }),
+    ),
+  ).toEqual([]);
+});
+
+test.each([
+  [/^G1: .* changed the spec/, [app({}), app({ spec: { path: 'other' } })]],
+  [/^G2: operation 1 of web never ended/, [operation('1', 'Running'), second()]],
+  [/^G2: .* ran again after its end/, [first, operation('1', 'Running')]],
+  [/^G2: .* was part of no operation/, [first, configMap('patch', 'a')]],
+  [/^G2: .* user-1 asked for ran 0 times/, [asked, first]],
+  [
+    /^G2: .* user-1 asked for ran 2 times/,
+    [asked, sync('1', { request: manual }), sync('2', { request: manual })],
+  ],
+  [/^G3: .* revisions r1,r2/, [operation('1', 'Running'), operation('1', 'Succeeded', { revision: 'r2' })]],
+  [/^G3: .* applied v1/, [first, second(configMap('patch', 'a'))]],
+  [/^G4: operation 2 of web repeated the one before/, [first, sync('2')]],
+  [/^G4: .* PreSync hook ran 2 times/, [sync('1', {}, hookRun('h', '1.0/'), hookRun('i', '1.0/'))]],
+  [/^G4: .* ran a hook outside its operation/, [first, hookRun('h', '1.0/')]],
+  [/^G5: .* what the status did not list/, [sync('1', {}, configMap('create', 'c'))]],
+  [/^G5: neither a commit nor a deletion/, [first, second(configMap('delete', 'a'))]],
+  [
+    /^G5: .* belonged to another/,
+    [first, configMap('patch', 'b', { owner: 'another', byWorker: false }), second(configMap('delete', 'b'))],
+  ],
+  [/^G7: /, [sync('1', { name: 'prod' }), sync('2', { name: 'dev' })]],
+])('the checker reports %s', (violation, writes) => {
+  expect(violationsOf(...writes)).toEqual([expect.stringMatching(violation)]);
+});
