@@ -6,9 +6,10 @@ import { startTemporal } from '../../src/dev/sandbox/temporal.ts';
 import { installCrds } from '../../test/support/crds.ts';
 import { findProgram } from '../../test/support/programs.ts';
 import { temporaryFolder } from '../../test/support/servers.ts';
-import { spawnWorker } from '../../test/support/worker.ts';
+import { spawnWorker, type Worker } from '../../test/support/worker.ts';
 import { startArgoCd } from '../argocd/launch.ts';
 import { prepareNamespace } from '../argocd/prepare.ts';
+import { childNamed } from './usage.ts';
 
 export const NAMESPACE = 'argocd';
 export const TARGET = 'bench';
@@ -18,14 +19,20 @@ export type ContenderName = (typeof CONTENDERS)[number];
 /** A controller with all that it needs beside it, on a control plane of its own. */
 export interface Contender {
   readonly cluster: ControlPlane;
+  /** The ids of those that run now, by name. */
   readonly processes: Readonly<Record<string, number>>;
+  /** The same for the control plane. */
+  readonly clusterProcesses: Readonly<Record<string, number>>;
   readonly syncOptions: readonly string[];
-  /** How many workflows Temporal has started. */
-  readonly workflows?: () => Promise<number>;
+  /** Tiphys's alone. */
+  readonly tiphys?: { readonly temporal: Client; worker(): Worker };
+  /** Stops the worker, or the application controller. The other processes, and all folders, stay. */
+  stopController(): Promise<void>;
+  startController(): Promise<void>;
   stop(): Promise<void>;
 }
 
-type Running = Omit<Contender, 'cluster'>;
+type Running = Omit<Contender, 'cluster' | 'clusterProcesses'>;
 
 async function startTiphys(cluster: ControlPlane): Promise<Running> {
   const dir = temporaryFolder('tiphys');
@@ -38,13 +45,23 @@ async function startTiphys(cluster: ControlPlane): Promise<Running> {
     TIPHYS_CACHE_DIR: join(dir, 'cache'),
     NODE_OPTIONS: process.env['BENCH_NODE_OPTIONS'],
   };
-  const worker = spawnWorker({ env });
+  let worker = spawnWorker({ env });
   await worker.ready();
   const connection = Connection.lazy({ address: temporal.address });
+  const processes: Record<string, number> = { worker: worker.pid, Temporal: temporal.pid() };
   return {
-    processes: { worker: worker.pid, Temporal: temporal.pid() },
+    processes,
     syncOptions: [],
-    workflows: async () => (await new Client({ connection }).workflow.count()).count,
+    tiphys: { temporal: new Client({ connection }), worker: () => worker },
+    async stopController() {
+      delete processes['worker'];
+      await worker.stop('SIGTERM');
+    },
+    async startController() {
+      worker = spawnWorker({ env });
+      processes['worker'] = worker.pid;
+      await worker.ready();
+    },
     async stop() {
       await worker.stop('SIGTERM');
       await Promise.all([connection.close(), temporal.stop()]);
@@ -54,9 +71,19 @@ async function startTiphys(cluster: ControlPlane): Promise<Running> {
 
 async function startArgo(cluster: ControlPlane, tuned: boolean): Promise<Running> {
   const argo = await startArgoCd({ cluster, env: tuned ? { ARGOCD_SYNC_WAVE_DELAY: '0' } : {} });
+  const processes = Object.fromEntries(
+    Object.entries(argo.processes).map(([name, child]) => [name, child.pid]),
+  );
   return {
-    processes: Object.fromEntries(Object.entries(argo.processes).map(([name, child]) => [name, child.pid])),
+    processes,
     syncOptions: tuned ? ['ServerSideApply=true', 'ApplyOutOfSyncOnly=true'] : [],
+    async stopController() {
+      delete processes['controller'];
+      await argo.processes.controller?.stop('SIGTERM');
+    },
+    async startController() {
+      processes['controller'] = (await argo.start('controller')).pid;
+    },
     stop: () => argo.stop(),
   };
 }
@@ -68,8 +95,13 @@ export async function startContender(name: ContenderName, crds?: string): Promis
     findProgram,
     prepare: (client) => installCrds(client, crds),
   });
+  const clusterProcesses = {
+    'API server': childNamed('kube-apiserver'),
+    etcd: childNamed('etcd'),
+    'controller manager': childNamed('kube-controller-manager'),
+  };
   await prepareNamespace(cluster.client, NAMESPACE);
   await cluster.client.create(namespaceManifest(TARGET));
   const running = await (name === 'tiphys' ? startTiphys(cluster) : startArgo(cluster, name === 'tuned'));
-  return { ...running, cluster, stop: () => running.stop().finally(() => cluster.stop()) };
+  return { ...running, cluster, clusterProcesses, stop: () => running.stop().finally(() => cluster.stop()) };
 }

@@ -8,7 +8,8 @@ import { configMap } from '../../test/support/objects.ts';
 import { NAMESPACE } from './contenders.ts';
 import { enterPrivateNetwork, hardware, withTrack } from './session.ts';
 import { configMapApps, namesOf } from './sources.ts';
-import type { Measurement, Track } from './track.ts';
+import type { Measurement } from './measure.ts';
+import type { Track } from './track.ts';
 import { cpuSeconds, peakMiB } from './usage.ts';
 import { warmUp } from './works.ts';
 
@@ -77,14 +78,14 @@ async function syncInStorm(track: Track, names: readonly string[], repo: Repo): 
 
 async function idle({ contender }: Track): Promise<void> {
   const usage = (): number[] => Object.values(contender.processes).map(cpuSeconds);
-  const [workflows = 0, before] = [await contender.workflows?.(), usage()];
+  const [workflows = 0, before] = [(await contender.tiphys?.temporal.workflow.count())?.count, usage()];
   await sleep(idleMinutes * 60_000);
   const shares = usage().map(
     (now, index) =>
       `${Object.keys(contender.processes)[index]} ${(((now - before[index]!) / (idleMinutes * 60)) * 100).toFixed(1)}%`,
   );
   console.log(
-    `${idleMinutes} idle minutes: ${((await contender.workflows?.()) ?? 0) - workflows} workflows; of a core, ${shares.join(', ')}`,
+    `${idleMinutes} idle minutes: ${((await contender.tiphys?.temporal.workflow.count())?.count ?? 0) - workflows} workflows; of a core, ${shares.join(', ')}`,
   );
 }
 

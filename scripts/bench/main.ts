@@ -1,64 +1,45 @@
-// npm run bench [-- --only tiphys,defaults,tuned] [--crds DIR]: the same work for Tiphys and the real Argo CD.
+// npm run bench: the same work for Tiphys and the real Argo CD. The table goes to stdout, and each result to stderr.
+//   --only tiphys,defaults,tuned   --rows plain,mix,far,restart   --scale 0.1
+//   --requests                     also lists each work's requests, by verb and resource
+//   --crds DIR                     CRDs to use in place of Tiphys's own
 import { parseArgs } from 'node:util';
 import { CONTENDERS, type ContenderName } from './contenders.ts';
+import { chosenBy, scaledBy } from './flags.ts';
+import { profileOf, tableOf } from './report.ts';
+import { farRows } from './rows/far.ts';
+import { mixRows } from './rows/mix.ts';
+import { plainRows } from './rows/plain.ts';
+import { restartRows } from './rows/restart.ts';
 import { enterPrivateNetwork, hardware, withTrack } from './session.ts';
-import type { Measurement } from './track.ts';
-import { type Results, runWorks } from './works.ts';
+import type { Result, Rows } from './works.ts';
 
-const TITLES: Readonly<Record<ContenderName, string>> = {
-  tiphys: 'Tiphys',
-  defaults: 'Argo CD, defaults',
-  tuned: 'Argo CD, tuned',
+const UNTUNED: readonly ContenderName[] = ['tiphys', 'defaults'];
+const PARTS: Readonly<Record<string, { rows: Rows; contenders: readonly ContenderName[] }>> = {
+  plain: { rows: plainRows, contenders: CONTENDERS },
+  mix: { rows: mixRows, contenders: CONTENDERS },
+  far: { rows: farRows, contenders: UNTUNED },
+  restart: { rows: restartRows, contenders: UNTUNED },
 };
 
-function printTable(head: readonly string[], rows: readonly (readonly string[])[]): void {
-  for (const row of [head, head.map(() => '---'), ...rows]) console.log(`| ${row.join(' | ')} |`);
-  console.log();
-}
-
-const { values } = parseArgs({ options: { only: { type: 'string' }, crds: { type: 'string' } } });
-const chosen = CONTENDERS.filter((name) => values.only?.split(',').includes(name) ?? true);
-if (chosen.length === 0) throw new Error(`--only takes some of ${CONTENDERS.join(', ')}`);
+const text = { type: 'string' } as const;
+const { values } = parseArgs({
+  options: { only: text, rows: text, scale: text, crds: text, requests: { type: 'boolean', default: false } },
+});
+const chosen = chosenBy('only', values.only, CONTENDERS);
+const parts = chosenBy('rows', values.rows, Object.keys(PARTS));
+const scaled = scaledBy(values.scale);
 await enterPrivateNetwork();
 
-const figure = (value: number): string => value.toFixed(value < 1 ? 2 : 1);
-const describe = ({ seconds, cpuSeconds, requests }: Measurement): string =>
-  `${figure(seconds)} s, ${figure(cpuSeconds)} CPU s, ${requests} requests`;
-const results = new Map<ContenderName, Results>();
-for (const name of chosen) {
-  const report = (work: string, result: Measurement): void =>
-    console.error(`${TITLES[name]}: ${work}: ${describe(result)}`);
-  results.set(name, await withTrack(name, values.crds, (track) => runWorks(track, report)));
+const results = new Map<string, Partial<Record<ContenderName, Result>>>();
+try {
+  for (const { rows, contenders } of parts.map((part) => PARTS[part]!))
+    for (const name of chosen.filter((each) => contenders.includes(each))) {
+      const record = (work: string, result: Result): void => {
+        results.set(work, { ...results.get(work), [name]: result });
+        console.error(profileOf(name, work, result, values.requests));
+      };
+      await withTrack(name, values.crds, (track) => rows({ track, scaled, record }));
+    }
+} finally {
+  console.log(`${tableOf(results, chosen)}\n\n${hardware()}`);
 }
-
-const rivals = chosen.filter((name) => name !== 'tiphys' && results.has('tiphys'));
-const works = [...(results.get(chosen[0]!)?.works.keys() ?? [])];
-const rows = works.map((work) => {
-  const of = (name: ContenderName): Measurement => results.get(name)!.works.get(work)!;
-  return [
-    work,
-    ...chosen.map((name) => describe(of(name))),
-    ...rivals.map((name) => `${figure(of(name).seconds / of('tiphys').seconds)}×`),
-  ];
-});
-const memory = chosen.map((name) => {
-  const parts = Object.entries(results.get(name)!.memory);
-  const total = parts.reduce((sum, [, mib]) => sum + mib, 0);
-  return `${Math.round(total)} MiB (${parts.map(([part, mib]) => `${part} ${Math.round(mib)}`).join(', ')})`;
-});
-const head = [
-  'Work',
-  ...chosen.map((name) => TITLES[name]),
-  ...rivals.map((name) => `Speed against ${name}`),
-];
-printTable(head, [...rows, ['Peak memory at 100 apps', ...memory, ...rivals.map(() => '')]]);
-
-const shares = ({ cpuByProcess }: Measurement): string =>
-  Object.entries(cpuByProcess)
-    .map(([part, seconds]) => `${part} ${figure(seconds)}`)
-    .join(', ');
-printTable(
-  ['CPU seconds', ...chosen.map((name) => TITLES[name])],
-  works.map((work) => [work, ...chosen.map((name) => shares(results.get(name)!.works.get(work)!))]),
-);
-console.log(hardware());

@@ -1,4 +1,5 @@
 // The repository's files. Each app has a folder of its own name.
+import type { KubeObject } from '../../src/model/object.ts';
 import type { Files } from '../../test/support/git.ts';
 import { configMap, deployment, job } from '../../test/support/objects.ts';
 
@@ -6,41 +7,44 @@ export function namesOf(prefix: string, count: number): string[] {
   return Array.from({ length: count }, (_, index) => `${prefix}-${index}`);
 }
 
-/** Ten ConfigMaps for each app, spread over `waves`. */
-export function configMapApps(names: readonly string[], value: string, waves = 1): Files {
-  const metadata = (index: number) =>
+/** An app's ten ConfigMaps, spread over `waves`. */
+export function configMapsOf(app: string, value: string, waves = 1): KubeObject[] {
+  const metadata = (index: number): Record<string, unknown> =>
     waves > 1 ? { annotations: { 'argocd.argoproj.io/sync-wave': String(index % waves) } } : {};
-  return Object.fromEntries(
-    names.map((app) => [
-      `${app}/all.yaml`,
-      namesOf(app, 10).map((name, index) => configMap(name, { value }, metadata(index))),
-    ]),
-  );
+  return namesOf(app, 10).map((name, index) => configMap(name, { value }, metadata(index)));
 }
 
-function workload(name: string): object[] {
+export function configMapApps(names: readonly string[], value: string, waves = 1): Files {
+  return Object.fromEntries(names.map((app) => [`${app}/all.yaml`, configMapsOf(app, value, waves)]));
+}
+
+function workload(name: string, image: string): object[] {
   const service = {
     apiVersion: 'v1',
     kind: 'Service',
     metadata: { name },
     spec: { selector: { app: name }, ports: [{ port: 80 }] },
   };
-  const hook = job(`${name}-migrate`, {}, { annotations: { 'argocd.argoproj.io/hook': 'PreSync' } });
-  return [configMap(name, { level: 'info' }), service, deployment(name, { replicas: 2 }), hook];
+  const hook = job(`${name}-migrate`, { image }, { annotations: { 'argocd.argoproj.io/hook': 'PreSync' } });
+  return [configMap(name, { level: 'info' }), service, deployment(name, { replicas: 2, image }), hook];
 }
 
-/** A Deployment, a Service, a ConfigMap and a PreSync Job for each app; by Helm and by Kustomize in turn. */
-export function mixedApps(names: readonly string[]): Files {
+/**
+ * A Deployment, a Service, a ConfigMap and a PreSync Job for each app; by Helm and by Kustomize in turn. A new image
+ * tag runs the Job again and rolls the Deployment.
+ */
+export function mixedApps(names: readonly string[], tag: string): Files {
   const helm = (name: string): Files => ({
     [`${name}/Chart.yaml`]: { apiVersion: 'v2', name, version: '1.0.0' },
-    [`${name}/templates/all.yaml`]: workload('{{ .Release.Name }}'),
+    [`${name}/values.yaml`]: { tag },
+    [`${name}/templates/all.yaml`]: workload('{{ .Release.Name }}', 'example/app:{{ .Values.tag }}'),
   });
   const kustomize = (name: string): Files => ({
     [`${name}/kustomization.yaml`]: {
       resources: ['all.yaml'],
-      images: [{ name: 'example/app', newTag: '2' }],
+      images: [{ name: 'example/app', newTag: tag }],
     },
-    [`${name}/all.yaml`]: workload(name),
+    [`${name}/all.yaml`]: workload(name, 'example/app'),
   });
   return Object.assign(
     {},

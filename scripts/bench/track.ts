@@ -1,5 +1,4 @@
 import { EventEmitter, once } from 'node:events';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { eachOf } from '../../src/engine/destination/live.ts';
 import { asApplication } from '../../src/state/applications.ts';
 import { Kind } from '../../src/kube/kinds.ts';
@@ -10,27 +9,16 @@ import { hasOperation } from '../../src/model/target.ts';
 import { mirror } from '../../src/kube/mirror.ts';
 import { applicationManifest } from '../../test/support/app.ts';
 import { type Contender, NAMESPACE, TARGET } from './contenders.ts';
-import { cpuSeconds } from './usage.ts';
+import { type Measurement, measure } from './measure.ts';
 
 const LONGEST_WORK_MS = 1_200_000;
-const QUIET = { forMs: 500, cpuSeconds: 0.04, mostTries: 40 };
-
-export interface Measurement {
-  readonly seconds: number;
-  /** Of the contender's processes, until they are quiet again. The API server's is not in it. */
-  readonly cpuSeconds: number;
-  /** The same by process, and the API server's beside them. */
-  readonly cpuByProcess: Readonly<Record<string, number>>;
-  /** All that the API server answered in that time, less the benchmark's own requests. */
-  readonly requests: number;
-}
 
 /** Gives a contender work as a user would, through the API server, and sees it done through a watch. */
 export interface Track {
   readonly contender: Contender;
   readonly client: KubeClient;
   readonly apps: ReadonlyMap<string, Application>;
-  create(names: readonly string[], repoURL: string): Promise<void>;
+  create(names: readonly string[], repoURL: string, server?: string): Promise<void>;
   annotate(names: readonly string[]): Promise<void>;
   remove(names: readonly string[]): Promise<void>;
   /** Checks again at each change of an Application, or after `changed`. */
@@ -52,31 +40,6 @@ export async function openTrack(contender: Contender, signal: AbortSignal): Prom
   });
   await listed;
   const refTo = (name: string) => ({ ...Kind.application, namespace: NAMESPACE, name });
-  const cpu = (): number => Object.values(contender.processes).reduce((sum, pid) => sum + cpuSeconds(pid), 0);
-
-  async function usage() {
-    const metrics = String(await client.request('GET', '/metrics'));
-    const counts = [...metrics.matchAll(/^apiserver_request_total{.*resource="[^"].*} (\S+)$/gm)];
-    const byProcess: Record<string, number> = {
-      ...Object.fromEntries(
-        Object.entries(contender.processes).map(([name, pid]) => [name, cpuSeconds(pid)]),
-      ),
-      'API server': Number(/^process_cpu_seconds_total (\S+)$/m.exec(metrics)?.[1]),
-    };
-    const requests = counts.reduce((sum, [, count]) => sum + Number(count), 0) - ownRequests;
-    return { requests, byProcess, cpu: cpu() };
-  }
-
-  async function quiet(): Promise<void> {
-    for (
-      let tries = 0, before = -Infinity;
-      cpu() - before > QUIET.cpuSeconds && tries < QUIET.mostTries;
-      tries++
-    ) {
-      before = cpu();
-      await sleep(QUIET.forMs);
-    }
-  }
 
   async function until(holds: () => boolean): Promise<void> {
     const limit = AbortSignal.timeout(LONGEST_WORK_MS);
@@ -89,10 +52,10 @@ export async function openTrack(contender: Contender, signal: AbortSignal): Prom
     apps: items,
     until,
     changed,
-    async create(names, url) {
+    async create(names, url, server = IN_CLUSTER.server) {
       const syncPolicy = { automated: { prune: true, selfHeal: true }, syncOptions: contender.syncOptions };
       const metadata = { namespace: NAMESPACE, finalizers: [Finalizer.resources] };
-      const spec = { destination: { server: IN_CLUSTER.server, namespace: TARGET } };
+      const spec = { destination: { server, namespace: TARGET } };
       await eachOf(names, (name) =>
         client.create(applicationManifest({ name, repo: { url }, path: name, syncPolicy, metadata, spec })),
       );
@@ -119,22 +82,6 @@ export async function openTrack(contender: Contender, signal: AbortSignal): Prom
           );
         }),
       ),
-    async measure(work) {
-      const before = { ...(await usage()), at: performance.now() };
-      await work();
-      const seconds = (performance.now() - before.at) / 1000;
-      await quiet();
-      const after = await usage();
-      const used = Object.entries(after.byProcess).map(([name, now]) => [
-        name,
-        now - before.byProcess[name]!,
-      ]);
-      return {
-        seconds,
-        cpuSeconds: after.cpu - before.cpu,
-        cpuByProcess: Object.fromEntries(used),
-        requests: after.requests - before.requests,
-      };
-    },
+    measure: (work) => measure(contender, () => ownRequests, work),
   };
 }

@@ -17,3 +17,13 @@ export function peakMiB(pid: number): number {
 export function residentMiB(pid: number): number {
   return Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024;
 }
+
+/** The running child of this process that has this name, of which Linux keeps 15 characters. */
+export function childNamed(name: string): number {
+  const children = readFileSync(`/proc/self/task/${process.pid}/children`, 'utf8').trim().split(' ');
+  const found = children.find(
+    (pid) => readFileSync(`/proc/${pid}/comm`, 'utf8').trim() === name.slice(0, 15),
+  );
+  if (found === undefined) throw new Error(`no child process is named ${name}`);
+  return Number(found);
+}
