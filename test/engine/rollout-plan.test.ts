@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { progressOf, withProgress } from '../../src/state/progress.ts';
+import { stateConditions, stateOf } from '../../src/engine/rollout/rules/state.ts';
 import { targetDigest } from '../../src/engine/sync/rules/start-operation.ts';
 import { stepFor } from '../support/applicationset.ts';
 import { World } from './rollout-world.ts';
@@ -21,6 +22,35 @@ test('steps go out in order, and an app that no step selects is left alone', () 
   expect(world.started).toEqual(['dev@1', 'qa@1', 'prod-1@1', 'prod-2@1']);
   expect(world.state.phase).toBe('Complete');
   expect(world.set.status.applicationStatus[1]).toMatchObject({ application: 'lab', step: '-1' });
+});
+
+describe('the stored state', () => {
+  const stored = (...conditions) => stateOf({ status: { conditions } });
+
+  test('is read back whatever the message says', () => {
+    const message = 'dev failed [step 9, target a, release b, run c]';
+    const state = { phase: 'Failed', step: 1, message, target: 't', release: 'r', run: 'n' } as const;
+    expect(stored(...stateConditions(state))).toEqual(state);
+    const [, forPeople, record] = stateConditions(state);
+    expect(forPeople.message).toBe(message);
+    for (const edited of ['', 'null', '{"target":1}'])
+      expect(stored(forPeople, { ...record, message: edited })).toBeUndefined();
+  });
+
+  test('of release 0.1.0 goes on in the same run, and is written anew', () => {
+    const world = deployed();
+    world.settle();
+    const before = world.state;
+    const { phase, message, step, target, release, run } = before;
+    const marks = `step ${step}, target ${target}, release ${release}, run ${run}`;
+    world.set.status.conditions = [
+      { type: 'RolloutState', status: 'True', reason: phase, message: `${message} [${marks}]` },
+    ];
+    expect(world.state).toEqual(before);
+    world.runOn();
+    expect(world.state).toMatchObject({ phase: 'Complete', run });
+    expect(world.set.status.conditions.map(({ type }) => type)).toContain('RolloutRecord');
+  });
 });
 
 test('dev goes first even when only prod has noticed the commit', () => {

@@ -1,8 +1,11 @@
+import { z } from 'zod';
 import type { ApplicationSet, SetCondition } from '../../../model/applicationset.ts';
+import { rolloutOfFormat1 } from '../../migration/rules/rollout.ts';
 
 const PROGRESSING = 'RolloutProgressing';
-const STATE = 'RolloutState';
-export const ROLLOUT_CONDITIONS: readonly string[] = [PROGRESSING, STATE];
+export const ROLLOUT_STATE = 'RolloutState';
+export const ROLLOUT_RECORD = 'RolloutRecord';
+export const ROLLOUT_CONDITIONS: readonly string[] = [PROGRESSING, ROLLOUT_STATE, ROLLOUT_RECORD];
 
 const PHASES = [
   'Progressing',
@@ -32,11 +35,18 @@ export interface RolloutState extends RolloutIdentity {
   readonly message: string;
 }
 
-const STORED = /^(.*) \[(?:step (\d+), )?target (\w+), release (\w+), run (\w+)\]$/s;
+export type StoredRollout = Omit<RolloutState, 'phase'>;
+
+const recordSchema = z.object({
+  step: z.number().optional(),
+  target: z.string(),
+  release: z.string(),
+  run: z.string(),
+});
 
 /**
- * The state is a condition's reason and message: Argo CD's CRD would drop a field of our own, and an
- * annotation could not change in one write with `applicationStatus`.
+ * The state is in conditions: Argo CD's CRD would drop a field of our own, and an annotation could not change in
+ * one write with `applicationStatus`. `RolloutState` is for people, and `RolloutRecord` holds the rest as JSON.
  */
 export function stateConditions({
   phase,
@@ -46,7 +56,6 @@ export function stateConditions({
   release,
   run,
 }: RolloutState): SetCondition[] {
-  const marks = `${step === undefined ? '' : `step ${step}, `}target ${target}, release ${release}, run ${run}`;
   const status = phase === 'Complete' ? 'False' : 'True';
   const argo =
     phase === 'Complete'
@@ -54,15 +63,31 @@ export function stateConditions({
       : { reason: 'ApplicationSetModified', message: `ApplicationSet is performing rollout of step ${step}` };
   return [
     { type: PROGRESSING, status, ...argo },
-    { type: STATE, status, reason: phase, message: `${message} [${marks}]` },
+    { type: ROLLOUT_STATE, status, reason: phase, message },
+    {
+      type: ROLLOUT_RECORD,
+      status,
+      reason: 'Recorded',
+      message: JSON.stringify({ step, target, release, run }),
+    },
   ];
 }
 
+function readRecord(text: string, message: string): StoredRollout | undefined {
+  try {
+    return { ...recordSchema.parse(JSON.parse(text)), message };
+  } catch {
+    return undefined;
+  }
+}
+
+/** Undefined if there is none that can be read; a new run then starts from step 1. */
 export function stateOf(set: Pick<ApplicationSet, 'status'>): RolloutState | undefined {
-  const stored = set.status?.conditions?.find(({ type }) => type === STATE);
-  const phase = PHASES.find((known) => known === stored?.reason);
-  const parts = STORED.exec(stored?.message ?? '');
-  if (phase === undefined || parts === null) return undefined;
-  const [, message = '', step, target = '', release = '', run = ''] = parts;
-  return { phase, message, target, release, run, ...(step === undefined ? {} : { step: Number(step) }) };
+  const [state, record] = [ROLLOUT_STATE, ROLLOUT_RECORD].map((wanted) =>
+    set.status?.conditions?.find(({ type }) => type === wanted),
+  );
+  const phase = PHASES.find((known) => known === state?.reason);
+  if (state === undefined || phase === undefined) return undefined;
+  const stored = record ? readRecord(record.message, state.message) : rolloutOfFormat1(state.message);
+  return stored && { phase, ...stored };
 }

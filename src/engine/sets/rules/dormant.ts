@@ -1,4 +1,5 @@
 import type { ApplicationSet, SetCondition } from '../../../model/applicationset.ts';
+import { ROLLOUT_STATE } from '../../rollout/rules/state.ts';
 
 export const DORMANT_ROLLOUT = 'RolloutDormant';
 
@@ -11,7 +12,7 @@ export type EffectiveSet = ApplicationSet & { readonly dormant?: true };
  */
 export function effectiveSet(set: ApplicationSet, progressiveSyncs = true): EffectiveSet {
   const { strategy, ...spec } = set.spec;
-  const hasRolledOut = set.status?.conditions?.some(({ type }) => type === 'RolloutState');
+  const hasRolledOut = set.status?.conditions?.some(({ type }) => type === ROLLOUT_STATE);
   if (
     progressiveSyncs ||
     hasRolledOut ||
