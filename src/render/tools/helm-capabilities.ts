@@ -9,12 +9,12 @@ import { chartFiles } from './helm-files.ts';
 export async function requireKnownApis(
   { request, source }: Context,
   folder: { readonly root: string; readonly dir: string },
-  more: () => readonly string[] = () => [],
+  more: readonly string[] = [],
 ): Promise<void> {
   const { unknownApis = [] } = request;
   if (unknownApis.length === 0) return;
   const files = await chartFiles(folder.root, folder.dir, () => true);
-  const texts = [...files.map(({ content }) => content), ...more(), JSON.stringify(source)];
+  const texts = [...files.map(({ content }) => content), ...more, JSON.stringify(source)];
   const mentions = (word: string): boolean => texts.some((text) => text.includes(word));
   const needed = unknownApis.find((api) => mentions(splitApiVersion(api).group));
   if (needed !== undefined && (mentions('APIVersions') || mentions('API_VERSIONS')))

@@ -1,9 +1,10 @@
 import { InputError } from '../../messages/errors.ts';
 import { decodeText } from '../../yaml/read.ts';
 import type { Context } from './context.ts';
-import { chartFiles } from './helm-files.ts';
+import { type ChartFile, chartFiles } from './helm-files.ts';
 
 export const SCHEMA_FILE = 'values.schema.json';
+const BESIDE_SCHEMA = /(?:^|\/)(?:(?:Chart|requirements|values)\.yaml|\.helmignore)$/;
 const REFERENCES = new Set(['$ref', '$dynamicRef', '$recursiveRef', '$schema']);
 /** A place in the same file, or one of the drafts that are built into Helm. */
 const NEEDS_NO_LOADING =
@@ -65,18 +66,22 @@ export function withoutOutsideReferences(schema: string): string {
   return JSON.stringify(loosened(JSON.parse(schema), 'schema'));
 }
 
+/** What decides a chart's values, and whether they are valid. */
+export function filesAboutValues(root: string, dir: string): Promise<ChartFile[]> {
+  return chartFiles(root, dir, (path) => path.endsWith(SCHEMA_FILE) || BESIDE_SCHEMA.test(path));
+}
+
 /**
  * Helm follows a schema's references to any URL or file, so it must not read a schema that has one. Such a chart
  * gets a warning, and is not refused: public charts often refer to Kubernetes' own schemas.
  */
-export async function mayValidateValues(
+export function mayValidateValues(
   { warn }: Pick<Context, 'warn'>,
-  root: string,
-  dir: string,
+  aboutValues: readonly ChartFile[],
   consequence: string,
-): Promise<boolean> {
+): boolean {
   let contained = true;
-  for (const { name, content } of await chartFiles(root, dir, (path) => path.endsWith(SCHEMA_FILE))) {
+  for (const { name, content } of aboutValues.filter((file) => file.name.endsWith(SCHEMA_FILE))) {
     const references = outsideReferences(decodeText(content));
     if (references.some((reference) => LEAVES_THE_CHART.test(reference)))
       throw new InputError(`${name} refers to a file outside the chart, which is not allowed`);

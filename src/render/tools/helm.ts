@@ -14,7 +14,7 @@ import { requireKnownApis } from './helm-capabilities.ts';
 import { helmComplaint } from './helm-complaint.ts';
 import { dependenciesOf, withDependencies } from './helm-dependencies.ts';
 import { writeSchemaChart } from './helm-schema-chart.ts';
-import { mayValidateValues } from './helm-schemas.ts';
+import { filesAboutValues, mayValidateValues } from './helm-schemas.ts';
 import { parameterFileOf, type ValuesFile, valuesFilesOf } from './helm-values.ts';
 
 const OUTPUT = "helm's output";
@@ -35,19 +35,18 @@ export async function renderHelm(context: Context): Promise<KubeObject[]> {
     ...files.map(({ path }) => `--values=${csv(path)}`),
     ...parameters.flags,
   ];
+  const allFiles = [...files, ...parameters.files];
+  const texts = allFiles.map(({ text }) => text());
   const helm = await job.options.findProgram('helm');
   const run = (cwd: string, ...more: string[]): Promise<Outcome> =>
     job.compute(helm, ['template', '.', ...flags, ...more], { cwd, subject, env: GO_TUNING });
   const template = async (cwd: string, within: string): Promise<Outcome> => {
-    if (!source.helm?.apiVersions?.length)
-      await requireKnownApis(context, { root: within, dir: cwd }, () =>
-        [...files, ...parameters.files].map(({ text }) => text()),
-      );
+    if (!source.helm?.apiVersions?.length) await requireKnownApis(context, { root: within, dir: cwd }, texts);
     if (source.helm?.skipSchemaValidation) return run(cwd, SKIP_VALIDATION);
-    if (await mayValidateValues(context, within, cwd, 'values are checked only against the rest'))
-      return run(cwd);
+    const aboutValues = await filesAboutValues(within, cwd);
+    if (mayValidateValues(context, aboutValues, 'values are checked only against the rest')) return run(cwd);
     const schemaChart = job.scratch();
-    await writeSchemaChart(within, cwd, schemaChart);
+    await writeSchemaChart(aboutValues, schemaChart);
     const verdict = await run(schemaChart);
     return verdict.ok ? run(cwd, SKIP_VALIDATION) : verdict;
   };
@@ -59,17 +58,16 @@ export async function renderHelm(context: Context): Promise<KubeObject[]> {
     unpacked = built.unpacked;
     outcome = await template(built.copy, built.copy);
   }
-  const texts = [...files, ...parameters.files].map(({ text }) => text());
   job.varies ||=
     [...texts, ...parameters.flags].some(callsVaryingFunction) ||
     chartVaries(root, dir) ||
     unpacked.some((folder) => chartVaries(folder, folder));
-  if (outcome.ok) context.request.onHelmOutput?.(outcome.stdout.toString(), source);
-  if (outcome.ok) return manifestsOfOutput(outcome.stdout.toString());
-  const complaint = helmComplaint(context, outcome.stderr, {
-    files: [...files, ...parameters.files],
-    unpacked,
-  });
+  if (outcome.ok) {
+    const output = outcome.stdout.toString();
+    context.request.onHelmOutput?.(output, source);
+    return manifestsOfOutput(output);
+  }
+  const complaint = helmComplaint(context, outcome.stderr, { files: allFiles, unpacked });
   throw new InputError(`${subject}: ${complaint || outcome.ending}`);
 }
 

@@ -11,7 +11,7 @@ import { nameIn } from '../paths.ts';
 import { GO_TUNING, variablesForPlugins } from '../system/environment.ts';
 import type { Context } from './context.ts';
 import { requireKnownApis } from './helm-capabilities.ts';
-import { mayValidateValues } from './helm-schemas.ts';
+import { filesAboutValues, mayValidateValues } from './helm-schemas.ts';
 import { kustomizeComplaint } from './kustomize-complaint.ts';
 import { editCommands, setFields } from './kustomize-edits.ts';
 import { Stage } from './kustomize-stage.ts';
@@ -110,7 +110,8 @@ async function helmSettings(
   const { job, source, request } = context;
   const staged = { root: stage.folder, dir: stage.folder };
   if (!source.kustomize?.apiVersions?.length) await requireKnownApis(context, staged);
-  const validates = await mayValidateValues(context, staged.root, staged.dir, 'the values are not validated');
+  const aboutValues = await filesAboutValues(staged.root, staged.dir);
+  const validates = mayValidateValues(context, aboutValues, 'the values are not validated');
   const guard = join(stage.folder, 'helm');
   writeFileSync(guard, HELM_GUARD, { mode: 0o700 });
   const kubeVersion = plainKubeVersion(source.kustomize?.kubeVersion || request.kubeVersion);
