@@ -14,13 +14,13 @@ const MAPPING_AS_KEY = '[object Object]';
 export function expand(
   root: unknown,
   budget: Budget,
-  fail: (reason: string, path: FieldPath) => never,
+  fail: (reason: string, path: FieldPath, isPastLimit?: boolean) => never,
 ): unknown {
   const path: PropertyKey[] = [];
 
   function spend(cost: number): void {
     budget.left -= cost;
-    if (budget.left < 0) fail('aliases make the file too large', []);
+    if (budget.left < 0) fail('aliases make the file too large', [], true);
   }
 
   function child(key: PropertyKey, value: unknown): unknown {
@@ -37,7 +37,7 @@ export function expand(
     if (typeof value === 'number' && !Number.isFinite(value))
       fail('.inf and .nan are not valid in Kubernetes (quote the value)', path);
     if (typeof value !== 'object' || value === null) return value;
-    if (path.length >= NESTING_LIMIT) fail(`nested more than ${NESTING_LIMIT} levels deep`, []);
+    if (path.length >= NESTING_LIMIT) fail(`nested more than ${NESTING_LIMIT} levels deep`, [], true);
     if (Array.isArray(value)) return value.map((item, index) => child(index, item));
     const result: Record<string, unknown> = {};
     for (const [key, item] of Object.entries(value)) {

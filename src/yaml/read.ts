@@ -14,6 +14,9 @@ export interface YamlDocument {
   readonly line: number;
 }
 
+/** The text is past a limit, or is not in an encoding that is read. It may be good YAML all the same. */
+export class UnreadableTextError extends InputError {}
+
 export const SIZE_LIMIT = 100 * 2 ** 20;
 /** How many values aliases may add to a file. Sixteen characters of text count as one. */
 const ALIAS_LIMIT = 1_000_000;
@@ -35,8 +38,9 @@ export function* eachDocument(text: string, fileName: string): Generator<YamlDoc
   const budget = { left: clean.length + ALIAS_LIMIT };
   for (const { value, line } of readJsonStream(clean, fileName) ?? readYamlStream(clean, fileName)) {
     if (value === null || value === undefined) continue;
-    const expanded = expand(value, budget, (reason, path) => {
-      throw new InputError(`${fileName}:${locatorOf(clean)(line, path)}: ${reason}`);
+    const expanded = expand(value, budget, (reason, path, isPastLimit) => {
+      const Fault = isPastLimit ? UnreadableTextError : InputError;
+      throw new Fault(`${fileName}:${locatorOf(clean)(line, path)}: ${reason}`);
     });
     yield { line, value: expanded };
   }
@@ -84,7 +88,10 @@ function parse(chunk: Chunk, fileName: string, options: LoadOptions): unknown[] 
       .slice(-2)
       .join('');
     const hint = near.includes('\u00A0') ? ' (a no-break space is here or on the line before)' : '';
-    throw new InputError(`${fileName}:${chunk.line + Math.min(before, last)}: ${reasonOf(error)}${hint}`);
+    const Fault = /^(?:nesting exceeded|null byte)|non-printable/.test(error.reason)
+      ? UnreadableTextError
+      : InputError;
+    throw new Fault(`${fileName}:${chunk.line + Math.min(before, last)}: ${reasonOf(error)}${hint}`);
   }
 }
 

@@ -67,16 +67,19 @@ test.each([
   expect(error).toBeInstanceOf(InputError);
 });
 
-test('a file that is neither YAML nor a manifest is skipped with a warning', async () => {
-  const { names, warnings } = await workingTree({
-    'app/a.yaml': configMap('a'),
-    'app/t.yaml': '{% if x %}',
-  }).render();
-  expect([names, warnings]).toEqual([
-    ['a'],
-    [{ type: 'SkippedFileWarning', message: expect.stringContaining('app/t.yaml') }],
-  ]);
-});
+test.each(['app/t.yaml', 'app/aliases.yaml'])(
+  '%s, neither YAML nor a manifest, is skipped with a warning',
+  async (path) => {
+    const { names, warnings } = await workingTree({
+      'app/a.yaml': configMap('a'),
+      [path]: '{% if x %}',
+    }).render();
+    expect([names, warnings]).toEqual([
+      ['a'],
+      [{ type: 'SkippedFileWarning', message: expect.stringContaining(path) }],
+    ]);
+  },
+);
 
 test('links are followed inside the repository only', async () => {
   const { dir, render } = workingTree({

@@ -3,7 +3,7 @@ import { setImmediate } from 'node:timers/promises';
 import { InputError, messageOf } from '../../messages/errors.ts';
 import { globProblem, matchGlob } from '../../formats/glob.ts';
 import type { KubeObject } from '../../model/object.ts';
-import type { YamlDocument } from '../../yaml/read.ts';
+import { UnreadableTextError, type YamlDocument } from '../../yaml/read.ts';
 import { describeBytes, LIMITS } from '../limits.ts';
 import { OversizedDocumentError } from '../../yaml/size.ts';
 import { looksLikeManifest, manifestsOf, readInSlices, SLICE_MS } from '../manifests.ts';
@@ -13,7 +13,6 @@ import type { Context } from './context.ts';
 const MANIFEST_FILE = /\.(?:yaml|yml|json|jsonnet)$/;
 const SKIP_MARKER = '+argocd:skip-file-rendering';
 const MANIFEST_KEY = /\b(?:apiVersion|kind|metadata)["']?\s*:/;
-const PAST_A_LIMIT = /aliases|nested more than|null byte|non-printable/;
 const LFS_POINTER = 'version https://git-lfs.github.com/spec/';
 
 export async function renderDirectory(context: Context): Promise<KubeObject[]> {
@@ -68,7 +67,7 @@ async function manifestsOfFile({ warn }: Context, text: string, name: string): P
   } catch (error) {
     const mayBeData =
       error instanceof OversizedDocumentError ||
-      !(name.endsWith('.json') || PAST_A_LIMIT.test(messageOf(error)));
+      !(name.endsWith('.json') || error instanceof UnreadableTextError);
     if (!mayBeData || MANIFEST_KEY.test(text)) throw error;
     warn('SkippedFileWarning', `${messageOf(error)}; skipped, as it has no apiVersion, kind or metadata`);
     return [];
