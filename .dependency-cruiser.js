@@ -31,7 +31,7 @@ const MAY_IMPORT = {
   engine: BELOW_ENGINE,
   activities: ENGINE,
   workflows: ['messages', 'model'],
-  offline: ENGINE,
+  offline: [...ENGINE, 'argocd'],
   argocd: ENGINE,
   install: [...BASE, 'kube', 'state', 'argocd'],
   worker: [...ENGINE, 'activities', 'argocd'],

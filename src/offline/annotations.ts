@@ -1,7 +1,7 @@
 import { relative } from 'node:path';
 import { digestOf } from '../formats/digest.ts';
 import type { Need } from '../messages/needs.ts';
-import { checkoutRoot, realPath } from './git.ts';
+import { checkoutRoot, resolvedPath } from './git.ts';
 import { describeProblem, type Problem } from './problem.ts';
 
 /** A problem as `validate` prints it. */
@@ -34,7 +34,7 @@ export function asLine({ severity, file, line, message }: Finding): string {
 /** At the line that is at fault, in a file named from the repository's root, as the hosts want it. */
 function annotationOf(problem: Problem): Finding {
   const finding = findingOf({ ...problem, where: problem.cause ?? problem.where });
-  const path = finding.file && realPath(finding.file);
+  const path = finding.file && resolvedPath(finding.file);
   return path ? { ...finding, file: relative(checkoutRoot(path) ?? '.', path) } : finding;
 }
 

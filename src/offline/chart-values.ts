@@ -1,3 +1,4 @@
+import { PARAMETERS_MAP } from '../argocd/parameters/table.ts';
 import { fieldAt, isRecord, listAt, textAt } from '../formats/fields.ts';
 import { Label } from '../model/names.ts';
 import type { FieldPath } from '../yaml/expand.ts';
@@ -45,7 +46,7 @@ function asTexts(map: unknown): Record<string, unknown> {
   );
 }
 
-/** The `argocd-cm` and the cluster Secrets that Argo CD's Helm chart makes of a values document, if this is one. */
+/** The two ConfigMaps and the cluster Secrets that Argo CD's Helm chart makes of a values document, if this is one. */
 export function objectsOfChartValues({ value, origin }: Found): Found[] {
   const { values, at } = candidatesIn(value).find(isOfArgoChart) ?? {};
   if (at === undefined) return [];
@@ -62,6 +63,11 @@ export function objectsOfChartValues({ value, origin }: Found): Found[] {
     : Object.entries(isRecord(given) ? given : {});
   return [
     made(['configs', 'cm'], { kind: 'ConfigMap', metadata: { name: 'argocd-cm' }, data }),
+    made(['configs', 'params'], {
+      kind: 'ConfigMap',
+      metadata: { name: PARAMETERS_MAP },
+      data: asTexts(fieldAt(values, 'configs', 'params')),
+    }),
     ...clusters.map(([name, cluster]) =>
       made(['configs', 'clusterCredentials'], {
         kind: 'Secret',

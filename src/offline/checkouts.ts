@@ -3,7 +3,7 @@ import { isAbsolute } from 'node:path';
 import { InputError } from '../messages/errors.ts';
 import { normalizeRepoUrl } from '../formats/repo-url.ts';
 import { isInside } from '../render/paths.ts';
-import { checkoutRoot, type LocalGit, realPath } from './git.ts';
+import { checkoutRoot, type LocalGit, resolvedPath } from './git.ts';
 
 /** A folder that stands in for a repository. */
 export interface Checkout {
@@ -22,14 +22,14 @@ export interface Checkout {
 /** The same for every way to reach a repository: `git@host:org/repo.git` and `https://host/org/repo`. */
 export function repositoryKey(url: string): string {
   const path = url.replace(/^file:\/\//, '');
-  if (isAbsolute(path)) return realPath(path).replace(/\/\.git$/, '');
+  if (isAbsolute(path)) return resolvedPath(path).replace(/\/\.git$/, '');
   return normalizeRepoUrl(url)
     .replace(/^[a-z+]+:\/\//, '')
     .replace(/^[^/]*@/, '');
 }
 
 export function folderAt(path: string, flag: string): string {
-  if (statSync(path, { throwIfNoEntry: false })?.isDirectory() === true) return realPath(path);
+  if (statSync(path, { throwIfNoEntry: false })?.isDirectory() === true) return resolvedPath(path);
   throw new InputError(`${flag}: ${path} is not a folder`);
 }
 
@@ -47,7 +47,7 @@ export function parseMapping(text: string): Checkout {
 /** Outside Git, a folder is its own repository, or the current folder is if that holds it. */
 function plainRoot(path: string): string | undefined {
   if (statSync(path, { throwIfNoEntry: false })?.isDirectory() !== true) return undefined;
-  return isInside(realPath('.'), realPath(path)) ? realPath('.') : realPath(path);
+  return isInside(resolvedPath('.'), resolvedPath(path)) ? resolvedPath('.') : resolvedPath(path);
 }
 
 /** The checkouts that hold these paths, each under its own path and the URLs of its remotes. */

@@ -4,9 +4,10 @@ import { parseSettings } from '../state/settings/parse.ts';
 import type { Settings } from '../model/settings.ts';
 import { objectsOfChartValues } from './chart-values.ts';
 import { type Found, type Input, readInputs } from './files.ts';
+import { type FileParameters, readParameters } from './parameters.ts';
 import { failOnErrors } from './problem.ts';
 
-/** The flags that stand for keys of `argocd-cm`. They win over the file. */
+/** The flags that stand for keys of Argo CD's ConfigMaps. They win over the file. */
 export interface SettingFlags {
   readonly trackingMethod?: string;
   readonly appLabelKey?: string;
@@ -15,10 +16,12 @@ export interface SettingFlags {
   readonly helmValuesFileSchemes?: string;
   readonly disableTool?: readonly string[];
   readonly namespace?: string;
+  readonly newGitFileGlobbing?: boolean;
 }
 
 export interface Config {
   readonly settings: Settings;
+  readonly parameters: FileParameters;
   /** Whether Kustomize's build options were given at all, and are not just the default. */
   readonly knowsBuildOptions: boolean;
   /** The controller's. */
@@ -92,5 +95,6 @@ export function readConfig(inputs: readonly Input[], flags: SettingFlags): Confi
   const own = fieldAt(maps.at(-1)?.value, 'metadata', 'namespace');
   const namespace = flags.namespace || (typeof own === 'string' && own) || 'argocd';
   const knowsBuildOptions = maps.length > 0 || flags.kustomizeBuildOptions !== undefined;
-  return { settings: parseSettings(data), knowsBuildOptions, namespace, found };
+  const parameters = readParameters(found, flags.newGitFileGlobbing);
+  return { settings: parseSettings(data), parameters, knowsBuildOptions, namespace, found };
 }

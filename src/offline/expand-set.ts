@@ -16,15 +16,16 @@ export interface Expanded {
 }
 
 function generatorRenderer(workspace: Workspace): GeneratorSources['renderer'] {
-  const { renderer } = workspace;
+  const { renderer, parameters } = workspace;
   const localDirs = new Set<string>();
   // A local tree goes by its folder, since a working tree has no commit of its own.
   return {
     async resolveRevision(source, access, signal) {
       const tree = await workspace.treeOf(source);
       if (tree === undefined) return renderer.resolveRevision(source, access, signal);
-      localDirs.add(tree.dir);
-      return tree.dir;
+      const dir = parameters.generators.skipSubmodules ? workspace.withoutSubmodules(tree.dir) : tree.dir;
+      localDirs.add(dir);
+      return dir;
     },
     withCheckout: (request, use) =>
       localDirs.has(request.commit) ? use(request.commit) : renderer.withCheckout(request, use),
@@ -34,6 +35,7 @@ function generatorRenderer(workspace: Workspace): GeneratorSources['renderer'] {
 
 function generatorSources(workspace: Workspace): GeneratorSources {
   const { cluster } = workspace;
+  const { skipSubmodules, hiddenDirectories, newGitFileGlobbing } = workspace.parameters.generators;
   return {
     clusterSecrets: () => cluster.secrets('cluster'),
     readSecret: (name, namespace) => cluster.find('Secret', name, namespace),
@@ -51,9 +53,10 @@ function generatorSources(workspace: Workspace): GeneratorSources {
         .filter((object) => object.apiVersion === apiVersion && (!name || object.metadata.name === name));
     },
     renderer: generatorRenderer(workspace),
-    access: (project) => cluster.access(project),
+    access: (project) => ({ ...cluster.access(project), skipSubmodules }),
     offline: workspace.flags.offline,
-    newGitFileGlobbing: workspace.flags.newGitFileGlobbing,
+    hiddenDirectories,
+    newGitFileGlobbing,
   };
 }
 

@@ -6,7 +6,7 @@ import { isRecord } from '../formats/fields.ts';
 import type { FieldPath } from '../yaml/expand.ts';
 import { locatorOf } from '../yaml/locate.ts';
 import { decodeText, readDocuments, SIZE_LIMIT } from '../yaml/read.ts';
-import { realPath } from './git.ts';
+import { resolvedPath } from './git.ts';
 import { OUTPUT_MARK } from './output-dir.ts';
 import { type Origin, type Problem, problemOf } from './problem.ts';
 
@@ -73,7 +73,7 @@ export function readInputs(inputs: readonly Input[]): Scan {
       const reason = REASONS[(error as NodeJS.ErrnoException).code ?? ''];
       const problem = problemOf(reason === undefined ? error : `${input.shown}: ${reason}`);
       scan.problems.push(problem);
-      scan.broken.set(realPath(input.path), problem);
+      scan.broken.set(resolvedPath(input.path), problem);
     }
   }
 
@@ -116,7 +116,7 @@ function readObjects(input: Input, named: boolean, scan: Scan): Found[] {
     const objects = readDocuments(text, name).flatMap(({ value, line }) =>
       objectsIn(value, [], (field) => `${name}:${field.length === 0 ? line : lineOf(line, field)}`),
     );
-    const metIn = named ? undefined : realPath(path);
+    const metIn = named ? undefined : resolvedPath(path);
     return objects.map((object) => ({ ...object, metIn }));
   } catch (error) {
     if (named || DEFINES.test(text)) throw error;

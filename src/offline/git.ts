@@ -97,14 +97,16 @@ export function createLocalGit(findProgram: FindProgram): LocalGit {
 }
 
 /** An absolute path with links resolved, as far as it exists. */
-export function realPath(path: string): string {
+export function resolvedPath(path: string): string {
   const full = resolve(path);
-  return existsSync(full) ? realpathSync(full) : join(realPath(dirname(full)), relative(dirname(full), full));
+  return existsSync(full)
+    ? realpathSync(full)
+    : join(resolvedPath(dirname(full)), relative(dirname(full), full));
 }
 
 /** The top folder of the Git checkout that holds a path. */
 export function checkoutRoot(path: string): string | undefined {
-  for (let folder = realPath(path); ; folder = dirname(folder)) {
+  for (let folder = resolvedPath(path); ; folder = dirname(folder)) {
     if (existsSync(join(folder, '.git'))) return folder;
     if (folder === dirname(folder)) return undefined;
   }

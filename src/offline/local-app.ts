@@ -5,7 +5,7 @@ import type { Source } from '../model/source.ts';
 import { hasMultipleSources, sourcesOf } from '../model/target.ts';
 import { isInside } from '../render/paths.ts';
 import { type Checkout, folderAt, repositoryKey } from './checkouts.ts';
-import { checkoutRoot, realPath } from './git.ts';
+import { checkoutRoot, resolvedPath } from './git.ts';
 import { type Defined, failOnErrors } from './problem.ts';
 import { isNamed, unknownApp } from './select.ts';
 import { surveyApps } from './survey.ts';
@@ -49,7 +49,7 @@ export async function pickApp(
 }
 
 function rootAround(local: string): string {
-  return checkoutRoot(local) ?? (isInside(realPath('.'), local) ? realPath('.') : local);
+  return checkoutRoot(local) ?? (isInside(resolvedPath('.'), local) ? resolvedPath('.') : local);
 }
 
 /** The repository's root, and the way from there to `--local`. */

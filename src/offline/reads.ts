@@ -6,7 +6,7 @@ import { InputPaths } from '../render/inputs/paths.ts';
 import { statsOf } from '../render/paths.ts';
 import type { SourceInputs } from '../render/types.ts';
 import type { Input } from './files.ts';
-import { realPath } from './git.ts';
+import { resolvedPath } from './git.ts';
 import { requestFor } from './request.ts';
 import type { WorkingTree } from './trees.ts';
 import type { Workspace } from './workspace.ts';
@@ -35,7 +35,7 @@ export async function readsOf(workspace: Workspace, app: Application): Promise<R
 
 /** A file of a working tree, named as the user would from the current folder. */
 export function fileIn({ dir, shownAs }: WorkingTree, path: string): Input {
-  return { path: join(dir, path), shown: relative(realPath('.'), join(shownAs, path)) };
+  return { path: join(dir, path), shown: relative(resolvedPath('.'), join(shownAs, path)) };
 }
 
 /** The files that are there. Where the inputs are unknown, all in the source's folder. */
@@ -45,7 +45,7 @@ export function filesOf(reads: readonly Reads[]): Input[] {
     const files = (inputs === 'unknown' ? [`${source.path ?? '.'}/`] : inputs).flatMap((entry) => {
       const path = join(tree.dir, entry.replace(/\*$/, ''));
       if (/[/*]$/.test(entry)) return paths.folder(path.replace(/\/$/, ''), { deep: entry.endsWith('/') });
-      return statsOf(paths.file(path) && realPath(path))?.isFile() ? [path] : [];
+      return statsOf(paths.file(path) && resolvedPath(path))?.isFile() ? [path] : [];
     });
     return [...new Set(files)].map((file) => fileIn(tree, relative(tree.dir, file)));
   });

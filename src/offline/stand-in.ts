@@ -23,7 +23,7 @@ export interface StandIn {
   access(project: string): RepositoryAccess;
 }
 
-export function createStandIn(home: string): StandIn {
+export function createStandIn(home: string, skipSubmodules?: boolean): StandIn {
   const shelves = new Map<string, Map<string, KubeObject>>();
   const projects = new Map<string, Project[]>();
   let clusters: ClusterInfo[] | undefined;
@@ -71,6 +71,7 @@ export function createStandIn(home: string): StandIn {
       knownHosts: dataOf('argocd-ssh-known-hosts-cm'),
       certificates: dataOf('argocd-tls-certs-cm'),
       gpgKeys: dataOf('argocd-gpg-keys-cm'),
+      skipSubmodules,
     }),
   };
 }

@@ -5,6 +5,7 @@ import { highestIn } from '../formats/versions.ts';
 import { isExactVersion, mayBeRange } from '../render/revision-kinds.ts';
 import { type Checkout, repositoryKey } from './checkouts.ts';
 import { checkoutRoot, type LocalGit } from './git.ts';
+import { withEmptySubmodules } from './submodules.ts';
 
 /** The files of a source. */
 export interface Tree {
@@ -27,6 +28,8 @@ export interface TreeFinder {
   readonly workingTreeOf: (source: Source) => Promise<WorkingTree | undefined>;
   /** A source's files on this machine; undefined if they must be fetched. */
   readonly treeOf: (source: Source) => Promise<Tree | undefined>;
+  /** The folder of a tree, as a worker that skips submodules has it. */
+  readonly withoutSubmodules: (dir: string) => string;
   /** For the renderer: the folder that `treeOf` has found, or with no revision the checkout itself. */
   readonly localCheckout: (repoURL: string, targetRevision?: string) => string | undefined;
 }
@@ -78,6 +81,7 @@ export function createTreeFinder(
   const places = new Map<string, Promise<Place>>();
   const exports = new Map<string, Promise<Tree | undefined>>();
   const dirs = new Map<string, string>();
+  const emptied = new Map<string, string>();
   const keyOf = ({ repoURL, targetRevision = '' }: Source): string => `${repoURL} ${targetRevision}`;
   const checkoutOf: TreeFinder['checkoutOf'] = ({ repoURL, chart }) =>
     chart ? undefined : byKey.get(repositoryKey(repoURL));
@@ -116,6 +120,7 @@ export function createTreeFinder(
         ((await workingTreeOf(source)) ?? once(exports, keyOf(source), () => exported(checkout, source)))
       );
     },
+    withoutSubmodules: (dir) => once(emptied, dir, () => withEmptySubmodules(dir, scratch)),
     localCheckout: (repoURL, targetRevision) =>
       targetRevision === undefined
         ? byKey.get(repositoryKey(repoURL))?.dir

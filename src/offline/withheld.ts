@@ -1,9 +1,9 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isTouched } from '../render/inputs/paths.ts';
 import { realPath, statsOf } from '../render/paths.ts';
-import { textOf } from './find/argo-text.ts';
 import { filesOf, type Reads } from './reads.ts';
+import { submodulesOf } from './submodules.ts';
 
 const GIT_CRYPT = '\0GITCRYPT\0';
 
@@ -15,16 +15,9 @@ function isEncrypted(path: string): boolean {
 }
 
 function absentSubmodule({ source, tree, inputs }: Reads): string | undefined {
-  const isEmpty = (dir: string): boolean =>
-    !statsOf(realPath(dir))?.isDirectory() || readdirSync(dir).length === 0;
-  return Array.from(
-    textOf(join(tree.dir, '.gitmodules')).matchAll(/^\s*path\s*=\s*(.*\S)/gm),
-    ([, path = '']) => path,
-  ).find(
-    (path) =>
-      isTouched(inputs === 'unknown' ? [join(source.path ?? '.', '/')] : inputs, [path]) &&
-      isEmpty(join(tree.dir, path)),
-  );
+  const read = inputs === 'unknown' ? [join(source.path ?? '.', '/')] : inputs;
+  return submodulesOf(tree.dir).find(({ path, isCheckedOut }) => !isCheckedOut && isTouched(read, [path]))
+    ?.path;
 }
 
 /** What an app reads that the repository has and this checkout does not, if anything. It explains a failure. */

@@ -11,7 +11,7 @@ import { type Checkout, checkoutsAround, parseMapping } from './checkouts.ts';
 import { type Config, readConfig, type SettingFlags } from './config.ts';
 import { type Found, type Input, readInputs, type Scan, STDIN } from './files.ts';
 import type { Builders } from './find/builders.ts';
-import { createLocalGit, type LocalGit, realPath } from './git.ts';
+import { createLocalGit, type LocalGit, resolvedPath } from './git.ts';
 import { type Inventory, takeInventory } from './inventory.ts';
 import { failOnErrors } from './problem.ts';
 import { createStandIn, type StandIn } from './stand-in.ts';
@@ -27,7 +27,6 @@ export interface OfflineFlags extends SettingFlags {
   readonly kubeVersion?: string;
   readonly apiVersions?: readonly string[];
   readonly parallel?: number;
-  readonly newGitFileGlobbing?: boolean;
   /** Keeps Helm values and manifest text out of errors. */
   readonly discreet?: boolean;
 }
@@ -100,7 +99,7 @@ export async function workingView(
 export function sourceReader(
   machine: Machine,
   checkouts: readonly Checkout[],
-): Pick<Workspace, 'renderer' | 'checkouts' | 'checkoutOf' | 'treeOf' | 'workingTreeOf'> {
+): Pick<Workspace, 'renderer' | 'checkouts' | Exclude<keyof TreeFinder, 'localCheckout'>> {
   const { flags, cacheDir, findProgram } = machine;
   const { localCheckout, ...trees } = createTreeFinder(checkouts, machine.git, machine.scratch);
   const { offline, pluginDir, discreet } = flags;
@@ -112,6 +111,7 @@ export function sourceReader(
     discreet,
     userGitLogin: true,
     localCheckout,
+    withoutSubmodules: trees.withoutSubmodules,
     pluginDir: pluginDir && resolve(pluginDir),
   });
   return { renderer, checkouts, ...trees };
@@ -144,10 +144,10 @@ export async function openWorkspace(machine: Machine, view: View, given?: Files)
   const raw = files.scan.found.filter((item) => !isTakenIn(item, files.ingredients));
   const inventory = await takeInventory(raw, config.namespace);
   inventory.problems.unshift(...files.scan.problems);
-  const cluster = createStandIn(config.namespace);
+  const cluster = createStandIn(config.namespace, config.parameters.skipSubmodules);
   cluster.add(configured);
   cluster.add(inventory);
-  const folders = view.inputs.map(({ path }) => realPath(path));
+  const folders = view.inputs.map(({ path }) => resolvedPath(path));
   return {
     ...machine,
     ...sourceReader(machine, view.checkouts),

@@ -24,8 +24,13 @@ export function locationOf(job: Job, source: Source): Location {
     };
   }
   const workingTree = workingTreeOf(job, repoURL, targetRevision ?? '');
-  if (workingTree !== undefined)
-    return { resolve: () => headOf(job, workingTree), open: () => Promise.resolve(workingTree) };
+  if (workingTree !== undefined) {
+    const emptied = job.caller.access.skipSubmodules ? job.options.withoutSubmodules : undefined;
+    return {
+      resolve: () => headOf(job, workingTree),
+      open: () => Promise.resolve(emptied?.(workingTree) ?? workingTree),
+    };
+  }
   const repository = openRepository(repoURL, job.caller.access);
   if (repository.url.startsWith('oci://')) {
     const oci = import('./remote/oci.ts');

@@ -80,6 +80,8 @@ export interface RendererOptions {
   readonly pluginDir?: string;
   /** A working tree to read in place of a repository, uncommitted edits included. A remote base gives no revision. */
   readonly localCheckout?: (repoURL: string, targetRevision?: string) => string | undefined;
+  /** What is read in place of such a folder where submodules are skipped. Without it, the folder as it is. */
+  readonly withoutSubmodules?: (dir: string) => string;
   readonly offline?: boolean;
   /** Runs no plugin, of Argo CD's or of Kustomize's, and no program that the settings name. */
   readonly withoutPlugins?: boolean;

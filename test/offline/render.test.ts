@@ -257,3 +257,36 @@ test('the offline commands load neither Temporal nor a Kubernetes client', async
     expect({ line, ...(await guarded(`${line} --offline`)) }).toMatchObject({ code: 0 });
   expect((await guarded('app list')).stderr).toContain('loaded ');
 });
+
+test('the parameters for hidden directories and submodules count, as they do for a worker', async () => {
+  const generator = {
+    git: { repoURL: URL, revision: 'HEAD', directories: [{ path: 'apps/*' }, { path: 'apps/lib/*' }] },
+  };
+  const parameters = (data: object) => configMap('argocd-cmd-params-cm', data);
+  const repo = await checkout({
+    'set.yaml': appSet('set', generator, app('app{{path.basenameNormalized}}', { path: 'all' })),
+    'whole.yaml': app('whole', { path: 'apps', directory: { recurse: true } }),
+    'apps/.hidden/a.yaml': configMap('hidden'),
+    'apps/lib/inner/a.yaml': configMap('lent'),
+    '.gitmodules': '[submodule "lib"]\n\tpath = apps/lib\n\turl = ../lib\n',
+    'sets.yaml': parameters({
+      'reposerver.include.hidden.directories': 'true',
+      'applicationsetcontroller.enable.git.submodule': 'false',
+    }),
+    'values.yaml': { configs: { params: { 'reposerver.enable.git.submodule': false } } },
+    'bad.yaml': parameters({ 'reposerver.enable.git.submodule': 'no' }),
+  });
+  const names = async (...args: string[]) => namesOf((await repo.run('render', ...args)).stdout).toSorted();
+  const [usualApps, apps, usualObjects, objects, bad] = await Promise.all([
+    names('set.yaml', '--applications', '--config=values.yaml'),
+    names('set.yaml', '--applications', '--config=sets.yaml'),
+    names('whole.yaml', '--config=sets.yaml'),
+    names('whole.yaml', '--config=values.yaml'),
+    repo.run('render', 'whole.yaml', '--config=bad.yaml'),
+  ]);
+  expect(usualApps).toEqual(['appinner', 'applib']);
+  expect(apps).toEqual(['apphidden', 'applib']);
+  expect(usualObjects).toEqual(['hidden', 'lent']);
+  expect(objects).toEqual(['hidden']);
+  expect(bad.stderr).toMatch(/bad.yaml:\d+: argocd-cmd-params-cm: \S+submodule: "no" must be true or false/);
+});

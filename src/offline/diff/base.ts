@@ -4,7 +4,7 @@ import { InputError } from '../../messages/errors.ts';
 import { isInside } from '../../render/paths.ts';
 import type { Checkout } from '../checkouts.ts';
 import { type Input, STDIN } from '../files.ts';
-import { checkoutRoot, realPath } from '../git.ts';
+import { checkoutRoot, resolvedPath } from '../git.ts';
 import { type Files, type Machine, openWorkspace, readFiles, type View } from '../workspace.ts';
 import type { Change } from './apps.ts';
 import type { Edits } from './reach.ts';
@@ -38,7 +38,7 @@ async function baseView(machine: Machine, head: View, ref: string): Promise<Base
   ]);
 
   const atBase = (path: string): string =>
-    isInside(root, realPath(path)) ? join(exported, relative(root, realPath(path))) : path;
+    isInside(root, resolvedPath(path)) ? join(exported, relative(root, resolvedPath(path))) : path;
   const moved = ({ path, shown }: Input): Input => ({ path: atBase(path), shown });
   const exists = ({ path }: Input): boolean => existsSync(path);
   const movedCheckout = (checkout: Checkout): Checkout => {

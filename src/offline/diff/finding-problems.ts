@@ -1,7 +1,7 @@
 import { relative } from 'node:path';
 import { canonicalJson } from '../../formats/json.ts';
 import { findingOf } from '../annotations.ts';
-import { realPath } from '../git.ts';
+import { resolvedPath } from '../git.ts';
 import type { Problem } from '../problem.ts';
 import type { Survey } from '../survey.ts';
 import { blame, identityOf } from './blame.ts';
@@ -25,7 +25,7 @@ export async function findingProblems(
     for (const problem of problems) ofSets.set(problem, isReached);
   }
   const isInEditedFile = (problem: Problem): boolean =>
-    edits.files.includes(relative(edits.root, realPath(findingOf(problem).file ?? '.')));
+    edits.files.includes(relative(edits.root, resolvedPath(findingOf(problem).file ?? '.')));
   const mayHide = (problem: Problem): boolean =>
     ofSets.get(problem) ?? (problem.need === undefined ? isInEditedFile(problem) : edits.files.length > 0);
   const olds = new Set(problemsIn(base).map(identityOf));

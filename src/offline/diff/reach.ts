@@ -36,7 +36,12 @@ export interface Reach {
 
 export function createReach(workspaces: Sides<Workspace>, edits: Edits): Reach {
   const { base, head } = workspaces;
-  const hasSameSettings = isDeepStrictEqual([base.settings, base.namespace], [head.settings, head.namespace]);
+  const settingsOf = (side: Workspace): unknown => [
+    side.settings,
+    side.namespace,
+    side.parameters.skipSubmodules,
+  ];
+  const hasSameSettings = isDeepStrictEqual(settingsOf(base), settingsOf(head));
   const editsIn = (dir: string): string[] =>
     edits.files
       .map((file) => relative(dir, join(edits.root, file)))

@@ -5,7 +5,7 @@ import { InputPaths } from '../../render/inputs/paths.ts';
 import { isInside } from '../../render/paths.ts';
 import type { Checkout } from '../checkouts.ts';
 import type { Input, Scan } from '../files.ts';
-import { realPath } from '../git.ts';
+import { resolvedPath } from '../git.ts';
 import { mayDefineApps, textOf } from './argo-text.ts';
 
 /** A kustomization or a chart that makes apps, sets or projects. */
@@ -68,13 +68,13 @@ export function findBuilders({ kustomizations, charts }: Scan, checkouts: readon
   const found: (Omit<Builder, 'isPart'> & { readonly dir: string })[] = [];
 
   for (const folder of [...kustomizations, ...charts]) {
-    const dir = realPath(folder.path);
+    const dir = resolvedPath(folder.path);
     const checkout = checkouts.find((each) => isInside(each.dir, dir));
     if (checkout === undefined) continue;
     const place = { folder, dir, repoURL: checkout.url, path: relative(checkout.dir, dir) || '.' };
     if (charts.includes(folder)) {
       for (const [, path = ''] of textOf(join(dir, 'Chart.yaml')).matchAll(/file:\/\/([^\s"']+)/g))
-        parts.add(realPath(join(dir, path)));
+        parts.add(resolvedPath(join(dir, path)));
       const paths = new InputPaths(checkout.dir);
       const isLibrary = /^type:\s*["']?library/m.test(textOf(join(dir, 'Chart.yaml')));
       const isTemplate = (file: string): boolean =>
