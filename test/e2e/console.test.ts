@@ -142,6 +142,32 @@ test('a sync does what was shown, and nothing if that has changed; a deletion wa
   expect(await app.live('ConfigMap', 'old')).toBeUndefined();
 });
 
+test("a refresh finds a new commit, and an app's deletion waits for its confirmation", async () => {
+  const guarded = configMap('guarded', {}, argo('sync-options', 'Delete=confirm'));
+  const repo = await createRepo({ 'guarded.yaml': guarded });
+  const metadata = { finalizers: ['resources-finalizer.argocd.argoproj.io'] };
+  const app = await world.createApp({ repo, metadata });
+  await app.untilHealthy();
+  const { shows, click, dialog, why } = await visit(ui.at(pathOf(app)));
+  const revision = await repo.commit({ 'new.yaml': configMap('new') });
+  await click('Refresh');
+  await shows('it deploys a new revision at once, and deletes what has left the source', dialog);
+  await dialog.getByLabel(/^Render afresh/).check();
+  await click('Refresh', dialog);
+  await shows('Refresh requested');
+  await shows(`Synced and Healthy at ${revision.slice(0, 7)}.`, why);
+
+  await app.delete();
+  await shows('Someone must confirm the deletion of ConfigMap guarded.', why);
+  await click('Confirm the deletion…');
+  await shows("Lets the app's deletion delete what it holds back", dialog);
+  await shows(/ConfigMap \S+\/guarded/, dialog);
+  expect(await app.live('ConfigMap', 'guarded')).toBeDefined();
+  await click('Delete', dialog);
+  await app.untilGone();
+  expect(await app.live('ConfigMap', 'guarded')).toBeUndefined();
+});
+
 test('a commit that was pushed after the preview is not deployed', async () => {
   const { repo, app } = await manual({ 'a.yaml': configMap('a') });
   const [shown, request] = [await repo.head(), { action: 'sync', prune: true }];
