@@ -62,25 +62,28 @@ test('dev goes first when only prod is refreshed after a commit, and a worker ki
   );
 });
 
-test('a failed smoke test stops the rollout, and the next commit starts again from step 1', async () => {
-  const smokeTest = (outcome?) => ({
-    'test.yaml': job('smoke', { outcome }, { annotations: { 'argocd.argoproj.io/hook': 'PostSync' } }),
-  });
-  const repo = await createRepo({ ...release('1'), ...smokeTest('fail') });
-  const appSpec = { syncPolicy: { syncOptions: ['CreateNamespace=true'], retry: { limit: 0 } } };
-  const set = await createSet(world, { repo, ids: ENVS, spec: { strategy }, appSpec });
-  const broken = await repo.head();
-  await set.untilPhase('Failed', broken);
+test.concurrent(
+  'a failed smoke test stops the rollout, and the next commit starts again from step 1',
+  async () => {
+    const smokeTest = (outcome?) => ({
+      'test.yaml': job('smoke', { outcome }, { annotations: { 'argocd.argoproj.io/hook': 'PostSync' } }),
+    });
+    const repo = await createRepo({ ...release('1'), ...smokeTest('fail') });
+    const appSpec = { syncPolicy: { syncOptions: ['CreateNamespace=true'], retry: { limit: 0 } } };
+    const set = await createSet(world, { repo, ids: ENVS, spec: { strategy }, appSpec });
+    const broken = await repo.head();
+    await set.untilPhase('Failed', broken);
 
-  const mended = await repo.commit(smokeTest());
-  await set.app('qa').refresh();
-  const watched = await rollout('status', set.name, '--watch', '--revision', mended, '--timeout', '120');
-  expect([watched.code, watched.stderr]).toEqual([0, '']);
-  expect(watched.stdout).toContain('✔ Step 3  env In (prod)  [1/1 Healthy, maxUpdate 1]');
-  expect([syncsOf(set, broken), syncsOf(set, mended)]).toEqual([['dev'], ENVS]);
-});
+    const mended = await repo.commit(smokeTest());
+    await set.app('qa').refresh();
+    const watched = await rollout('status', set.name, '--watch', '--revision', mended, '--timeout', '120');
+    expect([watched.code, watched.stderr]).toEqual([0, '']);
+    expect(watched.stdout).toContain('✔ Step 3  env In (prod)  [1/1 Healthy, maxUpdate 1]');
+    expect([syncsOf(set, broken), syncsOf(set, mended)]).toEqual([['dev'], ENVS]);
+  },
+);
 
-test('a fix does not wait for the retries of the broken sync', async () => {
+test.concurrent('a fix does not wait for the retries of the broken sync', async () => {
   const repo = await createRepo({ 'release.yaml': configMap('Not_A_Name') });
   const retry = { limit: -1, backoff: { duration: '1h', maxDuration: '1h' } };
   const appSpec = { syncPolicy: { syncOptions: ['CreateNamespace=true'], retry } };
@@ -147,71 +150,77 @@ test('a soak and a gate outlast the worker and the workflow, and an approval is 
   expect(syncsOf(set, second)).toEqual(ENVS);
 });
 
-test('an invalid rollout is reported in exact words and held, and once mended goes on and is deleted in reverse', async () => {
-  const repo = await createRepo(release('1'));
-  const revision = await repo.head();
-  const exists = { matchExpressions: [{ key: 'env', operator: 'Exists' }] };
-  const [dev, qa, prod] = ENVS.map((env) => stepFor(env));
-  const spec = { strategy: { ...rollingSync(dev, exists, prod), deletionOrder: 'Reverse' } };
-  const set = await createSet(world, { repo, ids: ENVS, spec });
-  const reports = async (message) =>
+test.concurrent(
+  'an invalid rollout is reported in exact words and held, and once mended goes on and is deleted in reverse',
+  async () => {
+    const repo = await createRepo(release('1'));
+    const revision = await repo.head();
+    const exists = { matchExpressions: [{ key: 'env', operator: 'Exists' }] };
+    const [dev, qa, prod] = ENVS.map((env) => stepFor(env));
+    const spec = { strategy: { ...rollingSync(dev, exists, prod), deletionOrder: 'Reverse' } };
+    const set = await createSet(world, { repo, ids: ENVS, spec });
+    const reports = async (message) =>
+      expect(
+        await set.untilCondition('InvalidRolloutConfig', 'ApplicationSetInvalidRolloutConfig', message),
+      ).toMatchObject({ status: 'True', message });
+    const setSteps = (...steps) => set.patch({ spec: { strategy: rollingSync(...steps) } });
+
+    await reports(
+      "Step 2 has invalid matchExpression operators: Exists. Supported Operators are 'In' and 'NotIn'",
+    );
+    await set.untilCondition('RolloutState', 'Held', 'operator');
+    await setSteps(dev, stepFor('qa', 'abc'), prod, dev);
+    await reports(`Application '${set.name}-dev' is selected by multiple steps: (1-4)`);
+    await setSteps(dev, stepFor('qa', 'abc'), prod);
+    await reports('Step 2 has an invalid maxUpdate value: abc');
+    await set.untilCondition('RolloutState', 'Held', 'maxUpdate');
+    expect(syncsOf(set, revision)).toEqual(['dev']);
+    await setSteps(dev, stepFor('nobody'), qa, prod);
+    await reports('Steps [2] have no applications matching their criteria');
+    await set.untilPhase('Complete', revision);
+    await setSteps(dev, qa, prod);
     expect(
-      await set.untilCondition('InvalidRolloutConfig', 'ApplicationSetInvalidRolloutConfig', message),
-    ).toMatchObject({ status: 'True', message });
-  const setSteps = (...steps) => set.patch({ spec: { strategy: rollingSync(...steps) } });
+      (await set.untilCondition('InvalidRolloutConfig', 'ApplicationSetValidRolloutConfig')).status,
+    ).toBe('False');
 
-  await reports(
-    "Step 2 has invalid matchExpression operators: Exists. Supported Operators are 'In' and 'NotIn'",
-  );
-  await set.untilCondition('RolloutState', 'Held', 'operator');
-  await setSteps(dev, stepFor('qa', 'abc'), prod, dev);
-  await reports(`Application '${set.name}-dev' is selected by multiple steps: (1-4)`);
-  await setSteps(dev, stepFor('qa', 'abc'), prod);
-  await reports('Step 2 has an invalid maxUpdate value: abc');
-  await set.untilCondition('RolloutState', 'Held', 'maxUpdate');
-  expect(syncsOf(set, revision)).toEqual(['dev']);
-  await setSteps(dev, stepFor('nobody'), qa, prod);
-  await reports('Steps [2] have no applications matching their criteria');
-  await set.untilPhase('Complete', revision);
-  await setSteps(dev, qa, prod);
-  expect((await set.untilCondition('InvalidRolloutConfig', 'ApplicationSetValidRolloutConfig')).status).toBe(
-    'False',
-  );
-
-  await set.delete();
-  await set.untilGone();
-  const events = () => [
-    ...new Set(
-      set.versions.flatMap(({ id, app, gone }) =>
-        gone ? [`${id} gone`] : app.metadata.deletionTimestamp ? [`${id} going`] : [],
+    await set.delete();
+    await set.untilGone();
+    const events = () => [
+      ...new Set(
+        set.versions.flatMap(({ id, app, gone }) =>
+          gone ? [`${id} gone`] : app.metadata.deletionTimestamp ? [`${id} going`] : [],
+        ),
       ),
-    ),
-  ];
-  expect(await world.until('the watch has seen it', events, ({ length }) => length === 6)).toEqual(
-    ENVS.toReversed().flatMap((env) => [`${env} going`, `${env} gone`]),
-  );
-});
+    ];
+    expect(await world.until('the watch has seen it', events, ({ length }) => length === 6)).toEqual(
+      ENVS.toReversed().flatMap((env) => [`${env} going`, `${env} gone`]),
+    );
+  },
+);
 
-test('a commit that changes both a generator’s file and the manifests reaches prod only after dev has its new spec', async () => {
-  const entry = (env, path) => ({ [`envs/${env}.json`]: JSON.stringify({ id: env, env, folder: path }) });
-  const folder = (path, version) => ({ [`${path}/release.yaml`]: configMap('release', { version }) });
-  const repo = await createRepo({
-    ...entry('dev', 'stable'),
-    ...entry('prod', 'stable'),
-    ...folder('stable', '1'),
-  });
-  const generators = [{ git: { repoURL: repo.url, revision: 'HEAD', files: [{ path: 'envs/*.json' }] } }];
-  const appSpec = { source: { repoURL: repo.url, path: '{{folder}}', targetRevision: 'HEAD' } };
-  const set = await createSet(world, { repo, spec: { generators, strategy }, appSpec });
-  await set.untilPhase('Complete', await repo.head());
+test.concurrent(
+  'a commit that changes both a generator’s file and the manifests reaches prod only after dev has its new spec',
+  async () => {
+    const entry = (env, path) => ({ [`envs/${env}.json`]: JSON.stringify({ id: env, env, folder: path }) });
+    const folder = (path, version) => ({ [`${path}/release.yaml`]: configMap('release', { version }) });
+    const repo = await createRepo({
+      ...entry('dev', 'stable'),
+      ...entry('prod', 'stable'),
+      ...folder('stable', '1'),
+    });
+    const generators = [{ git: { repoURL: repo.url, revision: 'HEAD', files: [{ path: 'envs/*.json' }] } }];
+    const appSpec = { source: { repoURL: repo.url, path: '{{folder}}', targetRevision: 'HEAD' } };
+    const set = await createSet(world, { repo, spec: { generators, strategy }, appSpec });
+    await set.untilPhase('Complete', await repo.head());
 
-  const revision = await repo.commit({
-    ...entry('dev', 'next'),
-    ...folder('next', '3'),
-    ...folder('stable', '2'),
-  });
-  await set.app('prod').refresh();
-  await set.untilPhase('Complete', revision);
-  expect(syncsOf(set, revision)).toEqual(['dev', 'prod']);
-  expect((await set.app('dev').live('ConfigMap', 'release')).data).toEqual({ version: '3' });
-});
+    const revision = await repo.commit({
+      ...entry('dev', 'next'),
+      ...folder('next', '3'),
+      ...folder('stable', '2'),
+    });
+    await set.app('prod').refresh();
+    await set.untilPhase('Complete', revision);
+    expect(syncsOf(set, revision)).toEqual(['dev', 'prod']);
+    expect((await set.app('dev').live('ConfigMap', 'release')).data).toEqual({ version: '3' });
+  },
+);

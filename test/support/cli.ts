@@ -33,4 +33,8 @@ export async function output(program: string, args: readonly string[], options?:
 
 /** Runs the built command line. */
 export const tiphys = (args: readonly string[], options?: RunOptions) =>
-  run(process.execPath, [TIPHYS, ...args], options);
+  // With further CAs, which no test needs, Node reads all of its own at each start.
+  run(process.execPath, [TIPHYS, ...args], {
+    ...options,
+    env: { NODE_EXTRA_CA_CERTS: undefined, ...options?.env },
+  });
