@@ -3,7 +3,7 @@ import type { KubeClient } from '../kube/types.ts';
 import type { KubeObject } from '../model/object.ts';
 import { LABELS, WORKER_NAME, WORKER_SELECTOR } from './manifests.ts';
 
-export const NETWORK_POLICY = { group: 'networking.k8s.io', version: 'v1', kind: 'NetworkPolicy' };
+const NETWORK_POLICY = { group: 'networking.k8s.io', version: 'v1', kind: 'NetworkPolicy' };
 
 const selector = z.looseObject({ matchLabels: z.record(z.string(), z.string()).optional() });
 const specSchema = z.object({

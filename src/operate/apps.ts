@@ -4,7 +4,7 @@ import type { KindRef, ObjectRef } from '../kube/types.ts';
 import type { Application } from '../model/application.ts';
 import { InputError } from '../messages/errors.ts';
 import { didYouMean } from '../messages/nearest.ts';
-import type { KubeObject, ObjectMeta } from '../model/object.ts';
+import type { KubeObject, NamespacedName, ObjectMeta } from '../model/object.ts';
 import { matchesSelector, parseSelector } from '../model/selector.ts';
 import { BY_CLI, type Installation } from './installation.ts';
 
@@ -57,13 +57,18 @@ export async function listApps(installation: Installation, filter: AppFilter = {
     .filter((app) => filter.project?.includes(app.spec.project) ?? true);
 }
 
-/** Undefined if there is none. `text` is `NAME` or `NAMESPACE/NAME`. */
-export async function findApp(installation: Installation, text: string): Promise<Application | undefined> {
+/** Reads `NAME` or `NAMESPACE/NAME`. */
+export function parseName(installation: Installation, text: string, of: 'an app' | 'a set'): NamespacedName {
   const [, namespace = installation.appNamespace ?? installation.namespace, name] =
     /^(?:([\w-]+)\/)?(\w[\w.-]*)$/.exec(text) ?? [];
-  if (name === undefined)
-    throw new InputError(`"${text}" is not an app's name: write NAME or NAMESPACE/NAME`);
-  return (await installation.client.get({ ...Kind.application, namespace, name })) as Application | undefined;
+  if (name === undefined) throw new InputError(`"${text}" is not ${of}'s name: write NAME or NAMESPACE/NAME`);
+  return { namespace, name };
+}
+
+/** Undefined if there is none. */
+export async function findApp(installation: Installation, text: string): Promise<Application | undefined> {
+  const id = parseName(installation, text, 'an app');
+  return (await installation.client.get({ ...Kind.application, ...id })) as Application | undefined;
 }
 
 export async function getApp(installation: Installation, text: string): Promise<Application> {

@@ -6,7 +6,7 @@ import { InputError } from '../messages/errors.ts';
 import { didYouMean } from '../messages/nearest.ts';
 import type { Application } from '../model/application.ts';
 import type { ApplicationSet } from '../model/applicationset.ts';
-import { listWherePermitted, shownName } from './apps.ts';
+import { listWherePermitted, parseName, shownName } from './apps.ts';
 import type { Installation } from './installation.ts';
 
 /** Those in the controller's namespace, or in the one of `--app-namespace`. */
@@ -17,9 +17,7 @@ export async function listSets({ client, namespace, appNamespace }: Installation
 
 /** `text` is `NAME` or `NAMESPACE/NAME`. */
 export async function getSet(installation: Installation, text: string): Promise<ApplicationSet> {
-  const [, namespace = installation.appNamespace ?? installation.namespace, name] =
-    /^(?:([\w-]+)\/)?(\w[\w.-]*)$/.exec(text) ?? [];
-  if (name === undefined) throw new InputError(`"${text}" is not a set's name: write NAME or NAMESPACE/NAME`);
+  const { namespace, name } = parseName(installation, text, 'a set');
   const set = await installation.client.get({ ...Kind.applicationSet, namespace, name });
   if (set !== undefined) return set as unknown as ApplicationSet;
   const others = await listWherePermitted(installation, Kind.applicationSet).catch(() => []);

@@ -112,5 +112,3 @@ export async function createSet(world: World, options: SetOptions) {
     },
   };
 }
-
-export type TestSet = Awaited<ReturnType<typeof createSet>>;

@@ -139,8 +139,6 @@ export async function startAggregatedApi(group: string, { versioned = true } = {
   return api;
 }
 
-export type AggregatedApi = Awaited<ReturnType<typeof startAggregatedApi>>;
-
 /** An admission webhook's server. It allows a request unless `decide` gives a text, and fails if that rejects. */
 export async function startWebhook(decide: (request: any) => unknown) {
   const { port, caBundle, close } = await serveTls(async (_, review, response) => {

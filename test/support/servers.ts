@@ -11,8 +11,10 @@ import { findProgram } from './programs.ts';
 /** A new folder that goes when the test run ends. */
 export const temporaryFolder = (label = 'test') => mkdtempSync(join(tmpdir(), `${label}-`));
 
-/** Ours, or those in the folder `TIPHYS_TEST_CRDS`. */
-/** A control plane with the CRDs, for a test that restarts it or needs a second one. The caller stops it. */
+/**
+ * A control plane for a test that restarts it or needs a second one, with our CRDs or those in the folder
+ * `TIPHYS_TEST_CRDS`. The caller stops it.
+ */
 export function privateCluster(options: Partial<ControlPlaneOptions> = {}) {
   const prepare: ControlPlaneOptions['prepare'] = (client) =>
     installCrds(client, process.env['TIPHYS_TEST_CRDS']);

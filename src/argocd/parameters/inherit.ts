@@ -37,22 +37,24 @@ function isDefault({ type }: Parameter, text: string, usual: string): boolean {
   return listOf(text.toLowerCase()).toSorted().join() === listOf(usual).toSorted().join();
 }
 
-/** Each parameter that cannot be read, or that asks for what a worker cannot do. */
+/** Why a parameter cannot be read, or asks for what a worker cannot do. */
+export function parameterProblem(learned: Learned, id: ParameterId): string | undefined {
+  const [parameter, setting] = [PARAMETERS[id], settingOf(learned, id)];
+  if (setting === undefined) return undefined;
+  const { text, origin } = setting;
+  const shown = JSON.stringify(text.slice(0, 80));
+  const fault = faultOf(parameter, text);
+  if (fault !== undefined) return `${origin}: ${shown} ${fault}`;
+  if (id === 'policy' && !POLICIES.some((policy) => policy === text))
+    return `${origin} ${shown} is unknown${didYouMean(text, POLICIES)}`;
+  const { refusal } = parameter;
+  return refusal && !isDefault(parameter, text, refusal.unless)
+    ? `${origin}: ${shown} is not supported (${refusal.reason}): take it out`
+    : undefined;
+}
+
 export function parameterProblems(learned: Learned): string[] {
-  return PARAMETER_IDS.flatMap((id) => {
-    const [parameter, setting] = [PARAMETERS[id], settingOf(learned, id)];
-    if (setting === undefined) return [];
-    const { text, origin } = setting;
-    const shown = JSON.stringify(text.slice(0, 80));
-    const fault = faultOf(parameter, text);
-    if (fault !== undefined) return `${origin}: ${shown} ${fault}`;
-    if (id === 'policy' && !POLICIES.some((policy) => policy === text))
-      return `${origin} ${shown} is unknown${didYouMean(text, POLICIES)}`;
-    const { refusal } = parameter;
-    return refusal && !isDefault(parameter, text, refusal.unless)
-      ? `${origin}: ${shown} is not supported (${refusal.reason}): take it out`
-      : [];
-  });
+  return PARAMETER_IDS.flatMap((id) => parameterProblem(learned, id) ?? []);
 }
 
 export function assertHonoured(learned: Learned): void {

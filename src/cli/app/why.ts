@@ -12,6 +12,7 @@ import type { Installation } from '../../operate/installation.ts';
 import { resourceViews } from '../../operate/resources.ts';
 import { rolloutsOf, setOf } from '../../operate/sets.ts';
 import { ago, isDataFormat, note, print, printData, table } from '../../operate/text.ts';
+import { isUnwell } from '../../operate/tree.ts';
 import { reasonsFromStatus } from '../../operate/why/from-status.ts';
 import { headlineOf } from '../../operate/why/headline.ts';
 import { windowBlock } from '../../operate/sync-window.ts';
@@ -56,11 +57,7 @@ async function why(installation: Installation, text: string, options: Options): 
   const app = await getApp(installation, text);
   const name = shownName(installation, app);
   const [tree, block, { story: workflows, idleQueue }] = await Promise.all([
-    readTree(
-      installation,
-      app,
-      resourceViews(app, false).filter(({ health }) => !['', 'Healthy', 'Missing'].includes(health)),
-    ),
+    readTree(installation, app, resourceViews(app, false).filter(isUnwell)),
     // For an automated app, the controller has raised a condition.
     isAutomated(app) ? undefined : windowBlock(installation, app),
     storyOf(app, options),

@@ -1,4 +1,4 @@
-import { parameterProblems, settingOf } from '../../argocd/parameters/inherit.ts';
+import { parameterProblem, parameterProblems, settingOf } from '../../argocd/parameters/inherit.ts';
 import { learnParameters } from '../../argocd/parameters/learn.ts';
 import { PARAMETER_IDS, PARAMETERS } from '../../argocd/parameters/table.ts';
 import type { Installation } from '../installation.ts';
@@ -14,7 +14,7 @@ export async function checkParameters({ client, namespace }: Installation): Prom
     finding(status, PARAMETERS_SUBJECT, message);
   const honoured = PARAMETER_IDS.flatMap((id) => {
     const setting = PARAMETERS[id].refusal ? undefined : settingOf(learned, id);
-    return setting && !problems.some((problem) => problem.startsWith(setting.origin))
+    return setting && parameterProblem(learned, id) === undefined
       ? [say('ok', `${setting.origin} = ${setting.text} is honoured`)]
       : [];
   });
