@@ -54,8 +54,8 @@ export function createDependencies(options: EngineOptions, parts: EngineParts): 
     home,
     namespace,
     configuration,
-    clusters: createClusterPool(home, configuration, (secret) =>
-      clientFromClusterSecret(secret, { kubeconfig, context }).scoped({ beforeWrite }),
+    clusters: createClusterPool(home, configuration, (secret, commons) =>
+      clientFromClusterSecret(secret, { kubeconfig, context }, commons).scoped({ beforeWrite }),
     ),
     renderer: createRenderer({
       cacheDir,

@@ -185,7 +185,10 @@ export function createClient(endpoint: Endpoint, times: Partial<ClientTimes> = {
   const allTimes = { ...TIMES, ...times };
   const caller = createCaller(endpoint, allTimes);
   // Discovery is shared, so no caller's signal or user applies to it.
-  const discovery = createDiscovery((path, options) => caller.call({ ...read(path), ...options }, {}));
+  const discovery = createDiscovery(
+    (path, options) => caller.call({ ...read(path), ...options }, {}),
+    endpoint.commons,
+  );
   const closing = new AbortController();
   setMaxListeners(0, closing.signal);
   return scopedClient({ id: randomUUID(), caller, discovery, closing, times: allTimes }, {});

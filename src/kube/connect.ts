@@ -2,6 +2,7 @@ import { InputError } from '../messages/errors.ts';
 import type { KubeObject } from '../model/object.ts';
 import { createClient } from './client.ts';
 import { endpointOfClusterSecret } from './cluster-config.ts';
+import type { Commons } from './commons.ts';
 import { endpointOfKubeconfig, podEndpoint } from './kubeconfig.ts';
 import type { KubeClient } from './types.ts';
 
@@ -17,6 +18,7 @@ export function clientFromKubeconfig(path?: string, options: { readonly context?
 export function clientFromClusterSecret(
   secret: KubeObject,
   home?: { readonly kubeconfig?: string; readonly context?: string },
+  commons?: Commons,
 ): KubeClient {
   const endpoint = endpointOfClusterSecret(secret, () => {
     const found = home === undefined ? podEndpoint() : endpointOfKubeconfig(home.kubeconfig, home.context);
@@ -25,5 +27,5 @@ export function clientFromClusterSecret(
       `cluster Secret ${secret.metadata.name} means this pod's cluster, and this is no pod`,
     );
   });
-  return createClient(endpoint);
+  return createClient({ ...endpoint, commons });
 }

@@ -1,14 +1,18 @@
+import { createSecureContext, type SecureContext } from 'node:tls';
 import { isDeepStrictEqual } from 'node:util';
-import type { Cluster } from '@kubernetes/client-node';
-import { type Dispatcher, Pool, ProxyAgent } from 'undici';
-import { hideUrlCredentials, InputError } from '../messages/errors.ts';
+import { Client, type Dispatcher, Pool, ProxyAgent } from 'undici';
+import { hideUrlCredentials, InputError, messageOf } from '../messages/errors.ts';
 import type { Credential } from './credentials.ts';
+import type { Endpoint } from './endpoint.ts';
+import { UnreachableError } from './errors.ts';
 import { proxyFromEnvironment } from './proxy.ts';
 
 /** Reached only while requests are slow: see `createTurns`. */
 const REQUEST_CONNECTIONS = 256;
 /** Under the idle limit of common load balancers. */
 const KEEP_ALIVE_MS = 50_000;
+/** For connections past a cluster's allowance: long enough for the next step of the same work. */
+const SURPLUS_KEEP_ALIVE_MS = 2000;
 
 /** A watch holds its connection for minutes, so watches have a pool of their own, with no limit. */
 export type Lane = 'request' | 'watch';
@@ -26,8 +30,31 @@ function parseUrl(text: string, what: string, schemes: readonly string[]): URL {
   throw new InputError(`${what} "${hideUrlCredentials(whole)}" is not a URL of ${schemes.join(' or ')}`);
 }
 
+/** Without one, each connection parses the certificates again, and keeps its own copy of them. */
+function secureContextOf({ ca, cert, key }: Credential['tls']): SecureContext {
+  try {
+    return createSecureContext({ ca, cert, key });
+  } catch (error) {
+    throw new UnreachableError(`cannot load the cluster's credentials: ${messageOf(error)}`, 'CREDENTIALS');
+  }
+}
+
+/** A pool that keeps only `allowance` of its connections through a pause. It uses the oldest free one first. */
+function thriftyPool(origin: string | URL, options: object, allowance: () => number): Pool {
+  let kept = 0;
+  return new Pool(origin, {
+    ...options,
+    factory(url, own) {
+      if (kept + 1 > allowance()) return new Client(url, { ...own, keepAliveTimeout: SURPLUS_KEEP_ALIVE_MS });
+      kept++;
+      // The pool drops a client that cannot connect.
+      return new Client(url, own).once('connectionError', () => kept--);
+    },
+  });
+}
+
 /** The keep-alive connections to one API server. */
-export function openConnections(cluster: Cluster): Connections {
+export function openConnections({ cluster, commons }: Endpoint): Connections {
   const url = parseUrl(cluster.server, "the cluster's server", ['https', 'http']);
   const proxyUrl = cluster.proxyUrl || proxyFromEnvironment(url);
   const proxy = proxyUrl ? parseUrl(proxyUrl, "the cluster's proxy", ['http', 'https', 'socks5']) : undefined;
@@ -42,9 +69,12 @@ export function openConnections(cluster: Cluster): Connections {
       headersTimeout: 0,
       bodyTimeout: 0,
     };
+    const allowance = (lane === 'request' && commons?.keptConnections) || (() => Infinity);
+    const factory = (origin: string | URL, all: object): Pool => thriftyPool(origin, all, allowance);
+    const connect = url.protocol === 'https:' ? { ...tls, secureContext: secureContextOf(tls) } : {};
     return proxy === undefined
-      ? new Pool(url.origin, { ...options, connect: tls })
-      : new ProxyAgent({ ...options, uri: proxy.href, requestTls: tls });
+      ? factory(url.origin, { ...options, connect })
+      : new ProxyAgent({ ...options, factory, uri: proxy.href, requestTls: connect });
   }
 
   return {
@@ -53,8 +83,8 @@ export function openConnections(cluster: Cluster): Connections {
       if (closed) throw new Error('the client is closed');
       const held = lanes.get(lane);
       if (held !== undefined && isDeepStrictEqual(held.tls, tls)) return held.pool;
-      held?.pool.close().catch(() => undefined);
       const pool = open(lane, tls);
+      held?.pool.close().catch(() => undefined);
       lanes.set(lane, { tls, pool });
       return pool;
     },

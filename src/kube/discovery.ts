@@ -1,5 +1,6 @@
 import { readCapabilities } from './capabilities.ts';
 import type { Fetch } from './catalog.ts';
+import { type Commons, createCommons } from './commons.ts';
 import { isBuiltInGroup, mayBeAggregated } from './registry.ts';
 import { survey, type Survey, type SurveyedVersion } from './survey.ts';
 import type { ApiResource, Capabilities, KindRef } from './types.ts';
@@ -40,14 +41,14 @@ function find(versions: readonly SurveyedVersion[], kind: KindRef): ApiResource 
   return undefined;
 }
 
-export function createDiscovery(fetch: Fetch): Discovery {
+export function createDiscovery(fetch: Fetch, { share }: Commons = createCommons()): Discovery {
   let groups = new Map<string, readonly SurveyedVersion[]>();
   let latest: { readonly at: number; readonly survey: Survey } | undefined;
   let capabilities: { readonly at: number; readonly value: Promise<Capabilities> } | undefined;
   let earlier: Capabilities | undefined;
 
   const refresh = coalesced(async () => {
-    const found = await survey(fetch);
+    const found = await survey(fetch, share);
     latest = { at: Date.now(), survey: found };
     const whole = [...found.catalog].filter(([, versions]) =>
       versions.every(({ state }) => state === 'current'),
@@ -78,7 +79,10 @@ export function createDiscovery(fetch: Fetch): Discovery {
     },
     capabilities() {
       if (capabilities === undefined || Date.now() - capabilities.at > LIFE_MS) {
-        const value = readCapabilities(fetch, refresh(), earlier);
+        const value = readCapabilities(fetch, refresh(), earlier).then((read) => ({
+          ...read,
+          apiVersions: share(read.apiVersions),
+        }));
         capabilities = { at: Date.now(), value };
         value.then(
           (read) => (earlier = read),

@@ -1,4 +1,5 @@
 import type { Cluster, User } from '@kubernetes/client-node';
+import type { Commons } from './commons.ts';
 
 export interface Impersonation {
   readonly user: string;
@@ -15,6 +16,8 @@ export interface Endpoint {
   readonly impersonate?: Impersonation;
   /** The kubeconfig that holds the user. */
   readonly file?: string;
+  /** Where it is one of many. */
+  readonly commons?: Commons;
 }
 
 /** A user whose token someone, such as the kubelet, replaces on disk before it expires. */

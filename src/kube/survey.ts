@@ -7,6 +7,7 @@ import {
   type ServedVersion,
   unavailable,
 } from './catalog.ts';
+import type { Commons } from './commons.ts';
 import { isTransient } from './errors.ts';
 import {
   fetchDefined,
@@ -49,15 +50,27 @@ async function unreadiness(fetch: Fetch): Promise<Error | undefined> {
   );
 }
 
-async function look(fetch: Fetch): Promise<Pick<Survey, 'catalog' | 'registry' | 'doubt'>> {
+type Look = Pick<Survey, 'catalog' | 'registry' | 'doubt'>;
+
+async function look(fetch: Fetch): Promise<Look> {
   const [catalog, registry] = await Promise.all([fetchCatalog(fetch), fetchRegistry(fetch)]);
   if (registry.services && registry.definitions) return { catalog, registry, doubt: undefined };
   const doubt = await unreadiness(fetch);
   return { catalog: doubt ? catalog : await fetchCatalog(fetch), registry, doubt };
 }
 
-export async function survey(fetch: Fetch): Promise<Survey> {
-  const { catalog, registry, doubt } = await look(fetch);
+/** Group by group, since clusters that differ in a few CRDs have all the rest in common. */
+function shared({ catalog, registry, doubt }: Look, share: Commons['share']): Look {
+  const { services, definitions } = registry;
+  return {
+    catalog: new Map([...catalog].map(([group, versions]) => [group, share(versions)])),
+    registry: { services: services && share(services), definitions: definitions && share(definitions) },
+    doubt,
+  };
+}
+
+export async function survey(fetch: Fetch, share: Commons['share']): Promise<Survey> {
+  const { catalog, registry, doubt } = shared(await look(fetch), share);
   const { services = [], definitions = [] } = registry;
 
   async function complete(

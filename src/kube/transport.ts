@@ -38,7 +38,7 @@ export interface Transport {
 }
 
 export function createTransport(endpoint: Endpoint): Transport {
-  const connections = openConnections(endpoint.cluster);
+  const connections = openConnections(endpoint);
   const { origin, pathname, hostname } = connections.url;
   const prefix = pathname.replace(/(?<!\/)\/+$/, '');
   const server = origin + prefix;

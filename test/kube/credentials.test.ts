@@ -117,7 +117,7 @@ test('a broken config names the Secret and quotes nothing', async () => {
     /^cluster Secret far: config: bearerToken(?!.*hunter22)/,
   );
   await expect(userOf(fromSecret({}, { certData: btoa('no'), keyData: btoa('no') }))).rejects.toThrow(
-    'cannot reach',
+    "cannot load the cluster's credentials",
   );
 });
 

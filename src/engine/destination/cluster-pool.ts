@@ -1,4 +1,5 @@
 import { clusterInfoOf } from '../../kube/cluster-secret.ts';
+import { type Commons, createCommons } from '../../kube/commons.ts';
 import type { KubeClient } from '../../kube/types.ts';
 import type { ClusterInfo } from '../../model/cluster.ts';
 import { digestOf } from '../../formats/digest.ts';
@@ -26,9 +27,10 @@ interface Entry {
 export function createClusterPool(
   home: KubeClient,
   configuration: Configuration,
-  connect: (secret: KubeObject) => KubeClient,
+  connect: (secret: KubeObject, commons: Commons) => KubeClient,
 ): ClusterPool {
   const entries = new Map<string, Entry>();
+  const commons = createCommons(() => entries.size);
 
   function forget(name: string): void {
     const client = entries.get(name)?.client;
@@ -53,7 +55,7 @@ export function createClusterPool(
       const credentials = digestOf([server, secretText(secret, 'config')]);
       const kept = entries.get(name);
       if (kept?.credentials !== credentials) forget(name);
-      const client = kept?.credentials === credentials ? kept.client : connect(secret);
+      const client = kept?.credentials === credentials ? kept.client : connect(secret, commons);
       entries.set(name, { client, credentials, version: secret.metadata.resourceVersion });
       return client;
     },
