@@ -4,8 +4,8 @@ import type { KubeObject } from '../model/object.ts';
 export interface MirrorOptions<Value> extends ListOptions {
   /** What to keep of an object; undefined to pass it over. */
   readonly keep: (object: KubeObject) => Value | undefined;
-  /** Also hears of what a list after a gap shows to have changed or gone. */
-  readonly onChange: (before: Value | undefined, after: Value | undefined) => void;
+  /** Also hears of what a list after a gap shows to have changed or gone. `object` is what `after` was made of. */
+  readonly onChange: (before: Value | undefined, after: Value | undefined, object?: KubeObject) => void;
   /** A list is whole: the first, one after a gap, or a poll's. */
   readonly onListed?: () => void;
   /** Called when the watch breaks, not for each failed try; and without an error when it works again. */
@@ -32,11 +32,12 @@ export function mirror<Value>(
   let broken = false;
   const idOf = ({ metadata }: KubeObject): string => `${metadata.namespace ?? ''}/${metadata.name}`;
 
-  function set(id: string, after: Value | undefined): void {
-    const before = items.get(id);
+  function set(id: string, object: KubeObject | undefined): void {
+    const [before, after] = [items.get(id), object && keep(object)];
     if (after === undefined) items.delete(id);
     else items.set(id, after);
-    if (before !== undefined || after !== undefined) onChange(before, after);
+    if (after !== undefined) onChange(before, after, object);
+    else if (before !== undefined) onChange(before, undefined);
   }
 
   function setBroken(error: Error | undefined): void {
@@ -50,7 +51,7 @@ export function mirror<Value>(
       onListStart: () => (unlisted = new Set(items.keys())),
       onObject(object) {
         unlisted.delete(idOf(object));
-        set(idOf(object), keep(object));
+        set(idOf(object), object);
       },
       onDelete: (object) => set(idOf(object), undefined),
       onListEnd() {

@@ -1,7 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
-import { FIELD_MANAGER, IN_CLUSTER, Label } from '../../src/model/names.ts';
+import { Annotation, FIELD_MANAGER, IN_CLUSTER, Label } from '../../src/model/names.ts';
+import { ConditionType } from '../../src/state/conditions.ts';
+import { createSet } from '../support/applicationset.ts';
 import {
   type App,
   type AppOptions,
@@ -247,11 +249,11 @@ test('a refresh reads the cluster Secrets at most once', async () => {
     .then((reads) => expect(reads).toHaveLength(1));
 });
 
-test('two shards each watch and serve only their own cluster', async ({ onTestFinished }) => {
+test('two shards each hold, watch and serve only their own part', async ({ onTestFinished }) => {
   const split = await startWorld({ worker: false });
   onTestFinished(() => split.close());
   const clusters = [await newCluster(), await newCluster()];
-  const apps = [];
+  const apps: App[] = [];
   for (const [shard, { name, server, token }] of clusters.entries()) {
     // The provider runs in the worker, and its token tells the relay which worker asks.
     const script = `echo '{"kind":"ExecCredential","status":{"token":"'$WHO'"}}'`;
@@ -276,7 +278,42 @@ test('two shards each watch and serve only their own cluster', async ({ onTestFi
     new Set(['Bearer w1 asks', 'Bearer w1 watches']),
   ]);
 
+  async function untilHeld(...shares: App[][]) {
+    const held = split.workers.map((worker) => async () => {
+      const metrics = await (await fetch(`${await worker.url()}/metrics`)).text();
+      return [...metrics.matchAll(/^argocd_app_info{.*?\bname="(.*?)"/gm)].map(([, name]) => name!);
+    });
+    for (const [shard, share] of shares.entries()) {
+      const names = share.map(({ name }) => name).toSorted();
+      const isShare = (found: string[]) => found.toSorted().join() === names.join();
+      await split.until(`shard ${shard} holds ${names.join()}`, held[shard]!, isShare);
+    }
+  }
+  await untilHeld([apps[0]!], [apps[1]!]);
+
+  // Shard 0 serves the set and the dependent, and hears of their app on shard 1.
+  const destination = { name: clusters[1]!.name, namespace: await far.createNamespace() };
+  const set = await createSet(split, { repo, ids: ['base'], appSpec: { destination, syncPolicy: {} } });
+  const base = set.app('base');
+  const metadata = { annotations: { [Annotation.dependsOn]: base.name } };
+  await base.until('is compared', ({ status }) => status?.sync?.status === 'OutOfSync');
+  const dependent = await appOn({ name: clusters[0]!.name }, { metadata }, split);
+  await dependent.untilCondition(ConditionType.waitingForDependency);
+  await base.sync();
+  await dependent.untilHealthy();
+  await split.until(
+    'the set shows its app as Synced',
+    set.get,
+    ({ status }) => status?.resources?.[0]?.status === 'Synced',
+  );
+  await untilHeld([apps[0]!, dependent], [apps[1]!, base]);
+
+  await dependent.patch({ spec: { destination: { name: clusters[1]!.name } } });
+  await untilHeld([apps[0]!], [apps[1]!, base, dependent]);
+  await expectHealing(dependent);
+
   await split.patch('Secret', `cluster-${clusters[0]!.name}`, { stringData: { shard: '1' } });
+  await untilHeld([], [...apps, base, dependent]);
   await split.until('the other worker has taken over', () => asked[0]!.has('Bearer w1 watches'));
   await split.workers[0]!.kill();
   await expectHealing(apps[0]!);

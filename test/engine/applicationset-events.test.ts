@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { wakesForApp, wakesForSet } from '../../src/engine/sets/rules/events.ts';
+import { marksOf, wakesForApp, wakesForSet } from '../../src/engine/sets/rules/events.ts';
 import { RECORD_NOTE } from '../../src/engine/sets/rules/record.ts';
 import { rollingSync, stepFor } from '../support/applicationset.ts';
 
@@ -36,6 +36,7 @@ test.each([
   ['spec', { ...app, spec: { project: 'other' } }, ['appset'], ['appset', 'rollout']],
   ['existence', undefined, ['appset'], ['appset', 'rollout']],
 ])('a change of an app’s %s wakes only what it bears on', (_, after, plain, withSteps) => {
-  expect(woken(wakesForApp({ ...rolling, spec: {} }, app, after))).toEqual(plain);
-  expect(woken(wakesForApp(rolling, app, after))).toEqual(withSteps);
+  const marks = [marksOf(app), after && marksOf(after)] as const;
+  expect(woken(wakesForApp({ ...rolling, spec: {} }, ...marks))).toEqual(plain);
+  expect(woken(wakesForApp(rolling, ...marks))).toEqual(withSteps);
 });

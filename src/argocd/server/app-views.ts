@@ -57,8 +57,7 @@ export function createAppViews(context: StepContext, cache: ServerCache, fleet: 
 
   function appNamed(instance: string): Application | undefined {
     const { namespace, name } = appOfInstance(instance, context.namespace);
-    const app = fleet.known.apps.get(`${namespace}/${name}`);
-    return app && fleet.owns(app) ? app : undefined;
+    return fleet.known.apps.get(`${namespace}/${name}`);
   }
 
   async function keep(instance: string, entry: Entry): Promise<void> {

@@ -1,9 +1,8 @@
 import type { Dependencies } from '../../engine/context.ts';
-import { allClusters, namesCluster } from '../../engine/destination/rules/choose-cluster.ts';
+import { allClusters } from '../../engine/destination/rules/choose-cluster.ts';
 import { listableKinds } from '../../engine/tree/rules/child-kinds.ts';
 import { timestamp } from '../../formats/duration.ts';
 import { messageOf } from '../../messages/errors.ts';
-import type { Destination } from '../../model/application.ts';
 import type { ClusterInfo } from '../../model/cluster.ts';
 import { publicMessage } from '../../state/conditions.ts';
 import type { Fleet } from '../../worker/triggers/fleet.ts';
@@ -66,23 +65,16 @@ export function clusterInfoPublisher(
   return () => {
     const { clusters, settings, apps } = fleet.known;
     const all = allClusters([...clusters.values()], settings.inClusterEnabled).filter(fleet.ownsCluster);
-    const destinations = new Map<string, { destination: Destination; count: number }>();
-    for (const {
-      spec: { destination },
-    } of apps.values()) {
-      const id = `${destination.server} ${destination.name}`;
-      destinations.set(id, { destination, count: (destinations.get(id)?.count ?? 0) + 1 });
+    const counts = new Map<string | undefined, number>();
+    for (const app of apps.values()) {
+      const server = fleet.clusterNamedBy(app)?.server;
+      counts.set(server, (counts.get(server) ?? 0) + 1);
     }
-    const countOf = (cluster: ClusterInfo): number =>
-      [...destinations.values()].reduce(
-        (sum, it) => sum + (namesCluster(it.destination, cluster) ? it.count : 0),
-        0,
-      );
     const gone = [...published.keys()].filter((server) => !all.some((cluster) => cluster.server === server));
     for (const server of gone) published.delete(server);
     return Promise.all([
       ...gone.map((server) => cache.setClusterInfo(server, undefined)),
-      ...all.map((cluster) => publish(cluster, countOf(cluster))),
+      ...all.map((cluster) => publish(cluster, counts.get(cluster.server) ?? 0)),
     ]);
   };
 }

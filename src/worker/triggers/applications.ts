@@ -1,18 +1,25 @@
-import { comparedRevisions, readinessOf, wakeForChange } from '../../engine/refresh/rules/app-events.ts';
+import { comparedRevisions, wakeForChange } from '../../engine/refresh/rules/app-events.ts';
 import { dependenciesOf } from '../../engine/refresh/rules/dependencies.ts';
 import { isRunning } from '../../state/operation.ts';
 import type { Application } from '../../model/application.ts';
 import { type Fleet, nameOfApp } from './fleet.ts';
+import type { Outline, OutlineListener } from './outline.ts';
 
+/** Hears of this shard's apps. One that moves between shards is new on one side, and gone on the other. */
 export type AppListener = (before: Application | undefined, after: Application | undefined) => void;
 
+const GONE = { reason: 'the Application is gone' };
+
 /** Wakes an app when someone changes it, and the apps that depend on it when it gets nearer to ready or further. */
-export function applicationTriggers(fleet: Fleet, controllerNamespace: string): AppListener {
+export function applicationTriggers(
+  fleet: Fleet,
+  controllerNamespace: string,
+): { readonly onApp: AppListener; readonly onOutline: OutlineListener } {
   const dependents = new Map<string, Set<string>>();
   const namesOf = (app: Application | undefined): string[] =>
     app ? dependenciesOf(app).map(({ namespace, name }) => `${namespace}/${name}`) : [];
 
-  function wakeDependents(app: Application): void {
+  function wakeDependents(app: Outline): void {
     for (const name of dependents.get(nameOfApp(app)) ?? []) {
       const dependent = fleet.known.apps.get(name);
       if (dependent)
@@ -20,7 +27,13 @@ export function applicationTriggers(fleet: Fleet, controllerNamespace: string): 
     }
   }
 
-  return (before, after) => {
+  const onOutline: OutlineListener = (before, after) => {
+    const app = after ?? before;
+    if (app && before?.readiness !== after?.readiness) wakeDependents(app);
+    if (app && !after && app.metadata.namespace !== controllerNamespace) fleet.refresh(app, GONE);
+  };
+
+  const onApp: AppListener = (before, after) => {
     const app = after ?? before;
     if (app === undefined) return;
     const name = nameOfApp(app);
@@ -30,12 +43,9 @@ export function applicationTriggers(fleet: Fleet, controllerNamespace: string): 
     }
     for (const dependency of namesOf(after))
       dependents.set(dependency, (dependents.get(dependency) ?? new Set()).add(name));
-    if (dependents.has(name) && readinessOf(before) !== readinessOf(after)) wakeDependents(app);
 
     if (after === undefined) {
-      const gone = { reason: 'the Application is gone' };
-      if (isRunning(app.status?.operationState)) fleet.nudge(app, gone);
-      if (app.metadata.namespace !== controllerNamespace) fleet.refresh(app, gone);
+      if (isRunning(app.status?.operationState) && !fleet.known.outlines.has(name)) fleet.nudge(app, GONE);
       return;
     }
     const wake = wakeForChange(before, after);
@@ -49,4 +59,6 @@ export function applicationTriggers(fleet: Fleet, controllerNamespace: string): 
     )
       fleet.nudge(after, { reason: 'a newer revision was found' });
   };
+
+  return { onApp, onOutline };
 }

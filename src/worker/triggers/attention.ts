@@ -19,10 +19,9 @@ export function attentionTriggers(fleet: Fleet, waker: Waker): AttentionTriggers
 
   function review(app: Application, isGone = false): void {
     const name = nameOfApp(app);
-    const watched = !isGone && fleet.owns(app);
-    const problem = watched ? attentionOf(app, Date.now()) : undefined;
+    const problem = isGone ? undefined : attentionOf(app, Date.now());
     const reason = problem && `${problem.type}: ${problem.message}`;
-    const dueAtMs = watched && !problem ? overdueAtMs(app) : undefined;
+    const dueAtMs = isGone || problem ? undefined : overdueAtMs(app);
     if (dueAtMs === undefined) overdue.delete(name);
     else overdue.set(name, dueAtMs);
     if (reason === flagged.get(name)) return;

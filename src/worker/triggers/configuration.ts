@@ -20,7 +20,7 @@ import { mirror } from '../../kube/mirror.ts';
 
 /** What triggers remember of the controller's configuration. No credential is among it. */
 export interface KnownConfiguration {
-  readonly clusters: Map<string, ClusterInfo>;
+  clusters: ReadonlyMap<string, ClusterInfo>;
   readonly projects: Map<string, Project>;
   settings: Settings;
 }
@@ -30,7 +30,7 @@ export interface ConfigurationTriggers {
   readonly dependencies: Dependencies;
   readonly fleet: Fleet;
   readonly known: KnownConfiguration;
-  /** The servers whose resource watches must start over; all of them without a list. */
+  /** The servers whose shard may have changed, and whose resource watches must start over; all without a list. */
   readonly rewatch: (servers?: readonly string[]) => void;
   readonly onBroken: (kind: string, error: Error | undefined) => void;
 }
@@ -97,11 +97,9 @@ export async function watchConfiguration({
 
   function onCluster(name: string, both: readonly ClusterInfo[], now: ClusterInfo | undefined): void {
     configuration.clusterSecrets.invalidate();
-    if (now) known.clusters.set(name, now);
-    else {
-      known.clusters.delete(name);
-      clusters.forget(name);
-    }
+    const others = [...known.clusters].filter(([other]) => other !== name);
+    known.clusters = new Map(now ? [...others, [name, now]] : others);
+    if (!now || !fleet.ownsCluster(now)) clusters.forget(name);
     rewatch(both.map(({ server }) => server));
     // A Secret for this cluster takes the built-in entry's place, and its name with it.
     const named = both.flatMap((cluster) =>

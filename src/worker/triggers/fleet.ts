@@ -1,11 +1,13 @@
-import { allClusters, namesCluster } from '../../engine/destination/rules/choose-cluster.ts';
+import { allClusters, clusterFinder } from '../../engine/destination/rules/choose-cluster.ts';
 import { isRunning } from '../../state/operation.ts';
 import type { Application } from '../../model/application.ts';
 import type { ClusterInfo } from '../../model/cluster.ts';
+import { compareText } from '../../formats/compare-text.ts';
 import { digestOf } from '../../formats/digest.ts';
 import type { NamespacedName } from '../../model/object.ts';
 import type { Settings } from '../../model/settings.ts';
 import type { Wake } from '../../model/wake.ts';
+import type { Outline } from './outline.ts';
 import type { Waker } from './waker.ts';
 
 /** This worker's part of the destination clusters: number `index`, from 0, of `count`. */
@@ -16,11 +18,17 @@ export interface Shard {
 
 /** What the watches have shown so far. */
 export interface Known {
-  /** By `namespace/name`, of all shards. */
+  /** Those of this shard, `abridged`, by `namespace/name`. */
   readonly apps: ReadonlyMap<string, Application>;
+  /** Of the apps of all shards, by the same names. */
+  readonly outlines: ReadonlyMap<string, Outline>;
+  /** By the name of their Secret. A change makes a new map. */
   readonly clusters: ReadonlyMap<string, ClusterInfo>;
   readonly settings: Settings;
 }
+
+/** An app or its outline. */
+type Placed = Pick<Outline, 'metadata' | 'spec'>;
 
 /** The apps that this worker's triggers are for. Destinations are matched as text here, and never resolved. */
 export interface Fleet {
@@ -31,34 +39,51 @@ export interface Fleet {
   apps(): Application[];
   /** Of any shard. */
   readonly isApp: (name: NamespacedName) => boolean;
-  owns(app: Application): boolean;
+  owns(app: Placed): boolean;
   readonly ownsCluster: (cluster: ClusterInfo) => boolean;
   /** A cluster that the app's destination names, for choosing what to watch. */
-  clusterNamedBy(app: Application): ClusterInfo | undefined;
+  clusterNamedBy(app: Placed): ClusterInfo | undefined;
   /** Wakes the app's refresh, and its sync or finalization. */
   wake(app: Application, wake: Wake): void;
   /** Wakes only the sync or finalization, if one is under way. */
   nudge(app: Application, wake: Wake): void;
-  refresh(app: Application, wake: Wake): void;
+  refresh(app: Placed, wake: Wake): void;
 }
 
-export function nameOfApp({ metadata }: Application): string {
+export function nameOfApp({ metadata }: Pick<Placed, 'metadata'>): string {
   return `${metadata.namespace}/${metadata.name}`;
 }
 
-function shardOf(cluster: ClusterInfo | undefined, count: number): number {
-  if (cluster === undefined || count === 1) return 0;
+function shardOf(cluster: ClusterInfo, count: number): number {
   return (cluster.shard ?? Number.parseInt(digestOf(cluster.server).slice(0, 8), 16)) % count;
 }
 
+/** How the clusters are divided, for as long as they and the settings stay the same. */
+interface Division extends Pick<Known, 'clusters' | 'settings'> {
+  readonly find: ReturnType<typeof clusterFinder>;
+  readonly own: ReadonlySet<ClusterInfo>;
+}
+
+function divide({ clusters, settings }: Known, isOwn: Fleet['ownsCluster']): Division {
+  // Where a destination names two, every worker must pick the same, in whatever order it heard of them.
+  const registered = [...clusters].toSorted(([a], [b]) => compareText(a, b)).map(([, cluster]) => cluster);
+  const all = allClusters(registered, settings.inClusterEnabled);
+  return { clusters, settings, find: clusterFinder(all), own: new Set(all.filter(isOwn)) };
+}
+
 export function createFleet(known: Known, waker: Waker, shard: Shard): Fleet {
-  const clusterNamedBy = (app: Application): ClusterInfo | undefined =>
-    allClusters([...known.clusters.values()], known.settings.inClusterEnabled).find((cluster) =>
-      namesCluster(app.spec.destination, cluster),
-    );
-  const owns = (app: Application): boolean =>
-    shard.count === 1 || shardOf(clusterNamedBy(app), shard.count) === shard.index;
-  const send = (kind: 'refresh' | 'sync' | 'finalize', app: Application, wake: Wake): void => {
+  const ownsCluster = (cluster: ClusterInfo): boolean => shardOf(cluster, shard.count) === shard.index;
+  let last: Division | undefined;
+  const division = (): Division =>
+    last?.clusters === known.clusters && last.settings === known.settings
+      ? last
+      : (last = divide(known, ownsCluster));
+  const clusterNamedBy = (app: Placed): ClusterInfo | undefined => division().find(app.spec.destination);
+  const owns = (app: Placed): boolean => {
+    const cluster = clusterNamedBy(app);
+    return cluster ? division().own.has(cluster) : shard.index === 0;
+  };
+  const send = (kind: 'refresh' | 'sync' | 'finalize', app: Placed, wake: Wake): void => {
     if (owns(app))
       waker.wake(kind, { namespace: app.metadata.namespace ?? '', name: app.metadata.name }, wake);
   };
@@ -69,11 +94,11 @@ export function createFleet(known: Known, waker: Waker, shard: Shard): Fleet {
   return {
     known,
     reachable: new Map(),
-    isApp: ({ namespace, name }) => known.apps.has(`${namespace}/${name}`),
+    isApp: ({ namespace, name }) => known.outlines.has(`${namespace}/${name}`),
     owns,
-    ownsCluster: (cluster) => shardOf(cluster, shard.count) === shard.index,
+    ownsCluster,
     clusterNamedBy,
-    apps: () => [...known.apps.values()].filter(owns),
+    apps: () => [...known.apps.values()],
     nudge,
     refresh: (app, wake) => send('refresh', app, wake),
     wake(app, wake) {

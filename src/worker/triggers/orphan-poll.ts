@@ -9,7 +9,7 @@ import { canonicalJson } from '../../formats/json.ts';
 import { messageOf } from '../../messages/errors.ts';
 import type { Application } from '../../model/application.ts';
 import type { Project } from '../../model/project.ts';
-import type { Fleet } from './fleet.ts';
+import { type Fleet, nameOfApp } from './fleet.ts';
 
 const IDLE_MS = 2000;
 const AGAIN_MS = 120_000;
@@ -32,6 +32,8 @@ export async function pollOrphans(
   let searches = new Map<string | undefined, { basis: string; at: number }>();
   const rulesOf = (app: Application): Project['spec']['orphanedResources'] =>
     projects.get(app.spec.project || 'default')?.spec.orphanedResources;
+  const isSearched = (app: Application): boolean =>
+    rulesOf(app)?.warn === true && !skipsReconciling(app) && /Sync/.test(app.status?.sync?.status ?? '');
   const basisOf = (app: Application): string =>
     canonicalJson([rulesOf(app), app.spec.destination, app.status?.resources?.length]);
 
@@ -53,14 +55,10 @@ export async function pollOrphans(
     searches.set(app.metadata.uid, { basis: basisOf(app), at: performance.now() - AGAIN_MS + AFTER_WAKE_MS });
   }
 
-  /** One that is new or has changed, else the one that has waited longest. */
-  function next(): Application | undefined {
-    if (![...projects.values()].some(({ spec }) => spec.orphanedResources?.warn)) return undefined;
-    const apps = fleet
-      .apps()
-      .filter(
-        (app) => rulesOf(app)?.warn && !skipsReconciling(app) && /Sync/.test(app.status?.sync?.status ?? ''),
-      );
+  /** Those that are new or have changed, and then those that have waited longest. */
+  function dueApps(): string[] {
+    if (![...projects.values()].some(({ spec }) => spec.orphanedResources?.warn)) return [];
+    const apps = fleet.apps().filter(isSearched);
     const uids = new Set(apps.map(({ metadata }) => metadata.uid));
     searches = new Map([...searches].filter(([uid]) => uids.has(uid)));
     const searchedAt = (app: Application): number => {
@@ -70,7 +68,16 @@ export async function pollOrphans(
     const due = apps
       .map((app) => ({ app, at: searchedAt(app) }))
       .filter(({ at }) => performance.now() - at >= AGAIN_MS);
-    return due.toSorted((a, b) => a.at - b.at)[0]?.app;
+    return due.toSorted((a, b) => a.at - b.at).map(({ app }) => nameOfApp(app));
+  }
+
+  /** To go through all apps for each search would cost the square of their number. */
+  let queue = { names: [] as string[], madeAt: 0 };
+  function next(): Application | undefined {
+    if (queue.names.length === 0 || performance.now() - queue.madeAt >= IDLE_MS)
+      queue = { names: dueApps(), madeAt: performance.now() };
+    const app = fleet.known.apps.get(queue.names.shift() ?? '');
+    return app && isSearched(app) ? app : undefined;
   }
 
   while (!signal.aborted) {

@@ -6,7 +6,6 @@ import type { KindRef } from '../../kube/types.ts';
 import { SetAnnotation } from '../../model/applicationset.ts';
 import { Annotation } from '../../model/names.ts';
 import type { ObjectMeta } from '../../model/object.ts';
-import { isHardRefresh } from '../../model/wake.ts';
 import type { RepositoryEvent } from '../webhooks/events.ts';
 import { movesApp, movesGenerators } from '../webhooks/matching.ts';
 import type { Fleet } from './fleet.ts';
@@ -32,11 +31,11 @@ export async function wakeForEvent(
       });
   // A new value each time, so that a look that is under way does not take this push as answered.
   const token = (hard = false): string => `${hard ? 'hard' : 'push'} ${Date.now()}`;
-  const apps = [...fleet.known.apps.values()].filter((app) => movesApp(event, app));
+  const apps = [...fleet.known.outlines.values()].filter((app) => movesApp(event, app));
   await eachOf(apps, async (app) => {
-    const hard = isHardRefresh(app.metadata.annotations?.[Annotation.refresh]);
     if (fleet.owns(app)) fleet.refresh(app, { reason, checkSource: true });
-    else await annotate(Kind.application, app.metadata, { [Annotation.refresh]: token(hard) });
+    else
+      await annotate(Kind.application, app.metadata, { [Annotation.refresh]: token(app.awaitsHardRefresh) });
   });
   const scope = sets.namespaces.length > 0 ? {} : { namespace };
   const all = (await home.resourceOf(Kind.applicationSet)) ? await home.list(Kind.applicationSet, scope) : [];

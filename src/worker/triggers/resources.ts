@@ -117,7 +117,7 @@ export function resourceTriggers(dependencies: Dependencies, fleet: Fleet): Reso
 
   function index(name: string, app: Application | undefined): void {
     const before = listedBy.get(name);
-    const named = app && fleet.owns(app) && !skipsReconciling(app) ? fleet.clusterNamedBy(app) : undefined;
+    const named = app && !skipsReconciling(app) ? fleet.clusterNamedBy(app) : undefined;
     const cluster = named?.skipReconcile ? undefined : named;
     const keys = new Map(
       (cluster ? (app?.status?.resources ?? []) : []).map((entry) => [keyText(entry), keyOfEntry(entry)]),
@@ -152,7 +152,8 @@ export function resourceTriggers(dependencies: Dependencies, fleet: Fleet): Reso
     },
     rewatch(which) {
       stop(which);
-      for (const [name, app] of fleet.known.apps) index(name, app);
+      for (const [name, app] of fleet.known.apps)
+        if (listedBy.get(name)?.server !== fleet.clusterNamedBy(app)?.server) index(name, app);
     },
     wakeUnwatched() {
       for (const [server, watches] of servers) {

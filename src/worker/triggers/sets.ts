@@ -7,7 +7,6 @@ import {
   type SetWakes,
 } from '../../engine/sets/rules/events.ts';
 import { effectiveSet } from '../../engine/sets/rules/dormant.ts';
-import { owningSetName } from '../../engine/sets/rules/ownership.ts';
 import { recordOf } from '../../engine/sets/rules/record.ts';
 import { UnknownKindError } from '../../kube/errors.ts';
 import { Kind } from '../../kube/kinds.ts';
@@ -15,7 +14,7 @@ import type { KindRef } from '../../kube/types.ts';
 import type { ApplicationSet } from '../../model/applicationset.ts';
 import { Label } from '../../model/names.ts';
 import { keyOf } from '../../model/object.ts';
-import type { AppListener } from './applications.ts';
+import type { OutlineListener } from './outline.ts';
 import { type PolledSet, setPoll } from './set-poll.ts';
 import { mirror } from '../../kube/mirror.ts';
 import type { TriggerOptions } from './start.ts';
@@ -24,7 +23,7 @@ import type { TriggerOptions } from './start.ts';
 const GATHER_MS = { least: 30, perApp: 6 };
 
 export interface SetTriggers {
-  readonly onApp: AppListener;
+  readonly onOutline: OutlineListener;
   /** Starts the watches, and settles when they have listed. */
   watch(serves: (namespace: string | undefined) => boolean): Promise<void>;
   tick(polls: boolean): void;
@@ -118,12 +117,10 @@ export function applicationSetTriggers(options: TriggerOptions): SetTriggers {
   const poll = setPoll(dependencies, signal, generate);
   return {
     tick: (polls) => poll(entries.values(), polls),
-    onApp(before, after) {
-      const owners = [before, after].map(
-        (app) => app && `${app.metadata.namespace}/${owningSetName(app) ?? ''}`,
-      );
+    onOutline(before, after) {
+      const owners = [before, after].map((app) => app?.set && `${app.metadata.namespace}/${app.set.name}`);
       for (const entry of new Set(owners.map((id) => entries.get(id ?? ''))))
-        if (entry) gather(entry, wakesForApp(entry.set, before, after));
+        if (entry) gather(entry, wakesForApp(entry.set, before?.set?.marks, after?.set?.marks));
     },
     async watch(serves) {
       if (options.shard.index > 0) return;

@@ -1,23 +1,20 @@
 import type { Dependencies } from '../../engine/context.ts';
-import { asApplication } from '../../state/applications.ts';
 import { matchesNamespacePattern } from '../../engine/project/rules/permissions.ts';
 import { Kind } from '../../kube/kinds.ts';
-import type { Application } from '../../model/application.ts';
-import type { KubeObject } from '../../model/object.ts';
 import { defaultSettings } from '../../state/settings/parse.ts';
 import { type AppListener, applicationTriggers } from './applications.ts';
 import { attentionTriggers } from './attention.ts';
 import { applicationSetTriggers } from './sets.ts';
 import { type KnownConfiguration, watchConfiguration } from './configuration.ts';
-import { createFleet, type Fleet, nameOfApp, type Shard } from './fleet.ts';
+import { createFleet, type Fleet, type Shard } from './fleet.ts';
 import { wakeForLeftoverPlans } from './leftover-plans.ts';
-import { mirror } from '../../kube/mirror.ts';
 import { pollOrphans } from './orphan-poll.ts';
 import { sourcePoll } from './source-poll.ts';
 import type { Readiness } from '../readiness.ts';
 import { projectTriggers } from './projects.ts';
 import { createReminders } from './reminders.ts';
 import { resourceTriggers } from './resources.ts';
+import { createShare, type ShareOptions } from './share.ts';
 import type { Waker } from './waker.ts';
 
 export const DEFAULT_POLL_MS = 120_000;
@@ -32,7 +29,7 @@ export interface TriggerOptions {
   readonly applicationNamespaces: readonly string[];
   /** Wins over `timeout.reconciliation` of `argocd-cm`. 0 turns polling off. */
   readonly pollIntervalMs?: number;
-  /** Also hears of each change to an Application. */
+  /** Also hears of each change to an Application of this shard. */
   readonly onApp?: AppListener;
   readonly signal: AbortSignal;
 }
@@ -57,11 +54,11 @@ export function servesNamespace(
 /** Starts every watch and timer that wakes a workflow. Settles when all has been listed once. */
 export async function startTriggers(options: TriggerOptions): Promise<Triggers> {
   const { dependencies, waker, readiness, signal } = options;
-  const { namespace } = dependencies;
+  const { namespace, logger } = dependencies;
   const home = dependencies.home.scoped({ signal });
-  const apps = new Map<string, Application>();
-  const known: KnownConfiguration & { apps: typeof apps } = {
-    apps,
+  const known: KnownConfiguration & ShareOptions['known'] = {
+    apps: new Map(),
+    outlines: new Map(),
     clusters: new Map(),
     projects: new Map(),
     settings: defaultSettings,
@@ -72,32 +69,39 @@ export async function startTriggers(options: TriggerOptions): Promise<Triggers> 
   const sets = applicationSetTriggers(options);
   const attention = attentionTriggers(fleet, waker);
   const projects = projectTriggers(fleet, known.projects, waker);
+  const applications = applicationTriggers(fleet, namespace);
   const listeners: readonly AppListener[] = [
-    applicationTriggers(fleet, namespace),
+    applications.onApp,
     resources.onApp,
     reminders.onApp,
-    sets.onApp,
     ...(options.onApp ? [options.onApp] : []),
     attention.onApp,
   ];
   const onBroken = (kind: string, error: Error | undefined): void =>
     readiness.set(`the watch of ${kind} objects`, error?.message);
 
-  await watchConfiguration({ home, dependencies, fleet, known, rewatch: resources.rewatch, onBroken });
-  await mirror(home, Kind.application, {
+  const share = createShare({
+    home,
+    fleet,
+    known,
+    logger,
+    signal,
+    onApp: (before, after) => listeners.forEach((listener) => listener(before, after)),
+    onOutline: (before, after) => [applications, sets].forEach(({ onOutline }) => onOutline(before, after)),
+  });
+  const rewatch = (servers?: readonly string[]): void => {
+    void share.redivide();
+    resources.rewatch(servers);
+  };
+  const serves = (other: string | undefined): boolean => servesNamespace(options, namespace, other);
+
+  await watchConfiguration({ home, dependencies, fleet, known, rewatch, onBroken });
+  await share.watch({
     namespace: options.applicationNamespaces.length > 0 ? undefined : namespace,
-    keep(object: KubeObject) {
-      if (!servesNamespace(options, namespace, object.metadata.namespace)) return undefined;
-      return asApplication({ ...object, metadata: { ...object.metadata, managedFields: undefined } });
-    },
-    onChange(before, after) {
-      if (after) apps.set(nameOfApp(after), after);
-      else if (before) apps.delete(nameOfApp(before));
-      for (const listener of listeners) listener(before, after);
-    },
+    serves,
     onBroken: (error) => onBroken(Kind.application.kind, error),
-  }).listed;
-  await sets.watch((other) => servesNamespace(options, namespace, other));
+  });
+  await sets.watch(serves);
 
   const checkPlans = (): void => void wakeForLeftoverPlans({ ...dependencies, home }, fleet);
   checkPlans();

@@ -38,7 +38,7 @@ export function pushMoves(
   });
 }
 
-export function movesApp(event: RepositoryEvent, app: Application): boolean {
+export function movesApp(event: RepositoryEvent, app: Pick<Application, 'spec'>): boolean {
   return (
     event.kind === 'push' &&
     sourcesOf(app.spec).some(

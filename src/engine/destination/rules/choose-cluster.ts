@@ -50,6 +50,17 @@ export function namesCluster(destination: Destination, cluster: ClusterInfo): bo
     : destination.name === cluster.name;
 }
 
+/** Finds the first of the clusters that a destination names, in a time that does not grow with their number. */
+export function clusterFinder(
+  clusters: readonly ClusterInfo[],
+): (destination: Destination) => ClusterInfo | undefined {
+  const by = (field: 'server' | 'name'): Map<string | undefined, ClusterInfo> =>
+    new Map(clusters.toReversed().map((cluster) => [cluster[field], cluster]));
+  const [byServer, byName] = [by('server'), by('name')];
+  return ({ server, name }) =>
+    server ? byServer.get(trimServer(hideUrlCredentials(server))) : byName.get(name);
+}
+
 export function chooseCluster(
   destination: Destination,
   registered: readonly ClusterInfo[],

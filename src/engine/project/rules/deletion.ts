@@ -12,7 +12,10 @@ export function awaitsRelease({ metadata }: { readonly metadata: ObjectMeta }): 
 }
 
 /** An app in a namespace that the project does not admit cannot hold it. */
-export function appsUsing(project: Project, apps: Iterable<Application>): Application[] {
+export function appsUsing<App extends Pick<Application, 'metadata' | 'spec'>>(
+  project: Project,
+  apps: Iterable<App>,
+): App[] {
   return [...apps].filter(
     ({ spec, metadata }) =>
       (spec.project || 'default') === project.metadata.name &&

@@ -1,5 +1,6 @@
 import type { Application } from '../../../model/application.ts';
 import { SetAnnotation, type ApplicationSet, type NestedGenerator } from '../../../model/applicationset.ts';
+import { digestOf } from '../../../formats/digest.ts';
 import { canonicalJson } from '../../../formats/json.ts';
 import { hasOperation } from '../../../model/target.ts';
 import type { Wake } from '../../../model/wake.ts';
@@ -59,37 +60,40 @@ export function wakesForSet(before: ApplicationSet | undefined, after: Applicati
   return { appset, rollout: steered ? { reason: 'its annotations changed' } : undefined };
 }
 
+/** What a set must hear of when it changes in one of its apps, small enough to keep for the apps of all shards. */
+export interface AppMarks {
+  readonly name: string;
+  readonly managed: string;
+  readonly summary: string;
+  /** What only a rollout looks at. */
+  readonly progress: string;
+}
+
+export function marksOf(app: Application): AppMarks {
+  const { sync, health, operationState, conditions } = app.status ?? {};
+  const types = conditions?.map(({ type }) => type);
+  return {
+    name: app.metadata.name,
+    managed: `${managedDigest(app)} ${app.metadata.deletionTimestamp}`,
+    summary: `${sync?.status} ${health?.status}`,
+    progress: digestOf([sync, health?.status, hasOperation(app), operationState?.phase, types]),
+  };
+}
+
 export function wakesForApp(
   set: ApplicationSet,
-  before: Application | undefined,
-  after: Application | undefined,
+  before: AppMarks | undefined,
+  after: AppMarks | undefined,
 ): SetWakes {
-  const name = (after ?? before)?.metadata.name;
+  const name = (after ?? before)?.name;
   const rolls = canRollOut(set);
-  if (
-    !before ||
-    !after ||
-    differs(before, after, (app) => [managedDigest(app), app.metadata.deletionTimestamp])
-  ) {
+  if (!before || !after || before.managed !== after.managed) {
     const wake = { reason: `Application ${name} was ${!before ? 'created' : after ? 'changed' : 'deleted'}` };
     return { appset: wake, rollout: rolls ? wake : undefined };
   }
   const wake = { reason: `the status of Application ${name} changed` };
-  if (!rolls)
-    return differs(before, after, ({ status }) => [status?.sync?.status, status?.health?.status])
-      ? { appset: wake }
-      : {};
-  const progressOf = (app: Application): unknown => {
-    const { sync, health, operationState, conditions } = app.status ?? {};
-    return [
-      sync,
-      health?.status,
-      hasOperation(app),
-      operationState?.phase,
-      conditions?.map(({ type }) => type),
-    ];
-  };
-  return differs(before, after, progressOf) ? { rollout: wake } : {};
+  if (!rolls) return before.summary === after.summary ? {} : { appset: wake };
+  return before.progress === after.progress ? {} : { rollout: wake };
 }
 
 export function hasFailed(set: ApplicationSet): boolean {

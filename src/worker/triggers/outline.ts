@@ -1,0 +1,62 @@
+import { readinessOf } from '../../engine/refresh/rules/app-events.ts';
+import { type AppMarks, marksOf } from '../../engine/sets/rules/events.ts';
+import { owningSetName } from '../../engine/sets/rules/ownership.ts';
+import { digestOf } from '../../formats/digest.ts';
+import type { Application } from '../../model/application.ts';
+import { Annotation } from '../../model/names.ts';
+import { sourcesOf } from '../../model/target.ts';
+import { isHardRefresh } from '../../model/wake.ts';
+import { hasFailed } from '../../state/results.ts';
+
+/** All that a worker knows of another shard's app. Its size does not grow with the app's. */
+export interface Outline {
+  readonly metadata: Pick<Application['metadata'], 'namespace' | 'name' | 'resourceVersion'>;
+  /** The project, for its finalizer; the cluster, for the shard; what each source follows, for webhooks. */
+  readonly spec: Application['spec'];
+  readonly awaitsHardRefresh: boolean;
+  /** A digest of what its dependents wait on. */
+  readonly readiness: string;
+  /** The ApplicationSet that owns it, and what that is woken by. */
+  readonly set: { readonly name: string; readonly marks: AppMarks } | undefined;
+}
+
+export type OutlineListener = (before: Outline | undefined, after: Outline | undefined) => void;
+
+export function outlineOf(app: Application): Outline {
+  const { namespace, name, resourceVersion, annotations } = app.metadata;
+  const { project, destination } = app.spec;
+  const sources = sourcesOf(app.spec).map(({ repoURL, targetRevision, chart }) => ({
+    repoURL,
+    targetRevision,
+    chart,
+  }));
+  const setName = owningSetName(app);
+  return {
+    metadata: { namespace, name, resourceVersion },
+    spec: { project, destination: { server: destination.server, name: destination.name }, sources },
+    awaitsHardRefresh: isHardRefresh(annotations?.[Annotation.refresh]),
+    readiness: digestOf(readinessOf(app)),
+    set: setName === undefined ? undefined : { name: setName, marks: marksOf(app) },
+  };
+}
+
+/**
+ * An app of this shard as its triggers keep it: with no history, no copy of its spec by kubectl, and of a sync's
+ * results only the failures. Those are most of a real app's size. Steps read the whole app from the cluster.
+ */
+export function abridged({ metadata, status, ...rest }: Application): Application {
+  const { [Annotation.lastApplied]: _, ...annotations } = metadata.annotations ?? {};
+  const state = status?.operationState;
+  const result = state?.syncResult;
+  const syncResult = result && {
+    ...result,
+    source: undefined,
+    sources: undefined,
+    resources: result.resources?.filter(hasFailed),
+  };
+  return {
+    ...rest,
+    metadata: { ...metadata, annotations, managedFields: undefined },
+    status: status && { ...status, history: undefined, operationState: state && { ...state, syncResult } },
+  };
+}

@@ -1,0 +1,100 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { eachOf } from '../../engine/destination/live.ts';
+import { Kind } from '../../kube/kinds.ts';
+import { mirror, type MirrorOptions } from '../../kube/mirror.ts';
+import type { KubeClient } from '../../kube/types.ts';
+import { messageOf } from '../../messages/errors.ts';
+import type { Logger } from '../../messages/logger.ts';
+import type { Application } from '../../model/application.ts';
+import { asApplication, findApp } from '../../state/applications.ts';
+import { sharedRead } from '../../state/shared-read.ts';
+import type { AppListener } from './applications.ts';
+import { type Fleet, nameOfApp } from './fleet.ts';
+import { abridged, type Outline, type OutlineListener, outlineOf } from './outline.ts';
+
+const RETRY_MS = 1000;
+
+export interface ShareOptions {
+  readonly home: KubeClient;
+  readonly fleet: Fleet;
+  /** The maps of `fleet.known`, which are filled here. */
+  readonly known: { readonly apps: Map<string, Application>; readonly outlines: Map<string, Outline> };
+  readonly onApp: AppListener;
+  readonly onOutline: OutlineListener;
+  readonly logger: Logger;
+  readonly signal: AbortSignal;
+}
+
+export interface ShareWatch extends Pick<MirrorOptions<Outline>, 'namespace' | 'onBroken'> {
+  readonly serves: (namespace: string | undefined) => boolean;
+}
+
+/** This shard's apps, and an outline of every app. */
+export interface Share {
+  /** Settles when all Applications have been listed. */
+  watch(options: ShareWatch): Promise<void>;
+  /** The clusters have changed: lets go of the apps that left at once, and settles when it has read those that came. */
+  redivide(): Promise<void>;
+}
+
+export function createShare({ home, fleet, known, onApp, onOutline, logger, signal }: ShareOptions): Share {
+  const { apps, outlines } = known;
+
+  function hold(name: string, after: Application | undefined): void {
+    const before = apps.get(name);
+    if (after) apps.set(name, after);
+    else apps.delete(name);
+    if (before ?? after) onApp(before, after);
+  }
+
+  function take(whole: Application, wasKnown: boolean): void {
+    const app = abridged(whole);
+    if (wasKnown && !apps.has(nameOfApp(app)))
+      fleet.wake(app, { reason: 'it moved to this shard', checkSource: true, checkLive: true });
+    hold(nameOfApp(app), app);
+  }
+
+  const isAwaited = (outline: Outline): boolean => !apps.has(nameOfApp(outline)) && fleet.owns(outline);
+
+  async function fetchApp({ metadata: { namespace = '', name } }: Outline): Promise<void> {
+    const app = await findApp({ home }, { namespace, name });
+    const outline = app && outlines.get(nameOfApp(app));
+    // The watch brings any other version by itself, and in order.
+    if (outline && outline.metadata.resourceVersion === app.metadata.resourceVersion && isAwaited(outline))
+      take(app, true);
+  }
+
+  const arrivals = sharedRead(async () => {
+    while (!signal.aborted) {
+      try {
+        return void (await eachOf([...outlines.values()].filter(isAwaited), fetchApp));
+      } catch (error) {
+        if (signal.aborted) return;
+        logger.warn({ error: messageOf(error) }, 'cannot read an app that moved to this shard; trying again');
+        await sleep(RETRY_MS, undefined, { ref: false });
+      }
+    }
+  }, 0);
+
+  return {
+    watch: ({ serves, ...options }) =>
+      mirror<Outline>(home, Kind.application, {
+        ...options,
+        keep: (object) => (serves(object.metadata.namespace) ? outlineOf(asApplication(object)) : undefined),
+        onChange(before, after, object) {
+          const outline = after ?? before;
+          if (outline === undefined) return;
+          const name = nameOfApp(outline);
+          if (after) outlines.set(name, after);
+          else outlines.delete(name);
+          if (object && fleet.owns(outline)) take(asApplication(object), before !== undefined);
+          else hold(name, undefined);
+          onOutline(before, after);
+        },
+      }).listed,
+    redivide() {
+      for (const [name, app] of apps) if (!fleet.owns(app)) hold(name, undefined);
+      return arrivals.fresh();
+    },
+  };
+}
