@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache';
+import { upTo } from '../formats/cache-size.ts';
 import { isTransient, KubeError } from '../kube/errors.ts';
 import { digestOf } from '../formats/digest.ts';
 import { isRecord } from '../formats/fields.ts';
@@ -33,7 +34,7 @@ export function createComparer(
   reader: ChangeReader,
   rehearse: Rehearse,
 ): (request: UpdateRequest) => Promise<Comparison> {
-  const verdicts = new LRUCache<string, Comparison>({ max: MOST_VERDICTS });
+  const verdicts = new LRUCache<string, Comparison>(upTo(MOST_VERDICTS));
 
   async function judge(request: UpdateRequest, change: Change, write: Write): Promise<Comparison> {
     const { object, warnings } = await rehearse(request, change, write);

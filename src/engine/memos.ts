@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache';
+import { upTo } from '../formats/cache-size.ts';
 import type { Finding } from './refresh/rules/findings.ts';
 import { toJson } from '../formats/json.ts';
 import type { MadeRendering } from './source/shared-rendering.ts';
@@ -38,7 +39,7 @@ export function createMemos(): Memos {
     renderings: sizedCache(96),
     renderingsUnderWay: new Map(),
     storedValues: sizedCache(96),
-    verdicts: new LRUCache({ max: 100_000 }),
+    verdicts: new LRUCache(upTo(100_000)),
     changedFiles: new LRUCache({ max: 1000 }),
     signatures: new LRUCache({ max: 10_000 }),
   };

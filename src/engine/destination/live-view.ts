@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache';
+import { upTo } from '../../formats/cache-size.ts';
 import { keyText, type KubeObject, type ResourceKey, type VersionedKey } from '../../model/object.ts';
 import { sizedCache } from '../memos.ts';
 
@@ -47,7 +48,7 @@ function versionOf(object: KubeObject | undefined): string | undefined {
 }
 
 export function createLiveView(): LiveView {
-  const seen = new LRUCache<string, Seen>({ max: 200_000 });
+  const seen = new LRUCache<string, Seen>(upTo(200_000));
   const recent = sizedCache<Recent>(8, RECENT_MS);
   const views = new Map<string, ClusterView>();
 

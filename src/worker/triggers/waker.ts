@@ -1,5 +1,6 @@
 import { type Client, WorkflowNotFoundError } from '@temporalio/client';
 import { LRUCache } from 'lru-cache';
+import { upTo } from '../../formats/cache-size.ts';
 import type { Logger } from '../../messages/logger.ts';
 import type { NamespacedName } from '../../model/object.ts';
 import { searchAttributesOf } from '../../model/search-attributes.ts';
@@ -39,7 +40,7 @@ export function createWaker({ client, taskQueue, logger, signal }: WakerOptions)
   const pending = new Map<string, Pending>();
   const ready = { urgent: new Set<string>(), normal: new Set<string>() };
   /** When a workflow's allowance of wakes is whole again. */
-  const restedAt = new LRUCache<string, number>({ max: 100_000 });
+  const restedAt = new LRUCache<string, number>(upTo(100_000));
   let calls = 0;
   let complainedAt = -Infinity;
 
