@@ -1,9 +1,9 @@
 import { isAutomated } from '../../engine/refresh/rules/auto-sync.ts';
+import { objectionTo } from '../../engine/removal/rules/gate.ts';
 import { isHook, isSkipped } from '../../engine/sync/rules/hooks.ts';
-import { syncOption } from '../../engine/sync/rules/sync-options.ts';
 import type { Application } from '../../model/application.ts';
-import { Annotation, Finalizer } from '../../model/names.ts';
-import { annotationList, keyOf, keyText, type KubeObject, type ResourceKey } from '../../model/object.ts';
+import { Finalizer } from '../../model/names.ts';
+import { keyOf, keyText, type KubeObject, type ResourceKey } from '../../model/object.ts';
 
 /** What makes a deletion happen once the change is merged. */
 export type Trigger = 'automatic prune' | 'manual prune' | 'deletion of the app';
@@ -12,13 +12,15 @@ export interface Deletion extends ResourceKey {
   readonly trigger: Trigger;
 }
 
-function allows(option: 'Prune' | 'Delete', { spec }: Application, object: KubeObject): boolean {
-  const value = syncOption(option, spec.syncPolicy?.syncOptions ?? [], object) ?? 'true';
+/** Asks the controller's own gate. What only the cluster knows, such as who needs a Namespace, may still keep it. */
+function mayGo(cause: 'prune' | 'cascade', app: Application, live: KubeObject): boolean {
+  const options = app.spec.syncPolicy?.syncOptions ?? [];
+  // Files have no UIDs, and the gate tells an app's own Application by that.
+  const marked = { ...app, metadata: { ...app.metadata, uid: 'app' } };
   return (
-    !isHook(object) &&
-    !isSkipped(object) &&
-    object.kind !== 'CustomResourceDefinition' &&
-    ['true', 'confirm'].includes(value)
+    !isHook(live) &&
+    !isSkipped(live) &&
+    objectionTo({ cause, app: marked, live, options, confirmed: true }) === undefined
   );
 }
 
@@ -32,7 +34,7 @@ export function prunedBy(
   const trigger =
     isAutomated(app) && app.spec.syncPolicy?.automated?.prune === true ? 'automatic prune' : 'manual prune';
   return before
-    .filter((object) => !kept.has(keyText(keyOf(object))) && allows('Prune', app, object))
+    .filter((object) => !kept.has(keyText(keyOf(object))) && mayGo('prune', app, object))
     .map((object) => ({ ...keyOf(object), trigger }));
 }
 
@@ -43,10 +45,6 @@ export function cascades({ metadata }: Application): boolean {
 /** What goes with an app that is deleted. */
 export function deletedWith(app: Application, manifests: readonly KubeObject[]): Deletion[] {
   return (cascades(app) ? manifests : [])
-    .filter(
-      (object) =>
-        allows('Delete', app, object) &&
-        !annotationList(object, Annotation.helmResourcePolicy).includes('keep'),
-    )
+    .filter((object) => mayGo('cascade', app, object))
     .map((object) => ({ ...keyOf(object), trigger: 'deletion of the app' }));
 }
