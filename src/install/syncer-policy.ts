@@ -102,7 +102,7 @@ const APP_RULES: readonly Rule[] = [
   ],
   [
     "variables.request.?info.orValue([]).all(e, !e.name.startsWith('tiphys.io/') || " +
-      `e.name in ${list([OperationInfo.rollback, 'tiphys.io/ticket'])})`,
+      `e.name in ${list([OperationInfo.rollback, OperationInfo.ticket])})`,
     "a syncer's operation may not carry the controller's own tiphys.io/ entries in info",
   ],
 ];

@@ -60,6 +60,8 @@ export const OperationInfo = {
   rollout: 'tiphys.io/rollout',
   /** Asks for a rollback; the value is the ID of a `status.history` entry. */
   rollback: 'tiphys.io/rollback',
+  /** Lets a command tell its operation's result from that of the one before or after it. */
+  ticket: 'tiphys.io/ticket',
   reason: 'Reason',
 } as const;
 

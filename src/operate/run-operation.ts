@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { infoOf, isPartial, isRunning, withInfo } from '../state/operation.ts';
 import type { Application } from '../model/application.ts';
+import { OperationInfo } from '../model/names.ts';
 import { InputError } from '../messages/errors.ts';
 import type { Operation, OperationState } from '../model/operation.ts';
 import { hasOperation } from '../model/target.ts';
@@ -9,9 +10,6 @@ import { follow, refreshApp, requireReconciled } from './follow.ts';
 import { type Installation, whoAmI } from './installation.ts';
 import { operationUnderWay } from './readiness.ts';
 import { windowBlock } from './sync-window.ts';
-
-/** Tells our operation's result from that of the one before or after it. */
-const TICKET = 'tiphys.io/ticket';
 
 export interface OperationOutcome {
   readonly app: Application;
@@ -60,10 +58,13 @@ export async function runOperation(
 ): Promise<OperationOutcome> {
   const name = shownName(installation, app);
   const ticket = randomUUID();
-  const isOurs = (operation: Operation | undefined): boolean => infoOf(operation, TICKET) === ticket;
+  const isOurs = (operation: Operation | undefined): boolean =>
+    infoOf(operation, OperationInfo.ticket) === ticket;
   const ended = await follow(installation, app, {
     start: () =>
-      requestOperation(installation, app, (current) => withInfo(build(current), { [TICKET]: ticket })),
+      requestOperation(installation, app, (current) =>
+        withInfo(build(current), { [OperationInfo.ticket]: ticket }),
+      ),
     awaited: (current) => {
       const state = current.status?.operationState;
       if (isOurs(state?.operation) && !isRunning(state)) return undefined;

@@ -13,7 +13,7 @@ const WORKER_NEEDS: readonly Need[] = [
   [ARGO_GROUP, 'applications', [...READ, 'create', 'update', 'patch', 'delete']],
   [ARGO_GROUP, 'applicationsets', [...READ, 'patch']],
   [ARGO_GROUP, 'applicationsets/status', ['patch']],
-  [ARGO_GROUP, 'appprojects', READ],
+  [ARGO_GROUP, 'appprojects', [...READ, 'patch']],
   ['', 'configmaps', READ],
   ['', 'secrets', [...READ, 'create', 'delete']],
   ['', 'events', ['create']],
