@@ -17,6 +17,7 @@ const LONGEST_WORK_MS = 1_200_000;
 export interface Track {
   readonly contender: Contender;
   readonly client: KubeClient;
+  /** By `namespace/name`. */
   readonly apps: ReadonlyMap<string, Application>;
   create(names: readonly string[], repoURL: string, server?: string): Promise<void>;
   annotate(names: readonly string[]): Promise<void>;
@@ -24,6 +25,8 @@ export interface Track {
   /** Checks again at each change of an Application, or after `changed`. */
   until(holds: () => boolean): Promise<void>;
   changed(): void;
+  /** Synced and Healthy at this revision, with no operation. */
+  isHealthy(name: string, revision: string): boolean;
   untilHealthy(names: readonly string[], revision: string): Promise<void>;
   measure(work: () => Promise<unknown>): Promise<Measurement>;
 }
@@ -44,6 +47,13 @@ export async function openTrack(contender: Contender, signal: AbortSignal): Prom
   async function until(holds: () => boolean): Promise<void> {
     const limit = AbortSignal.timeout(LONGEST_WORK_MS);
     while (!holds()) await once(changes, 'change', { signal: limit });
+  }
+
+  function isHealthy(name: string, revision: string): boolean {
+    const app = items.get(`${NAMESPACE}/${name}`);
+    if (app === undefined || hasOperation(app)) return false;
+    const { sync, health } = app.status ?? {};
+    return sync?.revision === revision && sync.status === 'Synced' && health?.status === 'Healthy';
   }
 
   return {
@@ -68,20 +78,8 @@ export async function openTrack(contender: Contender, signal: AbortSignal): Prom
     async remove(names) {
       await eachOf(names, (name) => client.delete(refTo(name)));
     },
-    untilHealthy: (names, revision) =>
-      until(() =>
-        names.every((name) => {
-          const app = items.get(`${NAMESPACE}/${name}`);
-          const { sync, health } = app?.status ?? {};
-          return (
-            app &&
-            sync?.revision === revision &&
-            sync.status === 'Synced' &&
-            health?.status === 'Healthy' &&
-            !hasOperation(app)
-          );
-        }),
-      ),
+    isHealthy,
+    untilHealthy: (names, revision) => until(() => names.every((name) => isHealthy(name, revision))),
     measure: (work) => measure(contender, () => ownRequests, work),
   };
 }
