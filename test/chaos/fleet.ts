@@ -1,5 +1,6 @@
 import { namespaceManifest } from '../../src/install/manifests.ts';
 import { clusterHelpers, startWorld, temporaryFolder } from '../support/index.ts';
+import { findProgram } from '../support/programs.ts';
 import { startProxy } from '../support/proxy.ts';
 import type { WorkerOptions } from '../support/worker.ts';
 import { applicationOf, type Member, rolloutOf } from './members.ts';
@@ -18,12 +19,15 @@ export async function startFleet(rig: Rig, command: WorkerOptions['command'], sh
   const clusters = rig.clusters.map(({ client }) => clusterHelpers(client, world.namespace));
   await world.registerCluster('second', { ...rig.clusters[1], server: proxies[1]!.url, token: 'any worker' });
 
+  // With its empty cache folder, each worker would install Helm in the middle of the faults.
+  const helm = await findProgram('helm');
   const workers = await Promise.all(
     Array.from({ length: WORKERS }, async (_, index) => {
       const name = `worker-${index}`;
       const env = {
         TIPHYS_KUBECONFIG: proxies[0]!.kubeconfigFor(name),
         TIPHYS_CACHE_DIR: temporaryFolder('cache'),
+        TIPHYS_HELM: helm,
       };
       const start = () => world.startWorker({ command, env, args: ['--poll-interval=5s'], wait: false });
       return { name, start, process: await start(), frozen: false };

@@ -52,6 +52,7 @@ try {
     for (const [what, n] of counts) totals.set(what, (totals.get(what) ?? 0) + n);
     const [whole, calm] = [Date.now() - startedAt, convergedInMs].map((ms) => Math.round(ms / 1000));
     console.log(`seed ${seed}: ${tally(counts)} (${whole} s, of which ${calm} s after the last fault)`);
+    for (const line of result.stragglers) console.log(`  ${line}`);
     if (violations.length > 0) failed++;
     else if (!flags.keep) continue;
     for (const violation of violations.slice(0, 20)) console.log(`  ${violation}`);

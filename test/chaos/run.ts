@@ -10,6 +10,7 @@ import { type Fleet, startFleet } from './fleet.ts';
 import { APPLICATION } from './members.ts';
 import { isFault, planOf } from './plan.ts';
 import type { Rig } from './rig.ts';
+import { createTimeline, describeStragglers } from './stragglers.ts';
 
 const GAP_MS = 150;
 
@@ -85,10 +86,13 @@ export async function runSeed(rig: Rig, seed: number, options: SeedOptions = {})
     await over();
 
     const calmAt = Date.now();
+    const timeline = createTimeline(calmAt);
+    story.push(`${new Date(calmAt).toISOString()} the last fault is over`);
     let open: string[] = [];
     for (let fewest = Infinity, movedAt = calmAt; Date.now() - movedAt < patienceMs; await sleep(1000)) {
       await recreate();
       open = unconverged(factsOf(fleet), await endState(rig, fleet));
+      timeline.note(open);
       if (open.length === 0) break;
       if (open.length < fewest) [fewest, movedAt] = [open.length, Date.now()];
     }
@@ -101,6 +105,7 @@ export async function runSeed(rig: Rig, seed: number, options: SeedOptions = {})
       violations: [...violations, ...open],
       seen,
       convergedInMs,
+      stragglers: await describeStragglers(fleet, timeline),
       story,
       writes,
       workerLogs: fleet.world.workers.map((worker) => worker.log()),
