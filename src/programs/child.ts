@@ -1,6 +1,7 @@
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
+import { guardGroup } from './guard.ts';
 import type { Environment } from './locations.ts';
 
 export interface ChildOptions {
@@ -25,20 +26,6 @@ export interface Child {
 
 const TAIL_LINES = 30;
 const START_TIMEOUT_MS = 180_000;
-
-/**
- * Ends a process group once the returned function is called or this process is gone, even by SIGKILL:
- * a shell waits for our end of a pipe to close.
- */
-function guardGroup(pid: number): () => void {
-  const guard = execa('/bin/sh', ['-c', 'read line; kill -s KILL -- "-$1"', 'guard', String(pid)], {
-    detached: true,
-    stdout: 'ignore',
-    stderr: 'ignore',
-    reject: false,
-  });
-  return () => guard.stdin.destroy();
-}
 
 /** Starts a server in a process group of its own, which never outlives this process. */
 export function startChild(

@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import { execa } from 'execa';
 import { InputError } from '../messages/errors.ts';
+import { guardGroup } from './guard.ts';
 import type { Environment } from './locations.ts';
 
 export interface RunOptions {
@@ -16,7 +17,11 @@ export interface RunOptions {
   readonly ownGroup?: boolean;
   /** What a timeout or too much output is blamed on. The program's name, if absent. */
   readonly subject?: string;
+  readonly onStart?: (hold: Hold) => void;
 }
+
+/** Stops a program where it is, or lets it go on. Its time limit runs meanwhile. */
+export type Hold = (held: boolean) => void;
 
 export interface Outcome {
   readonly ok: boolean;
@@ -44,10 +49,12 @@ export class ProgramTimeoutError extends Error {
 }
 
 const STDERR_CHARACTERS = 64 * 1024;
+/** A guard costs a process, and most programs have ended by then. */
+const GUARD_AFTER_MS = 1000;
 
-function kill(pid: number): void {
+function send(pid: number, signal: NodeJS.Signals): void {
   try {
-    process.kill(pid, 'SIGKILL');
+    process.kill(pid, signal);
   } catch {
     // It has ended already.
   }
@@ -74,11 +81,23 @@ export async function runProgram(
     buffer: false,
     reject: false,
   });
+  const { pid } = child;
+  let hasEnded = false;
+  const tell = (name: NodeJS.Signals): void => {
+    if (pid !== undefined && !hasEnded) send(ownGroup ? -pid : pid, name);
+  };
+  options.onStart?.((held) => tell(held ? 'SIGSTOP' : 'SIGCONT'));
+  // Only we enforce the time limit, so a chart that never ends must not outlive us.
+  let releaseGuard: (() => void) | undefined;
+  const guarding =
+    ownGroup && pid !== undefined
+      ? setTimeout(() => (releaseGuard = guardGroup(pid)), GUARD_AFTER_MS)
+      : undefined;
   let failure: Error | undefined;
   // execa's timeout and cancelSignal end the program alone, and then wait for its children to close the pipes.
   const end = (cause: Error): void => {
     failure ??= cause;
-    if (child.pid !== undefined) kill(ownGroup ? -child.pid : child.pid);
+    tell('SIGKILL');
     child.stdout.destroy();
     child.stderr.destroy();
   };
@@ -99,10 +118,13 @@ export async function runProgram(
   );
   signal?.addEventListener('abort', onAbort);
   const result = await child;
+  hasEnded = true;
   clearTimeout(timer);
+  clearTimeout(guarding);
+  releaseGuard?.();
   signal?.removeEventListener('abort', onAbort);
   if (failure !== undefined) throw failure;
-  if (child.pid === undefined) throw new NotStartedError(program, result.code ?? 'unknown cause');
+  if (pid === undefined) throw new NotStartedError(program, result.code ?? 'unknown cause');
   const { exitCode } = result;
   return {
     ok: exitCode === 0,

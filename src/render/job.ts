@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
+import { LRUCache } from 'lru-cache';
 import { digestOf } from '../formats/digest.ts';
 import type { Repository } from './credentials.ts';
 import { LIMITS } from './limits.ts';
@@ -20,6 +21,7 @@ import { createProcessors, type Processors } from './system/processors.ts';
 import { type Outcome, run, type RunOptions } from './system/run.ts';
 import { createShare, type ShareOptions, untilAborted } from './system/share.ts';
 import { IN_USE_MS, sweep } from './system/sweep.ts';
+import { createTurns } from './system/turns.ts';
 import type { RendererOptions, RenderRequest } from './types.ts';
 
 export type Caller = Pick<RenderRequest, 'access' | 'signal' | 'permitsRepository' | 'refetchCharts'>;
@@ -29,12 +31,18 @@ export class Workshop {
   readonly options: RendererOptions;
   readonly share = createShare();
   /** Held only by programs that compute, never while waiting on the network. */
-  readonly processors: Processors = createProcessors(availableParallelism() + 1, LIMITS.quickToolMs);
+  readonly processors: Processors = createProcessors(
+    availableParallelism() + 1,
+    LIMITS.quickToolMs,
+    createTurns(Math.ceil(availableParallelism() / 2)),
+  );
   readonly hosts: Gate = createGate(LIMITS.callsPerHost, LIMITS.lookupMs / 2);
   /** One repository that hangs must not take all of its host's places. */
   readonly repositories: Gate = createGate(LIMITS.callsPerRepository, LIMITS.lookupMs / 2);
   /** Short-lived tokens, by the digest of the credentials that they were issued for. */
   readonly tokens = new Map<string, { readonly token: string; readonly expiresAt: number }>();
+  /** What was said of a document that is too large, by the digest of the request. */
+  readonly refusals = new LRUCache<string, string>({ max: 1000 });
   #cache: CacheFolders | undefined;
   #sweptAt = 0;
 
@@ -147,7 +155,7 @@ export class Job {
         key: `${subject ?? program} ${cwd}`,
         repeatable,
         signal,
-        run: (own) => run(program, args, { ...options, signal: own }),
+        run: (own, onStart) => run(program, args, { ...options, signal: own, onStart }),
       }),
       signal,
     );

@@ -4,7 +4,7 @@ import { openRepository } from './credentials.ts';
 import { type Caller, Job, Workshop } from './job.ts';
 import { LIMITS } from './limits.ts';
 import { locationOf } from './locations.ts';
-import { renderApp } from './render-app.ts';
+import { renderUnlessRefused } from './refusals.ts';
 import type { Renderer, RendererOptions } from './types.ts';
 
 export function createRenderer(options: RendererOptions): Renderer {
@@ -16,7 +16,7 @@ export function createRenderer(options: RendererOptions): Renderer {
   return {
     resolveRevision: (source, access, signal) =>
       perform({ access, signal }, async (job) => locationOf(job, source).resolve()),
-    render: (request) => perform(request, (job) => renderApp(job, request)),
+    render: (request) => perform(request, (job) => renderUnlessRefused(job, request)),
     inputsOf: (request) =>
       perform(request, async (job) => (await import('./inputs/app.ts')).inputsOfApp(job, request)),
     withCheckout: (request, use) =>

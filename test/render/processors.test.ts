@@ -1,12 +1,19 @@
+import { readFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { startChild } from '../../src/programs/child.ts';
 import { ProgramTimeoutError } from '../../src/programs/run.ts';
 import { createProcessors } from '../../src/render/system/processors.ts';
+import { run } from '../../src/render/system/run.ts';
+import { createTurns } from '../../src/render/system/turns.ts';
+import { ROOT } from '../support/cli.ts';
+import { temporaryFolder } from '../support/servers.ts';
 import { until } from '../support/until.ts';
 import { chartFiles, workingTree } from './support.ts';
 
 test('a slow run with no room is ended and begun again, and one that timed out goes straight there', async () => {
-  const processors = createProcessors(1, 10);
+  const processors = createProcessors(1, 10, createTurns(1));
   const runs: { key: string; signal: AbortSignal; end: (error?: Error) => void }[] = [];
   const compute = (key: string, repeatable = true) =>
     processors({
@@ -50,4 +57,48 @@ test('charts that never end keep no other from rendering', async () => {
   expect(ended).toBe(0);
   stop.abort();
   await Promise.all(endless);
+});
+
+/** As `ps` gives it: T if it is stopped, Z or nothing if it has ended. */
+const stateOf = async (pid: string) =>
+  (await run('ps', ['-o', 'stat=', '-p', pid], {})).stdout.toString().trim().charAt(0);
+
+test('slow programs take turns, and the last one left is not held', async () => {
+  const processors = createProcessors(2, 10, createTurns(1, 150));
+  const dir = temporaryFolder();
+  const programs = ['a', 'b'].map((key) => {
+    const stop = new AbortController();
+    const ended = processors({
+      key,
+      repeatable: true,
+      signal: stop.signal,
+      run: (signal, onStart) =>
+        run('sh', ['-c', `echo $$ > ${key}; exec sleep 60`], { cwd: dir, signal, onStart }),
+    }).catch(() => undefined);
+    return {
+      end: () => (stop.abort(), ended),
+      state: () => stateOf(readFileSync(join(dir, key), 'utf8').trim()),
+    };
+  });
+  const states = async () => (await Promise.all(programs.map(({ state }) => state()))).join('');
+  for (const wanted of ['TS', 'ST']) await until(`they are ${wanted}`, states, (now) => now === wanted);
+  await programs[0]!.end();
+  await until('the other goes on', programs[1]!.state, (state) => state === 'S');
+  await programs[1]!.end();
+});
+
+test('a slow program does not outlive a worker that is killed', async () => {
+  const file = join(temporaryFolder(), 'pid');
+  const script = `import { run } from './src/render/system/run.ts';
+    void run('sh', ['-c', 'echo $$ > "$0"; exec sleep 60', process.argv[1]], {});
+    setTimeout(() => process.kill(process.pid, 'SIGKILL'), 1100);`;
+  const args = ['--import=tsx', '--input-type=module', '--eval', script, file];
+  expect(await startChild('a worker', process.execPath, args, { cwd: ROOT }).exited).toBe('SIGKILL');
+  const pid = readFileSync(file, 'utf8').trim();
+  await until(
+    'it has ended',
+    () => stateOf(pid),
+    (state) => ['', 'Z'].includes(state),
+    { timeoutMs: 20_000 },
+  );
 });

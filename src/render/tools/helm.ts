@@ -125,6 +125,6 @@ async function manifestsOfOutput(output: string): Promise<KubeObject[]> {
       /^[^:]*:(\d+): (.*)$/s.exec(error instanceof InputError ? error.message : '') ?? [];
     const above = output.split('\n', Number(line ?? 0));
     const template = above.findLast((text) => text.startsWith('# Source: '))?.slice('# Source: '.length);
-    throw template === undefined ? error : new InputError(`${template}: ${problem}`);
+    throw template === undefined ? error : new InputError(`${template}: ${problem}`, { cause: error });
   }
 }

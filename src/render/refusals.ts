@@ -1,0 +1,36 @@
+import { digestOf } from '../formats/digest.ts';
+import { InputError } from '../messages/errors.ts';
+import { OversizedDocumentError } from '../yaml/size.ts';
+import type { Job } from './job.ts';
+import { renderApp } from './render-app.ts';
+import type { Rendering, RenderRequest } from './types.ts';
+
+function keyOf({ app, sources, revisions, settings, kubeVersion, apiVersions }: RenderRequest): string {
+  return digestOf([app, sources, revisions, settings, kubeVersion, apiVersions]);
+}
+
+function isOversized(error: unknown): error is Error {
+  return error instanceof OversizedDocumentError || (error instanceof Error && isOversized(error.cause));
+}
+
+/**
+ * Even to refuse a huge document blocks the process while it is read, and an app in error is tried again and again. So
+ * the refusal stands as a rendering does: until the request changes, or until a hard refresh.
+ */
+export async function renderUnlessRefused(job: Job, request: RenderRequest): Promise<Rendering> {
+  const { refusals } = job.workshop;
+  if (refusals.size > 0) {
+    const key = keyOf(request);
+    if (request.refetchCharts) refusals.delete(key);
+    const refusal = refusals.get(key);
+    if (refusal !== undefined) throw new InputError(refusal);
+  }
+  try {
+    return await renderApp(job, request);
+  } catch (error) {
+    // A working tree changes without a new revision.
+    if (job.options.localCheckout === undefined && isOversized(error))
+      refusals.set(keyOf(request), error.message);
+    throw error;
+  }
+}
