@@ -61,6 +61,15 @@ test('dev goes first even when only prod has noticed the commit', () => {
   expect(shown(world)).toEqual(['dev Pending', 'prod-1 Waiting', 'prod-2 Waiting', 'qa Waiting']);
 });
 
+test('apps that skip the target for a newer commit are nudged at once, so that the repository is asked again', () => {
+  const world = deployed();
+  for (const write of world.beginPass().writes) write();
+  world.commit();
+  for (const app of world.apps) world.refresh(app);
+  const { plan } = world.beginPass(() => 2);
+  expect(plan.nudge.map(({ app }) => app.metadata.name)).toEqual(NAMES.toSorted());
+});
+
 test('a commit in mid-rollout starts again from step 1', () => {
   const world = deployed();
   world.settle();
