@@ -150,6 +150,10 @@ configs:
         - value: 1000
       system.enableActivityEagerExecution:
         - value: true
+      matching.numTaskqueueReadPartitions:
+        - value: 1
+      matching.numTaskqueueWritePartitions:
+        - value: 1
 
 volumes:
   postgres:

@@ -98,7 +98,8 @@ test(
     expect(peak.workflows).toBeLessThanOrEqual(stuck.length + 4);
     expect(peak.clusterSockets).toBeLessThanOrEqual(8);
     expect(peak.gitSockets).toBeLessThanOrEqual(LIMITS.callsPerHost);
-    expect(peak.children).toBeLessThanOrEqual(LIMITS.callsPerHost + 4);
+    // A program that runs long has a guard beside it.
+    expect(peak.children).toBeLessThanOrEqual(2 * LIMITS.callsPerHost + 4);
     expect(Math.min(peak.clusterSockets, peak.gitSockets)).toBeGreaterThan(0);
 
     if (!FULL_SIZES) for (const server of [cluster, git]) server.close();

@@ -2,10 +2,12 @@ import type { FindProgram } from '../../programs/names.ts';
 import { type Child, startChild } from '../../programs/child.ts';
 import { freePort, LOOPBACK } from './ports.ts';
 
-/** Together they take a workflow of four activities from about 450 ms to 70 ms. */
+/** The first two take a workflow of four activities from about 450 ms to 70 ms. In one partition, priorities are exact. */
 export const TEMPORAL_TUNING = {
   'history.transferProcessorMaxPollRPS': 1000,
   'system.enableActivityEagerExecution': true,
+  'matching.numTaskqueueReadPartitions': 1,
+  'matching.numTaskqueueWritePartitions': 1,
 } as const;
 
 export interface TemporalOptions {

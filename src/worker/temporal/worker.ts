@@ -3,10 +3,13 @@ import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/wo
 import type { Activities } from '../../activities/index.ts';
 import { messageOf } from '../../messages/errors.ts';
 import type { Logger } from '../../messages/logger.ts';
+import { createAdmission } from './admission.ts';
 import { connectionOptions, type TemporalOptions } from './client.ts';
 
 /** The build puts the bundle beside the program. */
 const WORKFLOW_BUNDLE = fileURLToPath(new URL('workflows.js', import.meta.url));
+
+const MOST_WORKFLOW_TASKS = 32;
 
 /** A failed sync and a retried step are in our own log already. */
 const REPEATS_OUR_LOG = /^(?:Workflow failed|Activity failed)$/;
@@ -34,6 +37,7 @@ export async function createTemporalWorker(
   activities: Activities,
 ): Promise<Worker> {
   const connection = await NativeConnection.connect(connectionOptions(options));
+  const slots = createAdmission();
   return Worker.create({
     connection,
     namespace: options.temporalNamespace,
@@ -47,10 +51,14 @@ export async function createTemporalWorker(
     // A run that cannot be replayed would be tried for ever. Failed, it makes way for one that reads the cluster's record.
     workflowFailureErrorTypes: { '*': ['NondeterminismError'] },
     maxCachedWorkflows: 300,
-    maxConcurrentWorkflowTaskExecutions: 20,
-    maxConcurrentLocalActivityExecutions: 64,
-    // Regular activities mostly wait for a slow server, and those must not use up the slots.
-    maxConcurrentActivityTaskExecutions: 2000,
+    tuner: {
+      workflowTaskSlotSupplier: slots(MOST_WORKFLOW_TASKS),
+      // Regular activities mostly wait for a slow server, and those must not use up the slots.
+      activityTaskSlotSupplier: slots(2000),
+      localActivityTaskSlotSupplier: { type: 'fixed-size', numSlots: 2 * MOST_WORKFLOW_TASKS },
+      nexusTaskSlotSupplier: { type: 'fixed-size', numSlots: 1 },
+    },
+    maxConcurrentActivityTaskPolls: 4,
     // With the task and heartbeat timeouts, these move a dead worker's work on within 15 seconds.
     stickyQueueScheduleToStartTimeout: '3s',
     maxHeartbeatThrottleInterval: '1s',
