@@ -1,19 +1,16 @@
 import type { Dependencies } from '../../engine/context.ts';
-import { awaitsResources, skipsReconciling } from '../../engine/refresh/rules/app-events.ts';
+import { skipsReconciling } from '../../engine/refresh/rules/app-events.ts';
 import { isExcluded } from '../../engine/destination/rules/exclusions.ts';
 import { keyOfEntry } from '../../engine/refresh/rules/findings.ts';
 import { isTransient, UnknownKindError, UnreachableError } from '../../kube/errors.ts';
 import type { Application } from '../../model/application.ts';
 import type { ClusterInfo } from '../../model/cluster.ts';
-import { describeKey, keyText, type VersionedKey } from '../../model/object.ts';
-import { appOfInstance, instanceName } from '../../model/tracking.ts';
-import type { Wake } from '../../model/wake.ts';
+import { keyText, type VersionedKey } from '../../model/object.ts';
+import { appOfInstance } from '../../model/tracking.ts';
 import type { AppListener } from './applications.ts';
 import { type Fleet, nameOfApp } from './fleet.ts';
+import { routeChanges } from './resource-changes.ts';
 import { type ClusterWatches, watchCluster } from './resource-watches.ts';
-
-/** The event of our own write can overtake its answer, and events come in bunches. */
-const GATHER_MS = 10;
 
 export interface ResourceTriggers {
   readonly onApp: AppListener;
@@ -29,18 +26,12 @@ interface Listed {
   readonly keys: ReadonlyMap<string, VersionedKey>;
 }
 
-function describeId(id: string): string {
-  const [, kind, namespace, ...name] = id.split('/');
-  return describeKey({ kind, namespace, name: name.join('/') });
-}
-
-/** Wakes an app when one of its resources changes in a way that this worker has not seen yet. */
+/** Watches what the apps list, and knows whose each resource is. */
 export function resourceTriggers(dependencies: Dependencies, fleet: Fleet): ResourceTriggers {
   const { namespace, live } = dependencies;
   const servers = new Map<string, ClusterWatches>();
   const listedBy = new Map<string, Listed>();
-  const withheld = new Map<string, Wake>();
-  let changes: { server: string; id: string; owners: readonly (string | undefined)[] }[] = [];
+  const changes = routeChanges(dependencies, fleet, { appsFor, isStillLeaving });
 
   function appsFor(
     server: string,
@@ -66,43 +57,12 @@ export function resourceTriggers(dependencies: Dependencies, fleet: Fleet): Reso
     );
   }
 
-  /** A signal to a sync that is closing makes Temporal run its last steps again, so only a waiting one gets any. */
-  function passOn(app: Application): void {
-    const wake = withheld.get(nameOfApp(app));
-    if (wake === undefined || !awaitsResources(app) || isStillLeaving(app)) return;
-    withheld.delete(nameOfApp(app));
-    fleet.nudge(app, wake);
-  }
-
-  function flush(): void {
-    const batch = changes;
-    changes = [];
-    for (const { server, id, owners } of batch) {
-      const seen = live(server).seen(id);
-      const now = live(server).watched.get(id);
-      for (const app of appsFor(server, [id], owners)) {
-        const instance = instanceName(
-          { namespace: app.metadata.namespace ?? '', name: app.metadata.name },
-          namespace,
-        );
-        const isKnown = seen?.app === instance && seen.resourceVersion === now?.resourceVersion;
-        const wake = { reason: `${describeId(id)} ${now ? 'changed' : 'is gone'}`, changed: [id] };
-        // That a refresh has read it tells a waiting sync nothing.
-        if (!(isKnown && seen.written)) withheld.set(nameOfApp(app), wake);
-        passOn(app);
-        if (!isKnown && app.metadata.deletionTimestamp === undefined) fleet.refresh(app, wake);
-      }
-    }
-  }
-
   function watchesOf(cluster: ClusterInfo): ClusterWatches {
     const { server } = cluster;
     const watches =
       servers.get(server) ??
       watchCluster(dependencies, cluster, fleet.known.settings.tracking, {
-        onResource(id, owners) {
-          if (changes.push({ server, id, owners }) === 1) setTimeout(flush, GATHER_MS);
-        },
+        onResource: (id, owners) => changes.add({ server, id, owners }),
         onBroken(ids, error) {
           if (error !== undefined && !(error instanceof UnreachableError)) return;
           fleet.reachable.set(server, error === undefined);
@@ -147,8 +107,8 @@ export function resourceTriggers(dependencies: Dependencies, fleet: Fleet): Reso
     onApp(before, after) {
       const app = after ?? before;
       if (app) index(nameOfApp(app), after);
-      if (after) passOn(after);
-      else if (app) withheld.delete(nameOfApp(app));
+      if (after) changes.passOn(after);
+      else if (app) changes.forget(app);
     },
     rewatch(which) {
       stop(which);
