@@ -31,7 +31,7 @@ export function asActivity<Input, Result>(
     const scope = { signal, beforeWrite };
     const context = { ...dependencies, scope, mustYield, home: dependencies.home.scoped(scope) };
     try {
-      return { result: await untilAborted(step(context, input), signal) };
+      return { step: activityType, result: await untilAborted(step(context, input), signal) };
     } catch (error) {
       const message = publicMessage(messageOf(error));
       if (signal.aborted) {

@@ -6,13 +6,9 @@ import { type Activity, asActivity } from './as-activity.ts';
 import type { Dependencies, Step } from '../engine/context.ts';
 import { resolveDestination } from '../engine/destination/resolve.ts';
 import { deleteResources } from '../engine/finalize/cascade.ts';
-import {
-  letGo,
-  readDeletion,
-  recordDeletionProblem,
-  resolveDeletionDestination,
-} from '../engine/finalize/deletion.ts';
+import { letGo, readDeletion, recordDeletionProblem } from '../engine/finalize/deletion.ts';
 import { compare } from '../engine/refresh/compare.ts';
+import { compareAgain } from '../engine/refresh/compare-again.ts';
 import { readApplication } from '../engine/refresh/read-application.ts';
 import { render } from '../engine/source/render.ts';
 import { resolveRevision } from '../engine/source/revision.ts';
@@ -41,6 +37,7 @@ const steps = {
   // Refresh.
   readApplication,
   compare,
+  compareAgain,
   recordProblem,
   recordRefreshBackoff,
   readAttention,
@@ -59,7 +56,6 @@ const steps = {
 
   // Finalization.
   readDeletion,
-  resolveDeletionDestination,
   resolveDeletionSource,
   planDeletePhase,
   runDeleteHooks,

@@ -9,6 +9,8 @@ export type Failure =
       readonly condition: string;
       readonly message: string;
       readonly cause?: StopCause | 'missing project' | 'live state';
+      /** What the repositories answered, if the step got that far. */
+      readonly revisions?: readonly string[];
     }
   /** It may pass. The workflow says so, pauses, and reads the app again. */
   | {
@@ -53,4 +55,6 @@ export function superseded(): StepFailure {
 
 /** What a step's activity returns. `deferred` asks a local activity's caller to run a regular one instead. */
 export type StepAnswer<Result> =
-  { readonly result: Result } | { readonly failure: Failure } | { readonly deferred: string };
+  | { readonly step: string; readonly result: Result }
+  | { readonly failure: Failure }
+  | { readonly deferred: string };

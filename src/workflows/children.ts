@@ -1,23 +1,33 @@
 import { WorkflowExecutionAlreadyStartedError } from '@temporalio/common';
 import { ChildWorkflowFailure, startChild, workflowInfo } from '@temporalio/workflow';
 import type { FoundApplication } from '../engine/refresh/read-application.ts';
+import type { Handover } from '../engine/sync/handover.ts';
 import type { AppRef } from '../state/applications.ts';
 import type { Wake } from '../model/wake.ts';
 import { PRIORITY, RUN_MEMO, WORKFLOW_TYPE, workflowId } from '../model/workflows.ts';
 import { type Labels, searchAttributesOf } from './labels.ts';
+import type { Carried } from './sync.ts';
 import type { Wakes } from './wakes.ts';
 
 const FIRST_PAUSE_MS = 100;
 const LONGEST_PAUSE_MS = 5000;
 
 type Kind = 'sync' | 'finalize';
-type Child = (app: AppRef) => Promise<{ summary: string }>;
+type Child = (app: AppRef, carried?: Carried) => Promise<{ summary: string }>;
+
+/** What a look knows of a sync that it has begun itself. */
+interface Begun {
+  readonly labels: Labels;
+  readonly handover?: Handover;
+}
 
 /** The sync or the finalization of one refresh. There is one at a time. */
 export interface Children {
   /** False if one is open already. */
-  start(kind: Kind, found: FoundApplication, wake: Wake, labels?: Labels): Promise<boolean>;
+  start(kind: Kind, found: FoundApplication, wake: Wake, begun?: Begun): Promise<boolean>;
   isOpen(): boolean;
+  /** Whether this run has started a sync that is still open. */
+  isSyncing(): boolean;
   /** Until the next wake. A child's closing is one. */
   wait(untilMs?: number): Promise<void>;
   /** What the last children came to. */
@@ -38,18 +48,23 @@ export function superviseChildren(wakes: Wakes): Children {
   }
 
   return {
-    async start(kind, { app: { namespace, name, uid }, project, operationReason }, wake, labels) {
+    async start(kind, { app: { namespace, name, uid }, project, operationReason }, wake, begun) {
       if (own !== undefined) return false;
+      const app = { namespace, name, uid };
       try {
         const child = await startChild<Child>(WORKFLOW_TYPE[kind], {
-          args: [{ namespace, name, uid }],
+          args: begun?.handover ? [app, { handover: begun.handover }] : [app],
           workflowId: workflowId(kind, { namespace, name }),
           memo: RUN_MEMO,
           parentClosePolicy: 'ABANDON',
           cancellationType: 'ABANDON',
           workflowTaskTimeout: workflowInfo().taskTimeoutMs,
           staticSummary: (operationReason ?? wake.reason).slice(0, 180),
-          typedSearchAttributes: searchAttributesOf({ ...labels, app: `${namespace}/${name}`, project }),
+          typedSearchAttributes: searchAttributesOf({
+            ...begun?.labels,
+            app: `${namespace}/${name}`,
+            project,
+          }),
           priority: { priorityKey: wake.urgent ? PRIORITY.urgent : PRIORITY.underWay },
         });
         own = kind;
@@ -71,6 +86,7 @@ export function superviseChildren(wakes: Wakes): Children {
       }
     },
     isOpen: () => own !== undefined || inherited !== undefined,
+    isSyncing: () => own === 'sync',
     async wait(untilMs) {
       const { kind, pauseMs } = own ? { kind: own, pauseMs: undefined } : (inherited ?? {});
       inherited = undefined;

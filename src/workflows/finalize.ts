@@ -26,10 +26,10 @@ export async function finalizeApplication(app: AppRef, carried?: HeldHooks): Pro
 
   async function finalize({
     stages,
+    resolved,
     destination,
     repositories,
   }: Extract<DeletionReading, { kind: 'due' }>): Promise<void> {
-    const resolved = await step('resolveDeletionDestination', 'resolve the destination', app);
     if (resolved.cluster === undefined) {
       await step('letGo', 'take the finalizers off', app);
       return void story.add(`left its resources where they are: ${resolved.reason}`);
@@ -73,7 +73,7 @@ export async function finalizeApplication(app: AppRef, carried?: HeldHooks): Pro
   while (!historyIsLong()) {
     try {
       wakes.take();
-      const found = await step('readDeletion', 'read the app', app);
+      const found = await step('readDeletion', 'read the app, and resolve its destination', app);
       if (found.kind === 'due') await finalize(found);
       else if (found.kind === 'gone' && held) await abandonHooks(held);
       label({ cluster: server, outcome: found.kind === 'skipped' ? 'Skipped' : 'Deleted' });

@@ -1,6 +1,7 @@
 import { proxyActivities, proxyLocalActivities } from '@temporalio/workflow';
 import type { Activities } from '../activities/index.ts';
 import { type StepAnswer, StepFailure } from '../model/failure.ts';
+import { failRun } from './outcome.ts';
 
 /** A step over more resources than this is known to be slow. */
 export const MOST_LOCAL_RESOURCES = 300;
@@ -47,5 +48,7 @@ export async function step<Name extends StepName>(
     })[name](input, server);
   }
   if ('failure' in answer) throw new StepFailure(answer.failure);
+  // A replay hands out recorded results by their place. Another step's would be a TypeError, which is retried for ever.
+  if (answer.step !== name) throw failRun('Nondeterminism', `${name} got the result of ${answer.step}`);
   return answer.result as Result<Name>;
 }

@@ -1,6 +1,7 @@
+import type { Handover } from '../engine/sync/handover.ts';
 import type { HeldHooks } from '../engine/sync/interruptions.ts';
 import type { PlannedInput } from '../engine/sync/load-plan.ts';
-import type { WaveOutcome } from '../engine/sync/open-wave.ts';
+import type { WaveInput, WaveOutcome } from '../engine/sync/open-wave.ts';
 import type { PlanOutline, WaveOutline } from '../engine/sync/plan.ts';
 import type { RunningOperation } from '../engine/sync/read-operation.ts';
 import type { AttemptVerdict, Ending } from '../engine/sync/rules/end-operation.ts';
@@ -19,29 +20,36 @@ export interface SyncRun {
 }
 
 /** Makes one plan from one rendering, and follows it. A plain plan's one wave records the operation's end itself. */
-export async function runAttempt(found: RunningOperation, run: SyncRun): Promise<AttemptVerdict | Ending> {
+export async function runAttempt(
+  found: RunningOperation,
+  run: SyncRun,
+  handover?: Handover,
+): Promise<AttemptVerdict | Ending> {
   const { operation, planned } = found;
   const onCluster = { server: found.destination };
   const onRepository = { server: found.repositories };
   let { revisions } = found;
   try {
-    const cluster = await step(
-      'resolveDestination',
-      'resolve the destination',
-      { handle: operation, probe: !planned },
-      onCluster,
-    );
+    const cluster =
+      handover?.cluster ??
+      (await step(
+        'resolveDestination',
+        'resolve the destination',
+        { handle: operation, probe: !planned },
+        onCluster,
+      ));
     run.server = cluster.server;
     if (revisions.length === 0)
       revisions = await step('resolveRevision', 'resolve the revision', { handle: operation }, onRepository);
-    const rendered =
-      planned || found.local
-        ? undefined
-        : await step('render', 'render', { handle: operation, cluster, revisions }, onRepository);
+    let rendering = handover?.rendering;
+    if (!rendering && !planned && !found.local)
+      ({ rendering } = (
+        await step('render', 'render', { handle: operation, cluster, revisions }, onRepository)
+      ).rendered);
     const plan = await step(
       'planSync',
       'check the project, and plan',
-      { operation, cluster, revisions, rendering: rendered?.rendering },
+      { operation, cluster, revisions, rendering, handedOver: handover !== undefined },
       onCluster,
     );
     if ('refusal' in plan) return { phase: 'Failed', message: plan.refusal, revisions };
@@ -51,7 +59,7 @@ export async function runAttempt(found: RunningOperation, run: SyncRun): Promise
     run.hooks = plan.hooks.length > 0 ? { cluster, attempt, keys: plan.hooks } : undefined;
     return await followPlan(
       plan,
-      { operation, cluster, revisions, plan: plan.digest },
+      { operation, cluster, revisions, rendering, plan: plan.digest, basis: handover?.basis },
       run.pauses,
       onCluster.server,
     );
@@ -67,7 +75,7 @@ export async function runAttempt(found: RunningOperation, run: SyncRun): Promise
 
 async function followPlan(
   plan: PlanOutline,
-  input: PlannedInput,
+  input: PlannedInput & Pick<WaveInput, 'basis'>,
   pauses: Pauses,
   server: string,
 ): Promise<AttemptVerdict | Ending> {
@@ -83,6 +91,10 @@ async function followPlan(
       (lastTry) => step('applyWave', name, { ...own, lastTry }, options),
       onWait,
     );
+    if (applied.state === 'applied' && applied.wait) {
+      onWait();
+      await pauses.after(applied.wait);
+    }
     const outcome =
       applied.state === 'applied'
         ? await pauses.until(

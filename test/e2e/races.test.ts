@@ -1,4 +1,5 @@
 import { afterAll, describe, expect, test } from 'vitest';
+import type { Application } from '../../src/model/application.ts';
 import { endHook, heldHook, untilWaiting } from '../support/held-hook.ts';
 import { configMap, createRepo, job, useWorld } from '../support/index.ts';
 import { type Intercept, refusal, startProxy } from '../support/proxy.ts';
@@ -82,6 +83,60 @@ describe.concurrent('between a read and a write', () => {
     await world.temporal.workflow.getHandle(`finalize/${world.namespace}/${app.name}`).result();
     expect((await app.live('ConfigMap', 'a'))?.metadata).not.toHaveProperty('deletionTimestamp');
   });
+});
+
+test('a sync stops at a project that has changed since its refresh, although no watch says so', async () => {
+  const everywhere = { sourceRepos: ['*'], destinations: [{ server: '*', namespace: '*' }] };
+  const metadata = { name: 'narrowed', namespace: world.namespace };
+  await world.client.create({
+    apiVersion: 'argoproj.io/v1alpha1',
+    kind: 'AppProject',
+    metadata,
+    spec: everywhere,
+  } as never);
+  const watches = [...proxy.watches];
+  const begun = atWrite('PATCH .*/applications/narrowed', async (_, send) => {
+    for (const watch of watches) watch.silent = true;
+    await world.patch('argoproj.io/AppProject', 'narrowed', { spec: { destinations: [] } });
+    return send();
+  });
+  const app = await world.createApp({
+    name: 'narrowed',
+    repo: await createRepo(files),
+    spec: { project: 'narrowed' },
+  });
+  await begun;
+  const { status } = await app.until('has tried to sync', (found) => found.status?.operationState?.message);
+  for (const { response } of watches) response.destroy();
+  expect(status?.operationState?.message).toContain('project narrowed');
+  expect(await app.live('ConfigMap', 'a')).toBeUndefined();
+  await app.delete().then(app.untilGone);
+});
+
+test.each([
+  ['says Synced in the write that ends it', {}, 'Synced'],
+  [
+    'claims nothing for a spec that has changed under it',
+    { spec: { source: { path: 'other' } } },
+    'OutOfSync',
+  ],
+])('a plain sync %s', async (_, change, expected) => {
+  const repo = await createRepo({ 'a.yaml': configMap('a'), 'other/b.yaml': configMap('b') });
+  const app = await world.createApp({ repo, syncPolicy: {} });
+  await app.until('is compared', ({ status }) => status?.sync);
+  let ended: Application | undefined;
+  const catchEnd: Intercept = async (_call, send) => {
+    if (!ended) void atWrite(`PATCH .*/applications/${app.name}`, catchEnd);
+    const answer = await send();
+    const written: Application = JSON.parse(answer.body.toString());
+    if (written.status?.operationState?.phase === 'Succeeded') ended ??= written;
+    return answer;
+  };
+  void atWrite(`PATCH .*/applications/${app.name}`, catchEnd);
+  void atWrite(`POST .*${app.target}/configmaps`, (_call, send) => app.patch(change).then(send));
+  await app.patch({ spec: { syncPolicy: { automated: { prune: true } } } });
+  await app.untilHealthy();
+  expect(ended?.status?.sync?.status).toBe(expected);
 });
 
 test("a late delete of one sync's stored plan spares the next sync's", async () => {

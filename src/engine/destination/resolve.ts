@@ -33,9 +33,12 @@ export async function permittedCluster(
   destination: Destination,
   freshness: Freshness,
 ): Promise<ClusterInfo> {
+  // Side by side, the two share one read of the settings. A fault of the destination is told first.
+  const policy = readPolicy(context, app, freshness);
+  policy.catch(() => undefined);
   const choice = await findCluster(context, destination, freshness);
   if (choice.kind !== 'found') throw final(ConditionType.invalidSpec, choice.message);
-  const { project } = await readPolicy(context, app, freshness);
+  const { project } = await policy;
   const refusal = destinationRefusal(project, choice.cluster, destination.namespace ?? '');
   if (refusal !== undefined) throw final(ConditionType.invalidSpec, refusal);
   return choice.cluster;

@@ -20,27 +20,23 @@ export interface StageInput {
   readonly cluster: ClusterInfo;
 }
 
+/** Without a cluster, it was deregistered, or the app never named one: nothing can be deleted, now or later. */
+type Resolved = { readonly cluster: ClusterInfo } | { readonly cluster?: undefined; readonly reason: string };
+
 export type DeletionReading =
   | { readonly kind: 'gone' | 'skipped' }
-  | (Whereabouts & { readonly kind: 'due'; readonly stages: readonly DeletionStage[] });
+  | (Whereabouts & {
+      readonly kind: 'due';
+      readonly stages: readonly DeletionStage[];
+      readonly resolved: Resolved;
+    });
 
 /** A sync that was asked for meanwhile must be refused first, so that none follows the finalization. */
 function isFree(app: Application): boolean {
   return app.metadata.deletionTimestamp !== undefined && !hasOperation(app) && !skipsReconciling(app);
 }
 
-export async function readDeletion(context: StepContext, ref: AppRef): Promise<DeletionReading> {
-  const app = await orBackoff('read the Application', () => findApp(context, ref));
-  if (app?.metadata.uid !== ref.uid || stagesOf(app).length === 0) return { kind: 'gone' };
-  return isFree(app) ? { kind: 'due', stages: stagesOf(app), ...whereaboutsOf(app) } : { kind: 'skipped' };
-}
-
-/** Without a cluster, it was deregistered, or the app never named one: nothing can be deleted, now or later. */
-export async function resolveDeletionDestination(
-  context: StepContext,
-  ref: AppRef,
-): Promise<{ readonly cluster: ClusterInfo } | { readonly cluster?: undefined; readonly reason: string }> {
-  const app = await getApp(context, ref);
+async function resolveDestination(context: StepContext, app: Application): Promise<Resolved> {
   const choice = await findCluster(context, app.spec.destination, 'fresh');
   if (choice.kind === 'found') {
     if (!choice.cluster.skipReconcile) return { cluster: choice.cluster };
@@ -48,6 +44,14 @@ export async function resolveDeletionDestination(
   }
   if (choice.kind === 'unregistered' || !app.status?.resources?.length) return { reason: choice.message };
   throw final(ConditionType.deletion, choice.message);
+}
+
+export async function readDeletion(context: StepContext, ref: AppRef): Promise<DeletionReading> {
+  const app = await orBackoff('read the Application', () => findApp(context, ref));
+  if (app?.metadata.uid !== ref.uid || stagesOf(app).length === 0) return { kind: 'gone' };
+  if (!isFree(app)) return { kind: 'skipped' };
+  const resolved = await resolveDestination(context, app);
+  return { kind: 'due', stages: stagesOf(app), ...whereaboutsOf(app), resolved };
 }
 
 /** The app on its cluster, if this stage is still due there. */

@@ -22,9 +22,12 @@ import { readPolicy } from '../project/policy.ts';
 import { superseded } from '../../model/failure.ts';
 import { type AppChange, changeApp } from '../../state/applications.ts';
 import { type AppHandle, basisOf, recallHandle } from '../handles.ts';
+import { type Handover, handoverOf } from '../sync/handover.ts';
 import { assess, type Assessed } from './assess.ts';
 import { refreshAskedOf } from './read-application.ts';
 import type { Recheck } from './survey.ts';
+
+const UNDER_WAY = { kind: 'none', reason: 'an operation is under way' } as AutoSyncDecision;
 
 /** What every step that writes a refresh's outcome is told. */
 export interface LookInput {
@@ -51,6 +54,8 @@ export interface Compared {
   readonly untilMs?: number;
   /** What is failing, if anything. */
   readonly failure?: Problem;
+  /** For the sync that it has begun. */
+  readonly handover?: Handover;
 }
 
 /** Writes a look's outcome, unless something newer has been found or begun since the app was read. */
@@ -139,11 +144,11 @@ export async function compare(context: StepContext, input: CompareInput): Promis
   const read = await recallHandle(context, input.app);
   const { cluster, revisions, checkedSource } = input;
   const assessed = await assess(context, read, { ...input, ...input.rendered });
-  let decision: AutoSyncDecision = { kind: 'none', reason: 'an operation is under way' };
+  let decision = UNDER_WAY;
   const look = { ...input, outcome: { ...assessed, cluster } };
   const written = await recordLook(context, read, look, async (app) => {
     const next = hasOperation(app) ? undefined : await nextOperation(context, app, cluster, assessed);
-    decision = next?.decision ?? { kind: 'none', reason: 'an operation is under way' };
+    decision = next?.decision ?? UNDER_WAY;
     const now = timestamp(Date.now());
     const problems = [
       ...assessed.problems,
@@ -173,5 +178,6 @@ export async function compare(context: StepContext, input: CompareInput): Promis
     reason: publicMessage(reason),
     failure: hasOperation(written) ? undefined : failureIn(written),
     untilMs: lookAgainMs < Infinity ? lookAgainMs : undefined,
+    handover: kind === 'sync' ? handoverOf(context, written, cluster, input.rendered) : undefined,
   };
 }

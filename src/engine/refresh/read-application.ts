@@ -1,3 +1,4 @@
+import { digestOf } from '../../formats/digest.ts';
 import { skipsReconciling } from './rules/app-events.ts';
 import type { Problem } from '../../state/conditions.ts';
 import { stagesOf } from '../finalize/rules/stages.ts';
@@ -34,6 +35,8 @@ export interface FoundApplication extends Whereabouts {
   readonly refresh?: string;
   /** The revisions of the last comparison, if they still stand for the spec. */
   readonly revisions?: readonly string[];
+  /** A digest of the spec. */
+  readonly spec: string;
   readonly invalid?: Problem;
 }
 
@@ -98,6 +101,7 @@ export async function readApplication(
     deleting: deletionTimestamp !== undefined,
     refresh: refreshAskedOf(app),
     revisions: standingRevisions(app),
+    spec: digestOf(app.spec),
     invalid: invalidityOf(app),
   };
 }

@@ -1,5 +1,6 @@
 import { digestOf } from '../../formats/digest.ts';
 import type { ClusterInfo } from '../../model/cluster.ts';
+import { failureOf, StepFailure } from '../../model/failure.ts';
 import { revisionsOf } from '../../model/target.ts';
 import type { Settings } from '../../model/settings.ts';
 import type { RenderRequest } from '../../render/types.ts';
@@ -9,7 +10,7 @@ import type { StepContext } from '../context.ts';
 import { final, orFinal } from '../failures.ts';
 import { type DeploySpec, deploySpecOf, type Handle } from '../handles.ts';
 import { openDestination, repositoryRefusal } from '../project/policy.ts';
-import { permittedAccess, TARGET_STATE_FAILED } from './revision.ts';
+import { permittedAccess, resolveRevision, TARGET_STATE_FAILED } from './revision.ts';
 import { sharedRendering, type SharedRendering } from './shared-rendering.ts';
 import { verifySignatures } from './signatures.ts';
 import { unchangedRevisions } from './unchanged-paths.ts';
@@ -86,14 +87,26 @@ export interface Rendered {
   readonly resources: number;
 }
 
+export interface RenderInput extends Omit<RenderingChoice, 'revisions'> {
+  readonly handle: Handle;
+  /** Without them, the repositories are asked. */
+  readonly revisions?: readonly string[];
+}
+
 /** The manifests stay out of the history: the next step gets the rendering's name. */
 export async function render(
   context: StepContext,
-  input: RenderingChoice & { readonly handle: Handle },
-): Promise<Rendered> {
-  const spec = await deploySpecOf(context, input.handle);
-  const exact = input.anew || 'operation' in input.handle;
-  const revisions = exact ? input.revisions : await unchangedRevisions(context, spec.app, input.revisions);
-  const { manifests, id } = await renderingOf(context, spec, { ...input, revisions });
-  return { revisions, rendering: id, resources: manifests.length };
+  input: RenderInput,
+): Promise<{ readonly revisions: readonly string[]; readonly rendered: Rendered }> {
+  const revisions = input.revisions ?? (await resolveRevision(context, input));
+  try {
+    const spec = await deploySpecOf(context, input.handle);
+    const exact = input.anew || 'operation' in input.handle;
+    const chosen = exact ? revisions : await unchangedRevisions(context, spec.app, revisions);
+    const { manifests, id } = await renderingOf(context, spec, { ...input, revisions: chosen });
+    return { revisions, rendered: { revisions: chosen, rendering: id, resources: manifests.length } };
+  } catch (error) {
+    const failure = failureOf(error);
+    throw failure.kind === 'final' ? new StepFailure({ ...failure, revisions }) : error;
+  }
 }

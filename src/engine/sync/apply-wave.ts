@@ -30,7 +30,10 @@ export async function applyWave(context: StepContext, input: WaveInput): Promise
   const sent = [...(before.sent ?? []), ...numbered.map(([entry]) => entry)];
   if (numbered.some(([entry, { result }]) => entry < wave.prune.length && hasFailed(result)))
     return open.record({ state: 'failed', tasks });
-  if (tasks.length === before.size) return (await recordVerdict(open, tasks)).outcome;
+  if (tasks.length === before.size) {
+    const verdict = await recordVerdict(open, tasks);
+    return verdict.hold ? { state: 'applied', wait: attempt.waitFor(verdict.hold).failure } : verdict.outcome;
+  }
   // What earlier steps have sent is read again before the wave counts as done.
   if (sent.length === before.size) return open.record({ state: 'applied', tasks });
 

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { canonicalJson } from '../../formats/json.ts';
 import type { Application } from '../../model/application.ts';
-import { failureOf, superseded } from '../../model/failure.ts';
+import { type Failure, failureOf, superseded } from '../../model/failure.ts';
 import { keyOf, keyText, type ResourceKey } from '../../model/object.ts';
 import type { ResourceResult } from '../../model/operation.ts';
 import { advanced } from '../../state/advance.ts';
@@ -9,6 +9,7 @@ import type { AppChange } from '../../state/applications.ts';
 import { isWave, type Progress, progressOf, type WaveProgress, type WaveRef } from '../../state/progress.ts';
 import type { StepContext } from '../context.ts';
 import { type Attempt, type Hold, openAttempt } from './attempt.ts';
+import { type AddFindings, lastComparison } from './last-comparison.ts';
 import { loadPlan, type PlannedInput, requirePlan } from './load-plan.ts';
 import type { LastTry } from './refusals.ts';
 import type { Plan } from './rules/attempt-plan.ts';
@@ -27,10 +28,13 @@ export interface WaveInput extends PlannedInput, LastTry {
   readonly failure?: string;
   /** Nothing follows it, and nothing is left to clean up. */
   readonly isLast?: boolean;
+  /** From the handover, if there was one. */
+  readonly basis?: string;
 }
 
 export type WaveOutcome =
-  | { readonly state: 'applied' | 'done' }
+  /** With `wait`, the step has just judged the wave, and there is no use in looking again before a wake. */
+  | { readonly state: 'applied' | 'done'; readonly wait?: Failure }
   | { readonly state: 'failed'; readonly message: string }
   /** The plan had nothing else to do, so the write that recorded the wave has ended the operation too. */
   | { readonly state: 'ended'; readonly ending: Ending };
@@ -93,7 +97,11 @@ export async function openWave(context: StepContext, input: WaveInput): Promise<
       ? { state, message: failureIn(resultsIn(app)) }
       : { state: state === 'done' ? state : 'applied' };
 
-  const changeFor = (app: Application, { state, sent, tasks, hold }: WaveAdvance): AppChange => {
+  const changeFor = (
+    app: Application,
+    { state, sent, tasks, hold }: WaveAdvance,
+    addFindings?: AddFindings,
+  ): AppChange => {
     const progress = requireUnmoved(app);
     const results = tasks.map(({ result }) => result);
     const merged = new Map([...recorded, ...results.map((result) => [keyText(result), result] as const)]);
@@ -113,11 +121,10 @@ export async function openWave(context: StepContext, input: WaveInput): Promise<
       message: failure ?? hold?.message ?? '',
       progress: { plan: input.plan, waves, failure, waiting: hold?.waiting },
     });
-    return endsOperation(state)
-      ? concluded({ ...app, status }, { phase: 'Succeeded' }, Date.now())
-      : { status };
+    if (addFindings === undefined) return { status };
+    const nowMs = Date.now();
+    return addFindings(app, concluded({ ...app, status }, { phase: 'Succeeded' }, nowMs), nowMs);
   };
-  const endsOperation = (state: WaveProgress['state']): boolean => state === 'done' && input.isLast === true;
 
   return {
     attempt,
@@ -129,13 +136,13 @@ export async function openWave(context: StepContext, input: WaveInput): Promise<
     confirm: async () => void requireUnmoved(await attempt.confirm()),
     outcome: () => outcomeOf(before.state, attempt.dest.app),
     async record(advance) {
+      const endsOperation = advance.state === 'done' && input.isLast === true;
+      const addFindings = endsOperation ? await lastComparison(context, attempt.dest.app, input) : undefined;
       const giveUpAt = Date.now() + (advance.tasks.some(({ change }) => change) ? RECORD_FOR_MS : 0);
       for (;;) {
         try {
-          const app = await attempt.record((latest) => changeFor(latest, advance));
-          return endsOperation(advance.state)
-            ? { state: 'ended', ending: endingOf(app) }
-            : outcomeOf(advance.state, app);
+          const app = await attempt.record((latest) => changeFor(latest, advance, addFindings));
+          return endsOperation ? { state: 'ended', ending: endingOf(app) } : outcomeOf(advance.state, app);
         } catch (error) {
           if (failureOf(error).kind !== 'backoff' || Date.now() > giveUpAt) throw error;
           await sleep(RECORD_PAUSE_MS, undefined, { signal: context.scope.signal });

@@ -5,7 +5,7 @@ import { StepFailure } from '../../model/failure.ts';
 import type { OperationState } from '../../model/operation.ts';
 import { revisionsOf } from '../../model/target.ts';
 import { orBackoff } from '../../state/access.ts';
-import { type AppRef, changeApp, findApp, rememberApp } from '../../state/applications.ts';
+import { type AppRef, appRefOf, changeApp, findApp, rememberApp } from '../../state/applications.ts';
 import { isRunning } from '../../state/operation.ts';
 import { removePlans } from '../../state/plans.ts';
 import { progressOf } from '../../state/progress.ts';
@@ -42,9 +42,8 @@ function retryAtMs(app: Application): number {
   return Date.parse(progressOf(app).retryAt ?? '');
 }
 
-function running(
+export function runningOperation(
   context: StepContext,
-  ref: AppRef,
   app: Application,
   state: OperationState,
 ): RunningOperation {
@@ -57,7 +56,12 @@ function running(
   }
   return {
     kind: 'running',
-    operation: { ...ref, version: rememberApp(context, app), operation: id, attempt: state.retryCount ?? 0 },
+    operation: {
+      ...appRefOf(app),
+      version: rememberApp(context, app),
+      operation: id,
+      attempt: state.retryCount ?? 0,
+    },
     ...whereaboutsOf(app),
     revisions: revisionsOf(state.syncResult),
     planned: plan !== undefined,
@@ -94,7 +98,7 @@ export async function readOperation(
   });
   const state = app.status?.operationState;
   if (state === undefined || (id !== undefined && id !== progressOf(app).id)) return { kind: 'gone' };
-  if (isRunning(state)) return running(context, ref, app, state);
+  if (isRunning(state)) return runningOperation(context, app, state);
   // The worker that ended it may have died before it could clean up.
   await removePlans(context, ref);
   const isOwn = id !== undefined || (state.finishedAt ?? '') >= timestamp(sinceMs);

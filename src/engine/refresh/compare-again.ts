@@ -1,0 +1,55 @@
+import type { ClusterInfo } from '../../model/cluster.ts';
+import { failureOf } from '../../model/failure.ts';
+import type { NamespacedName } from '../../model/object.ts';
+import type { StepContext } from '../context.ts';
+import { resolveDestination } from '../destination/resolve.ts';
+import { render, type Rendered } from '../source/render.ts';
+import { compare, type Compared } from './compare.ts';
+import { type FoundApplication, readApplication } from './read-application.ts';
+import type { Recheck } from './survey.ts';
+
+/** What one look rested on, and what it found. */
+export interface Comparison {
+  readonly found: FoundApplication;
+  readonly cluster: ClusterInfo;
+  readonly revisions: readonly string[];
+  readonly rendered: Rendered;
+  readonly compared: Compared;
+}
+
+export interface CompareAgainInput extends NamespacedName {
+  /** What the look before had. */
+  readonly earlier: Pick<Comparison, 'revisions'> &
+    Pick<FoundApplication, 'spec'> &
+    Pick<Rendered, 'rendering'>;
+  /** An operation that the app has is in the hands of this run's child. */
+  readonly syncIsOpen: boolean;
+  readonly recheck: Recheck;
+  readonly startedAtMs: number;
+}
+
+/**
+ * A whole look in one step, for an app whose rendering is at hand: each step costs Temporal's SDK more than this one's
+ * own work. Nothing if the app now wants something else, or something fails: a look of separate steps then tells.
+ */
+export async function compareAgain(
+  context: StepContext,
+  { namespace, name, earlier, syncIsOpen, recheck, startedAtMs }: CompareAgainInput,
+): Promise<{ readonly comparison?: Comparison }> {
+  const found = await readApplication(context, { namespace, name });
+  if (found.kind === 'none' || found.deleting || found.invalid || found.refresh !== undefined) return {};
+  const { app } = found;
+  const { revisions, rendering } = earlier;
+  if (found.spec !== earlier.spec || found.revisions?.join() !== revisions.join()) return {};
+  if (found.hasOperation && !syncIsOpen) return {};
+  try {
+    const cluster = await resolveDestination(context, { handle: app, probe: true });
+    if (cluster.skipReconcile) return {};
+    const { rendered } = await render(context, { handle: app, cluster, revisions, rendering });
+    const look = { app, checkedSource: false, startedAtMs, cluster, revisions, rendered, recheck };
+    return { comparison: { found, cluster, revisions, rendered, compared: await compare(context, look) } };
+  } catch (error) {
+    if (failureOf(error).kind === 'final') return {};
+    throw error;
+  }
+}

@@ -1,0 +1,149 @@
+import type { Comparison } from '../engine/refresh/compare-again.ts';
+import type { FoundApplication } from '../engine/refresh/read-application.ts';
+import { countOf, shortRevisions } from '../messages/phrases.ts';
+import type { ClusterInfo } from '../model/cluster.ts';
+import { failureOf, StepFailure } from '../model/failure.ts';
+import type { NamespacedName } from '../model/object.ts';
+import { isHardRefresh, type Wake } from '../model/wake.ts';
+import type { Children } from './children.ts';
+import type { Labels } from './labels.ts';
+import { MOST_LOCAL_RESOURCES, step } from './steps.ts';
+
+/** What one look came to. */
+export interface Outcome {
+  readonly summary: string;
+  readonly labels?: Labels;
+  /** When to look again without a wake. */
+  readonly againAtMs?: number;
+  /** The condition or health that makes the run show as Failed. */
+  readonly failed?: string;
+  readonly comparison?: Comparison;
+}
+
+/** The look that follows a sync asks no repository and reads no resource again, so it would not answer these. */
+function asksForMore({ refresh }: FoundApplication, { checkSource, checkLive, changed }: Wake): boolean {
+  return refresh !== undefined || checkSource === true || checkLive === true || changed !== undefined;
+}
+
+/** One pass of a refresh. `last` is what the one before it in this run compared. */
+export async function look(
+  target: NamespacedName,
+  wake: Wake,
+  children: Children,
+  last: Comparison | undefined,
+): Promise<Outcome> {
+  const again = last && (await lookAgain(target, wake, children, last));
+  if (again) return follow(again, wake, children);
+  const found = await step('readApplication', `read the app: ${wake.reason}`, {
+    ...target,
+    checkPlans: wake.checkPlans,
+  });
+  if (found.kind === 'none') return { summary: found.reason, labels: { outcome: 'Skipped' } };
+  // A sync sees a deletion and stops by itself. Only then may the finalization begin.
+  if (found.hasOperation && (await children.start('sync', found, wake)) && !asksForMore(found, wake))
+    return { summary: 'started the sync that was asked for' };
+  if (found.deleting) {
+    if (!found.hasOperation) await children.start('finalize', found, wake);
+    return { summary: 'the Application is being deleted' };
+  }
+  return compareAndDecide(found, wake, children);
+}
+
+async function compareAndDecide(found: FoundApplication, wake: Wake, children: Children): Promise<Outcome> {
+  const { app, refresh, project, invalid } = found;
+  const anew = isHardRefresh(refresh);
+  let cluster: ClusterInfo | undefined;
+  let revisions = wake.checkSource || refresh !== undefined ? undefined : found.revisions;
+  const thisLook = { app, refresh, checkedSource: revisions === undefined, startedAtMs: Date.now() };
+  const onCluster = { server: found.destination };
+  try {
+    if (invalid) throw new StepFailure({ kind: 'final', condition: invalid.type, message: invalid.message });
+    cluster = await step(
+      'resolveDestination',
+      'resolve the destination',
+      { handle: app, probe: true },
+      onCluster,
+    );
+    if (cluster.skipReconcile)
+      return {
+        summary: 'left alone, as its cluster asks',
+        labels: labelsOf({ project, cluster, revisions }, 'Skipped'),
+      };
+    const source = await step(
+      'render',
+      revisions ? 'render' : 'resolve the revision, and render',
+      { handle: app, cluster, revisions, anew },
+      { server: found.repositories },
+    );
+    ({ revisions } = source);
+    const { resources } = source.rendered;
+    const recheck = { changed: wake.changed, checkLive: wake.checkLive || anew };
+    const compared = await step(
+      'compare',
+      `compare ${countOf(resources, 'resource')}, and decide`,
+      { ...thisLook, ...source, cluster, recheck },
+      { ...onCluster, slow: resources > MOST_LOCAL_RESOURCES },
+    );
+    return await follow({ found, cluster, ...source, compared }, wake, children);
+  } catch (error) {
+    const failure = failureOf(error);
+    if (failure.kind !== 'final') throw error;
+    const { condition: type, message, cause } = failure;
+    revisions ??= failure.revisions;
+    // A step that asks no cluster must not have its speed taken for the cluster's.
+    const answers = cluster !== undefined && cause !== 'live state';
+    const input = { ...thisLook, problem: { type, message }, cluster, answers, revisions };
+    await step('recordProblem', `record the ${type}`, input, answers ? onCluster : {});
+    return {
+      summary: `${type}: ${message}`,
+      labels: labelsOf({ project, cluster, revisions }, type),
+      failed: type,
+    };
+  }
+}
+
+/** After a sync or a change in the cluster, the source stands as it was, and one step does for all. */
+async function lookAgain(
+  target: NamespacedName,
+  { reason, changed, checkLive, checkSource, checkPlans, urgent }: Wake,
+  children: Children,
+  { found, revisions, rendered: { rendering, resources } }: Comparison,
+): Promise<Comparison | undefined> {
+  if (checkSource || checkPlans || urgent) return undefined;
+  const { comparison } = await step(
+    'compareAgain',
+    `compare again: ${reason}`,
+    {
+      ...target,
+      earlier: { spec: found.spec, revisions, rendering },
+      syncIsOpen: children.isSyncing(),
+      recheck: { changed, checkLive },
+      startedAtMs: Date.now(),
+    },
+    { server: found.destination, slow: resources > MOST_LOCAL_RESOURCES },
+  );
+  return comparison;
+}
+
+/** Starts the sync that a comparison has begun, if it has. */
+async function follow(comparison: Comparison, wake: Wake, children: Children): Promise<Outcome> {
+  const { found, cluster, revisions, compared } = comparison;
+  const { sync, health, decision, reason, untilMs, failure, handover } = compared;
+  const names = { project: found.project, cluster, revisions };
+  if (decision === 'sync')
+    await children.start('sync', found, { ...wake, reason }, { labels: labelsOf(names, ''), handover });
+  return {
+    summary: `${sync} and ${health} at ${shortRevisions(revisions)}: ${failure?.message ?? reason}`,
+    labels: labelsOf(names, sync),
+    againAtMs: untilMs,
+    failed: failure?.type,
+    comparison,
+  };
+}
+
+function labelsOf(
+  { project, cluster, revisions }: Pick<FoundApplication, 'project'> & Partial<Comparison>,
+  outcome: string,
+): Labels {
+  return { project, cluster: cluster?.server, revision: revisions?.join(), outcome };
+}
