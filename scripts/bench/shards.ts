@@ -1,4 +1,4 @@
-// npm run bench:shards [-- --apps 5000 --clusters 20 --shards 4 --objects 2]: a large fleet on one worker, then split.
+// npm run bench:shards [-- --apps 5000 --clusters 4 --shards 4 --objects 2]: a large fleet on one worker, then split.
 import { parseArgs } from 'node:util';
 import { eachOf } from '../../src/engine/destination/live.ts';
 import { createRepo } from '../../test/support/git.ts';
@@ -12,7 +12,7 @@ const REPORT_EVERY_S = 30;
 const { values } = parseArgs({
   options: {
     apps: { type: 'string', default: '5000' },
-    clusters: { type: 'string', default: '20' },
+    clusters: { type: 'string', default: '4' },
     shards: { type: 'string', default: '4' },
     objects: { type: 'string', default: '2' },
   },
@@ -44,7 +44,7 @@ async function deploy(stage: Stage): Promise<void> {
   await stage.untilHealthy(apps.length, revision);
   clearInterval(timer);
   console.log(
-    `${apps.length} new apps on one worker: ${seconds()} s, peak ${worker.peak()} MiB,`,
+    `${apps.length} new apps on one worker: ${seconds()} s and ${Math.round(worker.cpuSeconds())} CPU s, peak ${worker.peak()} MiB,`,
     `${await worker.liveHeap()} MiB of live heap`,
   );
   await worker.stop();

@@ -6,6 +6,8 @@ import { type Fleet, nameOfApp } from './fleet.ts';
 
 const FIRST_PAUSE_MS = { error: 2000, work: 30_000 } as const;
 const LONGEST_PAUSE_MS = 120_000;
+/** This many checks on unfinished work go out at once, and then one a tick. In a backlog, that work is only waiting. */
+const CHECK_BURST = 50;
 
 interface Reminder {
   readonly kind: keyof typeof FIRST_PAUSE_MS;
@@ -24,12 +26,17 @@ export interface Reminders {
 export function createReminders(fleet: Fleet, projects: ReadonlyMap<string, Project>): Reminders {
   const reminders = new Map<string, Reminder>();
   const windowEdges = new WeakMap<Project, number>();
+  let checksLeft = CHECK_BURST;
 
   function remindApps(now: number): void {
+    checksLeft = Math.min(checksLeft + 1, CHECK_BURST);
     for (const [name, { kind, pauseMs, dueAt }] of reminders) {
       const app = fleet.known.apps.get(name);
-      if (dueAt > now || app === undefined) continue;
+      if (dueAt > now || app === undefined || (kind === 'work' && checksLeft === 0)) continue;
+      if (kind === 'work') checksLeft--;
       const next = Math.min(pauseMs * 2, LONGEST_PAUSE_MS);
+      // It goes to the back, so that each app gets its turn.
+      reminders.delete(name);
       reminders.set(name, { kind, pauseMs: next, dueAt: now + next });
       const reason = kind === 'error' ? 'another try after an error' : 'a check on unfinished work';
       fleet.refresh(app, { reason, checkLive: kind === 'error' || undefined });
