@@ -1,4 +1,6 @@
 // npm run bench:shards [-- --apps 5000 --clusters 4 --shards 4 --objects 2]: a large fleet on one worker, then split.
+// `--most-seconds` ends the wait for the apps, and the rest is measured on the fleet as it then is.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { eachOf } from '../../src/engine/destination/live.ts';
 import { createRepo } from '../../test/support/git.ts';
@@ -15,6 +17,7 @@ const { values } = parseArgs({
     clusters: { type: 'string', default: '4' },
     shards: { type: 'string', default: '4' },
     objects: { type: 'string', default: '2' },
+    'most-seconds': { type: 'string', default: '3000' },
   },
 });
 const apps = namesOf('app', Number(values.apps));
@@ -31,6 +34,7 @@ async function deploy(stage: Stage): Promise<void> {
 
   const startedAt = performance.now();
   const seconds = (): number => Math.round((performance.now() - startedAt) / 1000);
+  const timeIsUp = sleep(Number(values['most-seconds']) * 1000, undefined, { ref: false });
   let reported = 0;
   const timer = setInterval(() => {
     const healthy = stage.healthyAt(revision);
@@ -41,11 +45,11 @@ async function deploy(stage: Stage): Promise<void> {
   await eachOf([...apps.entries()], ([index, name]) =>
     stage.addApp(name, repo.url, clusters[index % clusters.length]!),
   );
-  await stage.untilHealthy(apps.length, revision);
+  await Promise.race([stage.untilHealthy(apps.length, revision), timeIsUp]);
   clearInterval(timer);
   console.log(
-    `${apps.length} new apps on one worker: ${seconds()} s and ${Math.round(worker.cpuSeconds())} CPU s, peak ${worker.peak()} MiB,`,
-    `${await worker.liveHeap()} MiB of live heap`,
+    `${stage.healthyAt(revision)} of ${apps.length} apps are healthy after ${seconds()} s on one worker:`,
+    `${Math.round(worker.cpuSeconds())} CPU s, peak ${worker.peak()} MiB, ${await worker.liveHeap()} MiB of live heap`,
   );
   await worker.stop();
 }
@@ -59,7 +63,7 @@ async function restartAs(stage: Stage, shard: string): Promise<void> {
 }
 
 console.log(
-  `${apps.length} small apps of ${objects} ConfigMaps each, all created at once, on ${clusters.length} clusters`,
+  `${apps.length} small apps (ConfigMaps in each: ${objects}), all created at once, on ${clusters.length} clusters`,
   'that are TLS addresses of one API server. Temporal is its dev server, on SQLite.',
 );
 await withStage({ controllers: false }, async (stage) => {
