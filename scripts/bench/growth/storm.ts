@@ -12,13 +12,16 @@ const PLACES_IN_BACKLOG = [1, 0.75, 0.5, 0.25, 0.1];
 const statusOf = (track: Track, name: string): ApplicationStatus | undefined =>
   track.apps.get(`${NAMESPACE}/${name}`)?.status;
 
-async function timeManualSync(track: Track, name: string): Promise<number> {
+async function timeManualSync(track: Track, name: string): Promise<string> {
   const askedAt = performance.now();
   await track.client.patch({ ...Kind.application, namespace: NAMESPACE, name }, 'merge', {
     operation: { sync: {}, initiatedBy: { username: 'bench' } },
   });
+  const since = (): string => `${((performance.now() - askedAt) / 1000).toFixed(2)} s`;
+  await track.until(() => track.apps.get(`${NAMESPACE}/${name}`)?.operation !== undefined);
+  const told = since();
   await track.until(() => statusOf(track, name)?.operationState?.operation.initiatedBy?.username === 'bench');
-  return (performance.now() - askedAt) / 1000;
+  return `${since()}; the API server's watch told of it after ${told}`;
 }
 
 /** Refreshes every app after a commit, and meanwhile times the start of some manual syncs. */
@@ -38,7 +41,7 @@ export async function syncInStorm(track: Track, names: readonly string[], repo: 
       synced.add(name);
       const waited = await timeManualSync(track, name);
       console.log(
-        `A manual sync of number ${index + 1} of ${backlog.length} waiting apps began after ${waited.toFixed(2)} s`,
+        `A manual sync of number ${index + 1} of ${backlog.length} waiting apps began after ${waited}`,
       );
     }
     await track.untilHealthy(names, revision);

@@ -12,7 +12,7 @@ import type { KubeClient } from '../../kube/types.ts';
 import type { Application } from '../../model/application.ts';
 import type { ClusterInfo } from '../../model/cluster.ts';
 import { InputError } from '../../messages/errors.ts';
-import { describeKey, type ResourceKey, secretText } from '../../model/object.ts';
+import { describeKey, type KubeObject, type ResourceKey, secretText } from '../../model/object.ts';
 import { type Project, projectSchema } from '../../model/project.ts';
 import { describeIssues } from '../../model/schema.ts';
 import type { Settings } from '../../model/settings.ts';
@@ -56,6 +56,20 @@ export function readSettings(context: StepContext, freshness: Freshness): Promis
   return configured(() => context.configuration.settings[freshness]());
 }
 
+/** Each step asks several times, and one read of the projects serves many steps. */
+const parsedProjects = new WeakMap<KubeObject, Project>();
+
+function parseProject(object: KubeObject): Project {
+  const known = parsedProjects.get(object);
+  if (known) return known;
+  const parsed = projectSchema.safeParse({ spec: {}, ...object });
+  const fault = parsed.success ? unknownRule(parsed.data) : describeIssues(parsed.error);
+  if (!parsed.success || fault !== undefined)
+    throw final(ConditionType.invalidSpec, `project ${object.metadata.name}: ${fault}`);
+  parsedProjects.set(object, parsed.data);
+  return parsed.data;
+}
+
 export async function readPolicy(
   context: StepContext,
   app: Application,
@@ -67,14 +81,7 @@ export async function readPolicy(
   ]);
   const name = app.spec.project || 'default';
   const parse = (wanted: string): Project[] =>
-    objects
-      .filter(({ metadata }) => metadata.name === wanted)
-      .map((object) => {
-        const parsed = projectSchema.safeParse({ spec: {}, ...object });
-        const fault = parsed.success ? unknownRule(parsed.data) : describeIssues(parsed.error);
-        if (parsed.success && fault === undefined) return parsed.data;
-        throw final(ConditionType.invalidSpec, `project ${wanted}: ${fault}`);
-      });
+    objects.filter(({ metadata }) => metadata.name === wanted).map(parseProject);
   const [own] = parse(name);
   if (own === undefined) {
     if (freshness === 'recent') return readPolicy(context, app, 'fresh');
