@@ -26,7 +26,7 @@ test('a busy worker takes a task only as another ends', async () => {
   const { running, end } = poll(createAdmission(() => 1)(50));
   for (let round = 0; round < 20; round++) {
     await vi.advanceTimersByTimeAsync(500);
-    expect(running).toHaveLength(4);
+    expect(running).toHaveLength(6);
     end();
   }
 });
@@ -41,16 +41,16 @@ test('a worker with time to spare takes tasks up to the limit, and sheds them wh
     end();
     await vi.advanceTimersByTimeAsync(50);
   }
-  expect(running).toHaveLength(4);
+  expect(running).toHaveLength(6);
 });
 
 test('tasks that hang do not keep all others out of a busy worker', async () => {
   const slots = createAdmission(() => 1);
-  const hanging = poll(slots(4));
+  const hanging = poll(slots(6));
   await vi.advanceTimersByTimeAsync(100);
   const others = poll(slots(50));
   await vi.advanceTimersByTimeAsync(1500);
-  expect([hanging.running.length, others.running.length]).toEqual([4, 1]);
+  expect([hanging.running.length, others.running.length]).toEqual([6, 1]);
 });
 
 test('slots that pollers only hold are no work, and a wait can be given up', async () => {
@@ -61,7 +61,7 @@ test('slots that pollers only hold are no work, and a wait can be given up', asy
   await vi.advanceTimersByTimeAsync(100);
   for (const permit of held) supplier.releaseSlot({ permit: permit! });
   await vi.advanceTimersByTimeAsync(100);
-  expect(running).toHaveLength(4);
+  expect(running).toHaveLength(6);
   expect(supplier.tryReserveSlot(context)).toBeNull();
   stop.abort();
   expect(await stopped).toBe('AbortError');

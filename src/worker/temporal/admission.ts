@@ -1,7 +1,7 @@
 import type { CustomSlotSupplier, SlotInfo, SlotPermit } from '@temporalio/worker';
 
 /** This many tasks may run however busy the worker is. More would not end sooner, and an urgent one would wait behind them. */
-const FEWEST_TASKS = 4;
+const FEWEST_TASKS = 6;
 const BUSY_SHARE = 0.85;
 const TICK_MS = 10;
 /** Tasks that hang on a server use no CPU, and must not keep all others out of a worker that is busy with events. */
