@@ -1,5 +1,5 @@
 // The import directions: each folder of src/ may import itself and the folders listed for it.
-const BASE = ['messages', 'formats', 'model', 'yaml'];
+const BASE = ['bounds', 'messages', 'formats', 'model', 'yaml'];
 const BELOW_ENGINE = [
   ...BASE,
   'http',
@@ -15,6 +15,7 @@ const BELOW_ENGINE = [
 const ENGINE = [...BELOW_ENGINE, 'engine'];
 
 const MAY_IMPORT = {
+  bounds: [],
   messages: [],
   formats: ['messages'],
   model: ['messages', 'formats'],

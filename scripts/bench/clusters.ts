@@ -4,9 +4,9 @@ import { parseArgs } from 'node:util';
 import { eachOf } from '../../src/engine/destination/live.ts';
 import { createRepo, type Files } from '../../test/support/git.ts';
 import { configMap, deployment } from '../../test/support/objects.ts';
-import { withStage } from './clusters-stage.ts';
 import { hardware } from './session.ts';
 import { namesOf } from './sources.ts';
+import { withStage } from './stage.ts';
 
 const { values } = parseArgs({
   options: {

@@ -5,9 +5,9 @@ import { parseArgs } from 'node:util';
 import { eachOf } from '../../src/engine/destination/live.ts';
 import { createRepo } from '../../test/support/git.ts';
 import { configMap } from '../../test/support/objects.ts';
-import { type Stage, withStage } from './clusters-stage.ts';
 import { hardware } from './session.ts';
 import { namesOf } from './sources.ts';
+import { type Stage, withStage } from './stage.ts';
 
 const REPORT_EVERY_S = 30;
 

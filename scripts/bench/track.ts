@@ -31,6 +31,13 @@ export interface Track {
   measure(work: () => Promise<unknown>): Promise<Measurement>;
 }
 
+/** The revision at which an app is Synced and Healthy, with no operation. */
+export function healthyRevisionOf(app: Application): string | undefined {
+  const { sync, health } = app.status ?? {};
+  const isWell = sync?.status === 'Synced' && health?.status === 'Healthy' && !hasOperation(app);
+  return isWell ? sync.revision : undefined;
+}
+
 export async function openTrack(contender: Contender, signal: AbortSignal): Promise<Track> {
   let ownRequests = 0;
   const client = contender.cluster.client.scoped({ signal, beforeWrite: () => void ownRequests++ });
@@ -51,9 +58,7 @@ export async function openTrack(contender: Contender, signal: AbortSignal): Prom
 
   function isHealthy(name: string, revision: string): boolean {
     const app = items.get(`${NAMESPACE}/${name}`);
-    if (app === undefined || hasOperation(app)) return false;
-    const { sync, health } = app.status ?? {};
-    return sync?.revision === revision && sync.status === 'Synced' && health?.status === 'Healthy';
+    return app !== undefined && healthyRevisionOf(app) === revision;
   }
 
   return {

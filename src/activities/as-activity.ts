@@ -1,6 +1,6 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
+import { untilAborted } from '../bounds/until-aborted.ts';
 import type { Dependencies, Step } from '../engine/context.ts';
-import { untilAborted } from '../kube/scope.ts';
 import { messageOf } from '../messages/errors.ts';
 import { type StepAnswer, StepFailure } from '../model/failure.ts';
 import { publicMessage } from '../state/conditions.ts';

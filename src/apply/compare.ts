@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { upTo } from '../formats/cache-size.ts';
+import { upTo } from '../bounds/cache-size.ts';
 import { isTransient, KubeError } from '../kube/errors.ts';
 import { digestOf } from '../formats/digest.ts';
 import { isRecord } from '../formats/fields.ts';

@@ -1,11 +1,11 @@
 import { isForbidden } from '../kube/errors.ts';
+import { Kind } from '../kube/kinds.ts';
 import type { KubeClient } from '../kube/types.ts';
 import { isArgoCdControllerPod } from '../model/argocd-controllers.ts';
 import type { Logger } from '../messages/logger.ts';
 import { mirror } from '../kube/mirror.ts';
 import type { Readiness } from '../messages/readiness.ts';
 
-const PODS = { group: '', version: 'v1', kind: 'Pod' };
 const WHAT = "Argo CD's controllers to stop";
 
 /** Two controllers of the same Applications would undo each other's work, and run each hook twice. */
@@ -33,7 +33,7 @@ export function createArgoCdGuard(readiness: Readiness, logger: Logger): ArgoCdG
           readiness.set(WHAT, cause());
           if (isListed && running.size === 0) resolve();
         };
-        const { listed } = mirror(client, PODS, {
+        const { listed } = mirror(client, Kind.pod, {
           namespace,
           keep: (pod) => (isArgoCdControllerPod(pod) ? pod.metadata.name : undefined),
           onChange(before, after) {

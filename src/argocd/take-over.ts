@@ -1,5 +1,5 @@
+import { untilAborted } from '../bounds/until-aborted.ts';
 import { isForbidden } from '../kube/errors.ts';
-import { untilAborted } from '../kube/scope.ts';
 import type { KubeClient } from '../kube/types.ts';
 import { messageOf } from '../messages/errors.ts';
 import type { Logger } from '../messages/logger.ts';

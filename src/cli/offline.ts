@@ -3,7 +3,8 @@ import { forLackOf } from '../messages/needs.ts';
 import { didYouMean } from '../messages/nearest.ts';
 import { describeProblem, type Problem } from '../offline/problem.ts';
 import { createMachine, type Machine, type OfflineFlags } from '../offline/workspace.ts';
-import { cacheDirectory, createProgramFinder } from '../programs/find.ts';
+import { createProgramFinder } from '../programs/find.ts';
+import { cacheDirectory } from '../programs/locations.ts';
 import type { FindProgram } from '../programs/names.ts';
 import { setting } from './options.ts';
 

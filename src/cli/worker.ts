@@ -1,5 +1,6 @@
 import { setFlagsFromString } from 'node:v8';
 import { type Command, InvalidArgumentError } from 'commander';
+import { commaList } from '../formats/comma-list.ts';
 import { InputError, messageOf } from '../messages/errors.ts';
 import type { Shard } from '../worker/triggers/fleet.ts';
 import type { WorkerOptions } from '../worker/worker.ts';
@@ -22,10 +23,6 @@ function shard(value: string): Shard {
   if (index >= count)
     throw new InvalidArgumentError('It must be INDEX/COUNT, counted from 0, such as 0/2 or 1/2.');
   return { index, count };
-}
-
-function patterns(value: string): string[] {
-  return value.split(',').flatMap((pattern) => pattern.trim() || []);
 }
 
 async function run(flags: Flags): Promise<void> {
@@ -74,7 +71,7 @@ export function register(program: Command): void {
     )
     .addOption(
       setting('--application-namespaces <patterns>', 'serve Applications of these namespaces too')
-        .argParser(patterns)
+        .argParser(commaList)
         .default([], 'none'),
     )
     .addOption(
@@ -106,5 +103,5 @@ export function register(program: Command): void {
     )
     .action(run);
   addRedisOptions(command);
-  addSetOptions(command, patterns);
+  addSetOptions(command, commaList);
 }

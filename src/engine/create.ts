@@ -1,3 +1,4 @@
+import { cacheDirectory } from '../programs/locations.ts';
 import type { Dependencies, Reporter } from './context.ts';
 import { createClusterPool } from './destination/cluster-pool.ts';
 import { createConfiguration } from '../state/configuration.ts';
@@ -9,7 +10,7 @@ import type { KubeClient } from '../kube/types.ts';
 import type { Logger } from '../messages/logger.ts';
 import type { InheritedSettings } from '../model/settings.ts';
 import { createRenderer } from '../render/renderer.ts';
-import { cacheDirectory, createProgramFinder } from '../programs/find.ts';
+import { createProgramFinder } from '../programs/find.ts';
 import { createHealthJudge } from './health/judge.ts';
 import { createJqPaths } from '../scripting/jq.ts';
 

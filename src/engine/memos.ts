@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { upTo } from '../formats/cache-size.ts';
+import { upTo } from '../bounds/cache-size.ts';
 import type { Finding } from './refresh/rules/findings.ts';
 import { toJson } from '../formats/json.ts';
 import type { MadeRendering } from './source/shared-rendering.ts';

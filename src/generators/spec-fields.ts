@@ -3,6 +3,7 @@ import { type ApplicationSpec, applicationSpecSchema } from '../model/applicatio
 import { InputError } from '../messages/errors.ts';
 import { didYouMean } from '../messages/nearest.ts';
 import { isRecord } from '../formats/fields.ts';
+import { projectNameOf } from '../model/names.ts';
 import type { Path } from '../template/templating.ts';
 
 /** Gives a field's new value, or undefined to drop it. */
@@ -45,7 +46,7 @@ export function checkFields(schema: z.core.$ZodType, fields: unknown, root: Path
 
 /** Without the empty fields that Argo CD leaves out, so that an app does not change when its set changes hands. */
 export function tidySpec(spec: ApplicationSpec): ApplicationSpec {
-  const whole = { ...spec, project: spec.project || 'default' };
+  const whole = { ...spec, project: projectNameOf(spec) };
   return mapFields(applicationSpecSchema, whole, ['spec'], (value, path, shape) => {
     const empty = typeof value === 'object' && value !== null ? Object.keys(value).length === 0 : !value;
     const field = fieldOf(shape, path.at(-1));

@@ -1,5 +1,5 @@
 import { InputError } from '../messages/errors.ts';
-import { ARGO_API_VERSION, NAMESPACE_NAME } from '../model/names.ts';
+import { ARGO_API_VERSION, DEFAULT_PROJECT, NAMESPACE_NAME } from '../model/names.ts';
 import type { KubeObject } from '../model/object.ts';
 
 export const WORKER_NAME = 'tiphys-worker';
@@ -23,7 +23,7 @@ export function defaultProject(namespace: string): KubeObject {
   return {
     apiVersion: ARGO_API_VERSION,
     kind: 'AppProject',
-    metadata: { name: 'default', namespace },
+    metadata: { name: DEFAULT_PROJECT, namespace },
     spec: {
       sourceRepos: ['*'],
       destinations: [{ server: '*', namespace: '*' }],

@@ -5,8 +5,8 @@ import type { Endpoint } from './endpoint.ts';
 import { isTransient, KubeError, UnreachableError } from './errors.ts';
 import { redact, secretValuesOf } from './redact.ts';
 import { errorOfStatus } from './refusal.ts';
+import { createRequestSlots } from './request-slots.ts';
 import { type Answer, createTransport, type Exchange } from './transport.ts';
-import { createTurns } from './turns.ts';
 import type { ClientScope } from './types.ts';
 
 const REQUESTS_AT_ONCE = 32;
@@ -76,16 +76,18 @@ function retryDelay(call: Call, error: unknown, tries: number): number | undefin
 export function createCaller(endpoint: Endpoint, times: CallTimes): Caller {
   const credentials = createCredentials(endpoint, times.credentialTimeoutMs);
   const transport = createTransport(endpoint);
-  const takeTurn = createTurns(REQUESTS_AT_ONCE, SLOW_REQUEST_MS);
+  const takeSlot = createRequestSlots(REQUESTS_AT_ONCE, SLOW_REQUEST_MS);
 
   async function exchange(call: Call, scope: ClientScope, credential: Credential): Promise<Answer> {
     const { signal, impersonate } = scope;
     const body = call.body === undefined ? undefined : toJson(call.body);
     const silenceMs = call.silenceMs ?? times.requestTimeoutMs;
-    // The guard may make requests of its own, so it holds no turn.
+    // The guard may make requests of its own, so it holds no slot.
     if (call.writes) await scope.beforeWrite?.();
-    const endTurn = call.stream ? undefined : await takeTurn();
-    return transport.exchange({ ...call, body, signal, impersonate, silenceMs }, credential).finally(endTurn);
+    const freeSlot = call.stream ? undefined : await takeSlot();
+    return transport
+      .exchange({ ...call, body, signal, impersonate, silenceMs }, credential)
+      .finally(freeSlot);
   }
 
   async function tryOnce(call: Call, scope: ClientScope, mayRenew: boolean): Promise<unknown> {

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
+import { untilAborted } from '../bounds/until-aborted.ts';
 import { type KubeObject, versionedKeyOf } from '../model/object.ts';
 import { type Call, type Caller, type CallTimes, createCaller, read } from './caller.ts';
 import { unavailable } from './catalog.ts';
@@ -9,7 +10,7 @@ import { UnknownKindError } from './errors.ts';
 import { listPage } from './list.ts';
 import { saysAbsent, saysUnserved } from './not-found.ts';
 import { collectionPath, objectPath } from './paths.ts';
-import { combineScopes, untilAborted } from './scope.ts';
+import { combineScopes } from './scope.ts';
 import type { ApiResource, ClientScope, KindRef, KubeClient, ObjectRef } from './types.ts';
 import { watch } from './watch.ts';
 import { PATCH_CONTENT, writeCall } from './write-call.ts';

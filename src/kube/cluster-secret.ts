@@ -1,4 +1,5 @@
 import { isTrueText } from '../formats/booleans.ts';
+import { commaList } from '../formats/comma-list.ts';
 import type { ClusterInfo } from '../model/cluster.ts';
 import { hideUrlCredentials } from '../messages/errors.ts';
 import { Annotation } from '../model/names.ts';
@@ -13,10 +14,7 @@ export function clusterInfoOf(secret: KubeObject): ClusterInfo {
     name: value('name'),
     // This value goes into histories and logs. A login in the URL is not used.
     server: hideUrlCredentials(value('server')).replace(/(?<!\/)\/+$/, ''),
-    namespaces: value('namespaces')
-      .split(',')
-      .map((namespace) => namespace.trim())
-      .filter((namespace) => namespace !== ''),
+    namespaces: commaList(value('namespaces')),
     clusterResources: value('clusterResources') === 'true',
     project: value('project'),
     ...(/^\d{1,9}$/.test(value('shard')) ? { shard: Number(value('shard')) } : {}),

@@ -7,7 +7,7 @@ import type { Endpoint } from './endpoint.ts';
 import { UnreachableError } from './errors.ts';
 import { proxyFromEnvironment } from './proxy.ts';
 
-/** Reached only while requests are slow: see `createTurns`. */
+/** Reached only while requests are slow: see `createRequestSlots`. */
 const REQUEST_CONNECTIONS = 256;
 /** Under the idle limit of common load balancers. */
 const KEEP_ALIVE_MS = 50_000;

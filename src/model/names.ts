@@ -4,6 +4,12 @@ export const FIELD_MANAGER = 'argocd-controller';
 /** Who a rollout's syncs are initiated by, as in Argo CD. */
 export const ROLLOUT_USER = 'applicationset-controller';
 export const IN_CLUSTER = { name: 'in-cluster', server: 'https://kubernetes.default.svc' } as const;
+export const DEFAULT_PROJECT = 'default';
+
+/** An empty `project` means the default one, as in Argo CD. */
+export function projectNameOf(spec: { readonly project: string }): string {
+  return spec.project || DEFAULT_PROJECT;
+}
 
 export const Annotation = {
   trackingId: 'argocd.argoproj.io/tracking-id',

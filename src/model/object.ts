@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import { commaList } from '../formats/comma-list.ts';
 import { fieldAt } from '../formats/fields.ts';
 import type { metadataSchema } from './schema.ts';
 
@@ -59,10 +60,7 @@ export function describeKey(key: Partial<ResourceKey>): string {
 
 /** The items of a comma-separated annotation. */
 export function annotationList(object: { readonly metadata: ObjectMeta }, name: string): string[] {
-  return (object.metadata.annotations?.[name] ?? '')
-    .split(',')
-    .map((item) => item.trim())
-    .filter((item) => item !== '');
+  return commaList(object.metadata.annotations?.[name] ?? '');
 }
 
 /** One value of a Secret, from `stringData` or `data`. Undefined if the key is not there. */

@@ -4,7 +4,7 @@ import { fieldAt, listAt } from '../formats/fields.ts';
 import { isForbidden } from '../kube/errors.ts';
 import type { KubeClient, ObjectRef } from '../kube/types.ts';
 import type { Application } from '../model/application.ts';
-import { IN_CLUSTER } from '../model/names.ts';
+import { IN_CLUSTER, projectNameOf } from '../model/names.ts';
 import { keyText, type KubeObject } from '../model/object.ts';
 import { sourcesOf } from '../model/target.ts';
 import { sharedRead } from '../state/shared-read.ts';
@@ -46,9 +46,10 @@ function withinRights(client: KubeClient, limits: Limits): KubeClient {
 }
 
 /** Stands for the destination's Secret. A Secret may be what lets the project in, so this one does. */
-function clusterSecretFor({ spec: { destination, project } }: Application, server: string): KubeObject {
+function clusterSecretFor({ spec }: Application, server: string): KubeObject {
+  const { destination } = spec;
   const name = destination.name ?? (server === IN_CLUSTER.server ? IN_CLUSTER.name : server);
-  const stringData = { name, server: destination.server ?? server, project: project || 'default' };
+  const stringData = { name, server: destination.server ?? server, project: projectNameOf(spec) };
   return { apiVersion: 'v1', kind: 'Secret', metadata: { name: 'own-kubeconfig' }, stringData };
 }
 

@@ -5,6 +5,7 @@ import { Kind } from '../kube/kinds.ts';
 import { hideUrlCredentials, InputError, messageOf } from '../messages/errors.ts';
 import { didYouMean } from '../messages/nearest.ts';
 import type { Application } from '../model/application.ts';
+import { projectNameOf } from '../model/names.ts';
 import type { Project, SyncWindow } from '../model/project.ts';
 import { someOf } from '../state/conditions.ts';
 import type { Installation } from './installation.ts';
@@ -40,7 +41,7 @@ function sourcesOf({ spec }: Project): string[] {
 /** Without `apps`, they could not be read. */
 export function projectRow(project: Project, apps: readonly Application[] | undefined): Row {
   const { metadata, spec } = project;
-  const count = apps?.filter((app) => (app.spec.project || 'default') === metadata.name).length;
+  const count = apps?.filter((app) => projectNameOf(app.spec) === metadata.name).length;
   const allowed = [destinationsOf(project), sourcesOf(project)].map((items) => someOf(items, 1) || '<none>');
   return [
     metadata.name,

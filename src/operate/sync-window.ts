@@ -4,6 +4,7 @@ import { syncWindowVerdict } from '../engine/project/rules/sync-windows.ts';
 import { clusterInfoOf } from '../kube/cluster-secret.ts';
 import { Kind } from '../kube/kinds.ts';
 import type { Application } from '../model/application.ts';
+import { projectNameOf } from '../model/names.ts';
 import type { Project } from '../model/project.ts';
 import { type Installation, listSecrets } from './installation.ts';
 import { readSettings } from './settings.ts';
@@ -11,7 +12,7 @@ import { readSettings } from './settings.ts';
 async function findBlock(installation: Installation, app: Application): Promise<string | undefined> {
   const { client, namespace } = installation;
   const projects = (await client.list(Kind.project, { namespace })) as unknown as Project[];
-  const own = projects.find(({ metadata }) => metadata.name === (app.spec.project || 'default'));
+  const own = projects.find(({ metadata }) => metadata.name === projectNameOf(app.spec));
   if (own === undefined || projects.every(({ spec }) => !spec.syncWindows?.length)) return undefined;
   const { destination } = app.spec;
   const secrets = await listSecrets(installation, 'cluster').catch(() => []);

@@ -5,8 +5,6 @@ import { CATALOG, type Program } from './catalog.ts';
 import { cacheDirectory, type Environment, inCache, isExecutable, onPath, settingOf } from './locations.ts';
 import { outputOf } from './run.ts';
 
-export { cacheDirectory };
-
 const VERSION_TIMEOUT_MS = 30_000;
 
 export interface FinderOptions {

@@ -91,12 +91,12 @@ export interface RendererOptions {
   readonly discreet?: boolean;
 }
 
-/** Every failure is an error whose message names the cause and holds no credential. */
 export interface CommitSummary {
   readonly author: string;
   readonly subject: string;
 }
 
+/** Every failure is an error whose message names the cause and holds no credential. */
 export interface Renderer {
   /** A commit, chart version or OCI digest. The answer is never older than the call; calls share requests. */
   resolveRevision(source: Source, access: RepositoryAccess, signal?: AbortSignal): Promise<string>;

@@ -6,7 +6,7 @@ const ROOM_BYTES = 200_000;
 /** What a result takes beside its names and its message. */
 const RESULT_BYTES = 135;
 
-export function resultId(
+function resultId(
   result: Pick<ResourceResult, 'group' | 'kind' | 'namespace' | 'name' | 'syncPhase'>,
 ): string {
   return `${keyText(result)}/${result.syncPhase}`;

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { untilAborted } from '../bounds/until-aborted.ts';
 import type { Dependencies } from '../engine/context.ts';
 import { createActivities } from '../activities/index.ts';
 import { clientFromKubeconfig } from '../kube/connect.ts';
-import { untilAborted } from '../kube/scope.ts';
 import type { Logger } from '../messages/logger.ts';
 import { createArgoCdGuard } from '../argocd/guard.ts';
 import { takeOver } from '../argocd/take-over.ts';

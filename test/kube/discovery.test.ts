@@ -1,6 +1,6 @@
 import { afterAll, expect, test } from 'vitest';
 import { clientFromKubeconfig } from '../../src/kube/connect.ts';
-import { createTurns } from '../../src/kube/turns.ts';
+import { createRequestSlots } from '../../src/kube/request-slots.ts';
 import { clusterHelpers, sharedCluster, uniqueName, until, widgetDefinition } from '../support/index.ts';
 import { refusal, startProxy } from '../support/proxy.ts';
 
@@ -50,11 +50,11 @@ test('without the right to list CRDs, only a ready API server can say that a kin
   await Promise.all([client.close(), ready.close()]);
 });
 
-test('a request that hangs gives up its turn', async () => {
-  const takeTurn = createTurns(1, 20);
+test('a request that hangs gives up its slot', async () => {
+  const takeSlot = createRequestSlots(1, 20);
   const order: string[] = [];
-  const endFirst = await takeTurn();
-  const second = takeTurn().then(() => order.push('second'));
+  const endFirst = await takeSlot();
+  const second = takeSlot().then(() => order.push('second'));
   await Promise.resolve().then(() => order.push('waiting'));
   await second;
   endFirst();

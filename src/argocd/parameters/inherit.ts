@@ -1,4 +1,5 @@
 import type { SetSettings } from '../../engine/sets/settings.ts';
+import { commaList } from '../../formats/comma-list.ts';
 import { parseDuration } from '../../formats/duration.ts';
 import { InputError } from '../../messages/errors.ts';
 import { didYouMean } from '../../messages/nearest.ts';
@@ -22,8 +23,6 @@ export function settingOf(learned: Learned, id: ParameterId): Setting | undefine
   return setting?.text.trim() ? { ...setting, text: setting.text.trim() } : undefined;
 }
 
-const listOf = (text: string): string[] => text.split(',').flatMap((item) => item.trim() || []);
-
 function faultOf({ type }: Parameter, text: string): string | undefined {
   if (type === 'switch' && !/^(?:true|false)$/i.test(text)) return 'must be true or false';
   if (type === 'number' && !/^\d{1,9}$/.test(text)) return 'must be a whole number';
@@ -34,7 +33,7 @@ function faultOf({ type }: Parameter, text: string): string | undefined {
 
 function isDefault({ type }: Parameter, text: string, usual: string): boolean {
   if (type === 'duration') return parseDuration(text) === parseDuration(usual);
-  return listOf(text.toLowerCase()).toSorted().join() === listOf(usual).toSorted().join();
+  return commaList(text.toLowerCase()).toSorted().join() === commaList(usual).toSorted().join();
 }
 
 /** Why a parameter cannot be read, or asks for what a worker cannot do. */
@@ -69,7 +68,7 @@ export function inherit<Options extends Inheritable>(options: Options, learned: 
     (text(id)?.toLowerCase() ?? String(usual)) === 'true';
   const ms = (id: ParameterId): number | undefined => parseDuration(text(id) ?? '');
   const list = (given: readonly string[] | undefined, id: ParameterId): readonly string[] =>
-    given?.length ? given : listOf(text(id) ?? '');
+    given?.length ? given : commaList(text(id) ?? '');
   const { sets } = options;
   // With the override off, even Argo CD's default policy binds every set.
   const policy =

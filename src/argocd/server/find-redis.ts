@@ -2,6 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { fieldAt } from '../../formats/fields.ts';
 import { isForbidden } from '../../kube/errors.ts';
 import type { KubeClient } from '../../kube/types.ts';
+import { PARAMETERS_MAP } from '../parameters/table.ts';
 import { type Container, containerOf, listWorkloads } from '../workloads.ts';
 import { containerView } from './container-view.ts';
 import {
@@ -21,7 +22,7 @@ export interface RedisOptions {
 
 const fromParameters = (name: string, key: string): Container['env'][number] => ({
   name,
-  valueFrom: { configMapKeyRef: { name: 'argocd-cmd-params-cm', key } },
+  valueFrom: { configMapKeyRef: { name: PARAMETERS_MAP, key } },
 });
 
 /** Where Argo CD's manifests and chart keep these settings. It stands in for a server that runs elsewhere. */

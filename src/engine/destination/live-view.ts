@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { upTo } from '../../formats/cache-size.ts';
+import { upTo } from '../../bounds/cache-size.ts';
 import { keyText, type KubeObject, type ResourceKey, type VersionedKey } from '../../model/object.ts';
 import { sizedCache } from '../memos.ts';
 

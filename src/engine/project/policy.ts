@@ -1,3 +1,4 @@
+import { projectNameOf } from '../../model/names.ts';
 import { ConditionType } from '../../state/conditions.ts';
 import { withGlobalProjects } from './rules/global-projects.ts';
 import { serviceAccountFor } from './rules/impersonation.ts';
@@ -79,7 +80,7 @@ export async function readPolicy(
     readSettings(context, freshness),
     context.configuration.projects[freshness](),
   ]);
-  const name = app.spec.project || 'default';
+  const name = projectNameOf(app.spec);
   const parse = (wanted: string): Project[] =>
     objects.filter(({ metadata }) => metadata.name === wanted).map(parseProject);
   const [own] = parse(name);
@@ -103,7 +104,7 @@ export async function readAccess(
   { configuration }: Pick<StepContext, 'configuration'>,
   project: string,
 ): Promise<RepositoryAccess> {
-  return { ...(await configuration.repositories.recent()), project: project || 'default' };
+  return { ...(await configuration.repositories.recent()), project: projectNameOf({ project }) };
 }
 
 export function repositoryRefusal(

@@ -1,4 +1,5 @@
 import pLimit from 'p-limit';
+import { projectNameOf } from '../../model/names.ts';
 import { generatorReads } from '../sets/rules/record.ts';
 import type { Member } from './rules/member.ts';
 import { stepsOf, stepsSelecting } from './rules/steps.ts';
@@ -53,7 +54,7 @@ export function resolvedMembers(context: StepContext, members: readonly Member[]
         if (sources.length > 0) await permittedAccess(context, member.app, sources);
         return {
           ...member,
-          revisions: await Promise.all(sources.map((source) => resolve(source, spec.project || 'default'))),
+          revisions: await Promise.all(sources.map((source) => resolve(source, projectNameOf(spec)))),
         };
       } catch (error) {
         context.scope.signal?.throwIfAborted();

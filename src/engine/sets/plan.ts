@@ -1,3 +1,4 @@
+import { projectNameOf } from '../../model/names.ts';
 import { planChanges, type ChangePlan } from './rules/changes.ts';
 import { pointerPath, type FieldPath } from './rules/ignore.ts';
 import { ownedApplication, type IgnoredPaths } from './rules/managed.ts';
@@ -39,7 +40,7 @@ async function refusalRule(
   const clusters = clusterSecrets.map(clusterInfoOf);
   const projectNames = new Set(projects.map(({ metadata }) => metadata.name));
   return ({ spec }) => {
-    if (!projectNames.has(spec.project || 'default'))
+    if (!projectNames.has(projectNameOf(spec)))
       return `application references project ${spec.project} which does not exist`;
     const choice = chooseCluster(spec.destination, clusters, settings?.inClusterEnabled);
     return choice.kind === 'found' ? undefined : `application destination spec is invalid: ${choice.message}`;

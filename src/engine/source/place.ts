@@ -13,8 +13,6 @@ import { type GroupKind, keyOf, keyText, type KubeObject, versionedKeyOf } from 
 import { fieldAt } from '../../formats/fields.ts';
 import type { AppDestination } from '../project/policy.ts';
 
-export type { Placed };
-
 /** Which kinds are namespaced: by discovery, else by a CRD among the manifests. An unknown kind counts as one. */
 async function namespacedKinds(
   { client }: AppDestination,
@@ -32,7 +30,7 @@ async function namespacedKinds(
   return namespaced;
 }
 
-/** Makes rendered manifests into what one cluster gets. */
+/** `placeManifests` with the scopes that the cluster tells. A fault is an `InputError`. */
 export async function place(
   dest: AppDestination,
   rendered: readonly KubeObject[],

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { jsonOf } from '../../http/answer.ts';
+import { type Answer, jsonOf } from '../../http/answer.ts';
 import { describeIssues } from '../../model/schema.ts';
 import { checkElementCount } from '../context.ts';
-import { type Answer, type Call, NotFoundError, type Service } from './http.ts';
+import { type Call, NotFoundError, type Service } from './http.ts';
 
 const PAGE_SIZE = '100';
 const MOST_PAGES = 1000;

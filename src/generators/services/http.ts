@@ -24,8 +24,6 @@ export interface Call {
   readonly body?: unknown;
 }
 
-export type { Answer };
-
 /** Gives a successful answer. Every other is an error, which never quotes the service: it might echo a token. */
 export type Service = (call: Call) => Promise<Answer>;
 

@@ -1,6 +1,6 @@
 import { basename, join } from 'node:path';
 import type { Application, ApplicationSpec } from '../../model/application.ts';
-import { Annotation, ARGO_API_VERSION, IN_CLUSTER } from '../../model/names.ts';
+import { Annotation, ARGO_API_VERSION, DEFAULT_PROJECT, IN_CLUSTER } from '../../model/names.ts';
 import type { KubeObject } from '../../model/object.ts';
 import { sourcesOf } from '../../model/target.ts';
 import { KUSTOMIZATION_NAMES } from '../../render/tools/context.ts';
@@ -36,7 +36,7 @@ export function appToBuild(
       kind: 'Application',
       metadata: { name: name || 'apps', namespace },
       spec: {
-        project: 'default',
+        project: DEFAULT_PROJECT,
         source: { repoURL, path },
         destination: { name: IN_CLUSTER.name, namespace },
       },

@@ -10,7 +10,7 @@ import {
 import { specProblems } from '../../engine/refresh/rules/spec.ts';
 import type { ClusterInfo } from '../../model/cluster.ts';
 import { hideUrlCredentials } from '../../messages/errors.ts';
-import { NAMESPACE_NAME } from '../../model/names.ts';
+import { DEFAULT_PROJECT, NAMESPACE_NAME, projectNameOf } from '../../model/names.ts';
 import { didYouMean } from '../../messages/nearest.ts';
 import { keyOf, secretText } from '../../model/object.ts';
 import type { Project } from '../../model/project.ts';
@@ -146,7 +146,7 @@ export function applicationProblems(workspace: Workspace, app: SurveyedApp, isCo
     );
 
   const projects = workspace.cluster.projects();
-  const name = spec.project || 'default';
+  const name = projectNameOf(spec);
   const [refusals] = workspace.cluster
     .projectsNamed(name)
     .map((project) =>
@@ -154,8 +154,8 @@ export function applicationProblems(workspace: Workspace, app: SurveyedApp, isCo
     )
     .toSorted((a, b) => a.length - b.length);
   if (refusals !== undefined) return [...problems, ...refusals];
-  if (projects.length === 0 || name === 'default') return problems;
-  const hint = didYouMean(name, ['default', ...projects.map((each) => each.metadata.name)]);
+  if (projects.length === 0 || name === DEFAULT_PROJECT) return problems;
+  const hint = didYouMean(name, [DEFAULT_PROJECT, ...projects.map((each) => each.metadata.name)]);
   return [
     ...problems,
     absent(`project "${name}" is not among the AppProjects in the files`, hint, ['spec', 'project']),

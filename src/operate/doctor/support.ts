@@ -1,3 +1,4 @@
+import { projectNameOf } from '../../model/names.ts';
 import { ConditionType } from '../../state/conditions.ts';
 import { chooseCluster } from '../../engine/destination/rules/choose-cluster.ts';
 import { specProblems } from '../../engine/refresh/rules/spec.ts';
@@ -27,7 +28,7 @@ function when(applies: unknown, status: Remark[0], message: string): Remark[] {
 
 export function appRemarks(app: Application, known: Known): Remark[] {
   const { spec, metadata } = app;
-  const project = spec.project || 'default';
+  const project = projectNameOf(spec);
   const choice =
     known.clusters && chooseCluster(spec.destination, known.clusters, known.settings.inClusterEnabled);
   return [

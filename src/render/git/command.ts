@@ -1,5 +1,5 @@
+import type { Environment } from '../../programs/locations.ts';
 import type { Job } from '../job.ts';
-import type { Environment } from '../system/environment.ts';
 import { type Outcome, run, type RunOptions } from '../system/run.ts';
 
 export type GitConfig = readonly (readonly [key: string, value: string])[];

@@ -1,8 +1,9 @@
 import { InputError } from '../../messages/errors.ts';
+import type { Environment } from '../../programs/locations.ts';
 import { basicAuthorization, type Credentials, type Repository } from '../credentials.ts';
 import type { Job } from '../job.ts';
 import { LIMITS } from '../limits.ts';
-import { type Environment, NETWORK_VARIABLES, ourVariables } from '../system/environment.ts';
+import { NETWORK_VARIABLES, ourVariables } from '../system/environment.ts';
 import type { GitConfig } from './command.ts';
 import { hostOf, transportOf } from './url.ts';
 

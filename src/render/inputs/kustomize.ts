@@ -4,7 +4,7 @@ import { isRecord } from '../../formats/fields.ts';
 import { readDocuments } from '../../yaml/read.ts';
 import { nameIn, readText, realPath, statsOf } from '../paths.ts';
 import { KUSTOMIZATION_NAMES } from '../tools/context.ts';
-import { type Fields, isInline, isRemote, itemsOf, referencesIn, textAt } from '../tools/kustomization.ts';
+import { type Fields, isInline, isRemote, itemsOf, referencesIn, textLike } from '../tools/kustomization.ts';
 import { chartsIn } from '../tools/kustomize-charts.ts';
 import type { InputPaths } from './paths.ts';
 
@@ -69,7 +69,7 @@ export function traceKustomization(
   function followPlugins(text: string, dir: string): void {
     if (!isNew(`${dir}:${text}`)) return;
     for (const value of readDocuments(text, '').flatMap((document) => itemsOf(document.value))) {
-      if (textAt(value, 'apiVersion').endsWith('builtin')) follow(value, dir, false);
+      if (textLike(value, 'apiVersion').endsWith('builtin')) follow(value, dir, false);
       else paths.giveUp();
     }
   }

@@ -33,7 +33,7 @@ export async function resolveChartVersion(job: Job, chart: Chart, given = ''): P
   return pick(range, versions, repository, chart);
 }
 
-/** The cache entry of a chart's release, as `holdArchive` lays it out.  */
+/** The cache entry of a chart's release, as `holdArchive` lays it out. */
 export function pullChart(job: Job, chart: Chart, version: string): Promise<string> {
   job.hasPulledChart = true;
   const repository = repositoryOf(job, chart);

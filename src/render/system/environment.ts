@@ -1,5 +1,3 @@
-export type Environment = Readonly<Record<string, string | undefined>>;
-
 export const NETWORK_VARIABLES =
   /^(?:(?:https?|all|no)_proxy|SSL_CERT_(?:FILE|DIR)|GIT_SSL_CA(?:INFO|PATH))$/i;
 /** Helm and Kustomize are short-lived Go programs, a fifth faster when they collect garbage less often. */

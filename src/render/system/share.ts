@@ -1,4 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
+import { untilAborted } from '../../bounds/until-aborted.ts';
 
 /** How long a new round waits for the one before it, which may hang on a server that has since recovered. */
 const PATIENCE_MS = 2000;
@@ -66,14 +67,4 @@ export function createShare(): Share {
 async function turnAfter(before: Round | undefined): Promise<void> {
   if (before) await untilAborted(before.result, AbortSignal.timeout(PATIENCE_MS)).catch(() => undefined);
   await setImmediate();
-}
-
-export function untilAborted<T>(result: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
-  if (signal === undefined) return result;
-  return new Promise((resolve, reject) => {
-    const onAbort = (): void => reject(signal.reason as Error);
-    if (signal.aborted) onAbort();
-    signal.addEventListener('abort', onAbort);
-    result.finally(() => signal.removeEventListener('abort', onAbort)).then(resolve, reject);
-  });
 }

@@ -39,12 +39,12 @@ function keysLike(fields: Fields, name: string): string[] {
   return Object.keys(fields).filter((key) => key.toUpperCase().toLowerCase() === name.toLowerCase());
 }
 
-export function valuesAt(fields: Fields, name: string): unknown[] {
+export function valuesLike(fields: Fields, name: string): unknown[] {
   return keysLike(fields, name).flatMap((key) => fields[key] ?? []);
 }
 
-export function textAt(fields: Fields, name: string): string {
-  const value = valuesAt(fields, name).at(-1);
+export function textLike(fields: Fields, name: string): string {
+  const value = valuesLike(fields, name).at(-1);
   return typeof value === 'string' || typeof value === 'number' ? String(value) : '';
 }
 
@@ -53,7 +53,7 @@ export function referencesIn(fields: Fields): Reference[] {
   const listed = (['resource', 'plugins', 'file'] as const).flatMap((role) =>
     LISTS[role].flatMap((name) => referencesAt(fields, name, role)),
   );
-  const holders = [fields, ...HOLDERS.flatMap((name) => valuesAt(fields, name)).filter(isRecord)];
+  const holders = [fields, ...HOLDERS.flatMap((name) => valuesLike(fields, name)).filter(isRecord)];
   return [
     ...listed,
     ...holders.flatMap((holder) => FILE_FIELDS.flatMap((name) => referencesAt(holder, name, 'file'))),

@@ -6,7 +6,7 @@ import { copyFolder } from '../copy.ts';
 import { requirePermitted } from '../further.ts';
 import type { Job } from '../job.ts';
 import { confined, nameIn, statsOf } from '../paths.ts';
-import { type Fields, textAt, valuesAt } from './kustomization.ts';
+import { type Fields, textLike, valuesLike } from './kustomization.ts';
 
 interface Place {
   readonly root: string;
@@ -26,26 +26,30 @@ interface ListedChart {
 }
 
 function isGenerator(fields: Fields): boolean {
-  return textAt(fields, 'kind') === 'HelmChartInflationGenerator';
+  return textLike(fields, 'kind') === 'HelmChartInflationGenerator';
 }
 
 function globalsOf(fields: Fields): Fields {
-  return isGenerator(fields) ? fields : (valuesAt(fields, 'helmGlobals').findLast(isRecord) ?? {});
+  return isGenerator(fields) ? fields : (valuesLike(fields, 'helmGlobals').findLast(isRecord) ?? {});
 }
 
 /** The charts of a kustomization in `dir`, or of a generator's settings. */
 export function chartsIn(fields: Fields, dir: string): ListedChart[] {
-  const home = resolve(dir, textAt(globalsOf(fields), 'chartHome') || 'charts');
-  return (isGenerator(fields) ? [fields] : valuesAt(fields, 'helmCharts').filter(isRecord)).map((chart) => {
-    const [name, repoURL, version] = [textAt(chart, 'name'), textAt(chart, 'repo'), textAt(chart, 'version')];
+  const home = resolve(dir, textLike(globalsOf(fields), 'chartHome') || 'charts');
+  return (isGenerator(fields) ? [fields] : valuesLike(fields, 'helmCharts').filter(isRecord)).map((chart) => {
+    const [name, repoURL, version] = [
+      textLike(chart, 'name'),
+      textLike(chart, 'repo'),
+      textLike(chart, 'version'),
+    ];
     const path = join(home, repoURL && version ? `${name}-${version}` : '', name);
-    return { name, releaseName: textAt(chart, 'releaseName'), repoURL, version, path };
+    return { name, releaseName: textLike(chart, 'releaseName'), repoURL, version, path };
   });
 }
 
 /** Kustomize's own refusal would print each chart's inline values. */
 export function refuseCharts(fields: Fields, { dir, file }: Place): void {
-  if (chartsIn(fields, dir).length + valuesAt(fields, 'helmChartInflationGenerator').length === 0) return;
+  if (chartsIn(fields, dir).length + valuesLike(fields, 'helmChartInflationGenerator').length === 0) return;
   const message = `${file}: helmCharts needs --enable-helm in kustomize.buildOptions of argocd-cm`;
   throw forLackOf('settings', new InputError(message));
 }
@@ -53,15 +57,15 @@ export function refuseCharts(fields: Fields, { dir, file }: Place): void {
 /** Puts the charts of `helmCharts` where Kustomize looks before it would pull them itself. */
 export async function stageCharts(job: Job, fields: Fields, place: Place): Promise<void> {
   const { root, dir, staged, file } = place;
-  if (valuesAt(fields, 'helmChartInflationGenerator').length > 0)
+  if (valuesLike(fields, 'helmChartInflationGenerator').length > 0)
     throw new InputError(`${file}: helmChartInflationGenerator is not supported: use helmCharts`);
   const globals = globalsOf(fields);
   // Helm would load plugins from there, which a repository may not supply.
-  if (textAt(globals, 'configHome') !== '') throw new InputError(`${file}: configHome is not supported`);
+  if (textLike(globals, 'configHome') !== '') throw new InputError(`${file}: configHome is not supported`);
   for (const { name, releaseName, repoURL, version, path } of chartsIn(fields, dir)) {
     for (const [field, text] of Object.entries({ name, releaseName }))
       if (text.startsWith('-')) throw new InputError(`${file}: a chart's ${field} may not start with "-"`);
-    if (textAt(globals, 'chartHome').startsWith('/'))
+    if (textLike(globals, 'chartHome').startsWith('/'))
       throw new InputError(`${file}: chartHome is outside the repository`);
     job.varies = true;
     const target = join(staged, nameIn(root, path));

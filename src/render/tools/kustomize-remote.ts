@@ -57,7 +57,7 @@ export async function openRemoteBase(
   { url, ref }: RemoteBase,
   parent: Repository,
 ): Promise<{ repository: Repository; root: string }> {
-  job.varies ||= !/^[0-9a-f]{40}$/.test(ref ?? '');
+  job.varies ||= !/^[0-9a-f]{40}$/.test(ref);
   const repository = openFurtherGit(job, url, parent);
   const open = async (from: Repository): Promise<{ repository: Repository; root: string }> => ({
     repository,

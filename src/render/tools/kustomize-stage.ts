@@ -19,7 +19,7 @@ import {
   itemsOf,
   type Reference,
   referencesIn,
-  textAt,
+  textLike,
 } from './kustomization.ts';
 import { refuseCharts, stageCharts } from './kustomize-charts.ts';
 
@@ -126,7 +126,7 @@ export class Stage {
   async #followPlugins(text: string, place: Place): Promise<void> {
     if (!this.#isNew(`${place.staged}:${place.dir}:${text}`)) return;
     for (const value of readDocuments(text, place.file).flatMap((document) => itemsOf(document.value))) {
-      if (textAt(value, 'apiVersion').endsWith('builtin')) {
+      if (textLike(value, 'apiVersion').endsWith('builtin')) {
         if (referencesIn(value).some(({ path }) => isRemote(path)))
           throw new InputError(`${place.file}: a generator or transformer may not name a URL`);
         await this.#follow(value, { ...place, holdsPlugins: false });

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { commaList } from '../../formats/comma-list.ts';
 import { parseDuration } from '../../formats/duration.ts';
 import { Label } from '../../model/names.ts';
 import { parseCustomizations } from './customizations.ts';
@@ -45,11 +46,7 @@ export function parseSettings(data: Data, inherited: InheritedSettings = {}): Se
   const yaml = <T>(key: string, schema: z.ZodType<T>): T | undefined => yamlSetting(key, data[key], schema);
   const isOn = (key: string, fallback: boolean): boolean =>
     (choiceSetting(key, data[key], ['true', 'false']) ?? String(fallback)) === 'true';
-  const list = (key: string, fallback = ''): string[] =>
-    (data[key] ?? fallback)
-      .split(',')
-      .map((item) => item.trim())
-      .filter((item) => item !== '');
+  const list = (key: string, fallback = ''): string[] => commaList(data[key] ?? fallback);
   const customizations = parseCustomizations(data);
   const compare = yaml('resource.compareoptions', compareOptionsSchema);
   const statusField = compare?.ignoreResourceStatusField ?? '';

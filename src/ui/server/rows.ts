@@ -1,5 +1,6 @@
 import { shortRevisions } from '../../messages/phrases.ts';
 import type { Application } from '../../model/application.ts';
+import { projectNameOf } from '../../model/names.ts';
 import type { ObjectMeta } from '../../model/object.ts';
 import { revisionsOf } from '../../model/target.ts';
 import { shownName } from '../../operate/apps.ts';
@@ -24,7 +25,7 @@ export function fleetRow(installation: Installation, app: Application, headline:
   return {
     id: idOf(app),
     name: shownName(installation, app),
-    project: app.spec.project || 'default',
+    project: projectNameOf(app.spec),
     cluster: clusterName(clusterOf(app)),
     namespace: app.spec.destination.namespace ?? '',
     labels: Object.entries(app.metadata.labels ?? {}).map((label) => label.join('=')),

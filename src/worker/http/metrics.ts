@@ -2,6 +2,7 @@ import { Hono } from 'hono';
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
 import type { Reporter } from '../../engine/context.ts';
 import { isAutomated } from '../../engine/refresh/rules/auto-sync.ts';
+import { projectNameOf } from '../../model/names.ts';
 import { isRunning } from '../../state/operation.ts';
 import type { Application } from '../../model/application.ts';
 import { hideUrlCredentials } from '../../messages/errors.ts';
@@ -11,7 +12,7 @@ import type { Fleet } from '../triggers/fleet.ts';
 const APP_LABELS = ['namespace', 'name', 'project'];
 
 function labelsOf({ metadata, spec }: Application): Record<string, string> {
-  return { namespace: metadata.namespace ?? '', name: metadata.name, project: spec.project || 'default' };
+  return { namespace: metadata.namespace ?? '', name: metadata.name, project: projectNameOf(spec) };
 }
 
 function serverOf(app: Application, fleet: Fleet | undefined): string {

@@ -1,5 +1,5 @@
 import type { Application } from '../../../model/application.ts';
-import { Finalizer } from '../../../model/names.ts';
+import { Finalizer, projectNameOf } from '../../../model/names.ts';
 import type { ObjectMeta } from '../../../model/object.ts';
 import type { Project } from '../../../model/project.ts';
 import { appNamespaceRefusal } from './permissions.ts';
@@ -18,7 +18,7 @@ export function appsUsing<App extends Pick<Application, 'metadata' | 'spec'>>(
 ): App[] {
   return [...apps].filter(
     ({ spec, metadata }) =>
-      (spec.project || 'default') === project.metadata.name &&
+      projectNameOf(spec) === project.metadata.name &&
       appNamespaceRefusal(project, metadata.namespace ?? '', project.metadata.namespace ?? '') === undefined,
   );
 }

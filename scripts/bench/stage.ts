@@ -10,7 +10,6 @@ import { namespaceManifest } from '../../src/install/manifests.ts';
 import { Kind } from '../../src/kube/kinds.ts';
 import { mirror } from '../../src/kube/mirror.ts';
 import { Annotation, Label } from '../../src/model/names.ts';
-import { hasOperation } from '../../src/model/target.ts';
 import { asApplication } from '../../src/state/applications.ts';
 import { applicationManifest } from '../../test/support/app.ts';
 import { installCrds } from '../../test/support/crds.ts';
@@ -18,9 +17,10 @@ import { secret } from '../../test/support/objects.ts';
 import { findProgram } from '../../test/support/programs.ts';
 import { temporaryFolder } from '../../test/support/servers.ts';
 import { prepareNamespace } from '../argocd/prepare.ts';
-import { type MeasuredWorker, startMeasuredWorker } from './clusters-worker.ts';
+import { NAMESPACE } from './contenders.ts';
+import { type MeasuredWorker, startMeasuredWorker } from './measured-worker.ts';
+import { healthyRevisionOf } from './track.ts';
 
-const NAMESPACE = 'argocd';
 const LONGEST_WAIT_MS = 3_600_000;
 
 export interface Stage {
@@ -55,12 +55,7 @@ async function countHealthy(
   const changes = new EventEmitter();
   await mirror(client.scoped({ signal }), Kind.application, {
     namespace: NAMESPACE,
-    keep(object) {
-      const app = asApplication(object);
-      const { sync, health } = app.status ?? {};
-      const isWell = sync?.status === 'Synced' && health?.status === 'Healthy' && !hasOperation(app);
-      return isWell ? sync.revision : undefined;
-    },
+    keep: (object) => healthyRevisionOf(asApplication(object)),
     onChange(before, after) {
       counts.set(before, healthyAt(before) - 1);
       counts.set(after, healthyAt(after) + 1);

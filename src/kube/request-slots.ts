@@ -1,11 +1,11 @@
-/** Gives a function to call when the work is done. */
-export type TakeTurn = () => Promise<() => void>;
+/** Gives a function to call when the request is done. */
+export type TakeSlot = () => Promise<() => void>;
 
 /**
- * Lets `most` pieces of work run at once, and stops counting one after `patienceMs`: requests that wait on a slow
+ * Lets `most` requests run at once, and stops counting one after `patienceMs`: requests that wait on a slow
  * webhook or an aggregated API must not keep all others from the cluster.
  */
-export function createTurns(most: number, patienceMs: number): TakeTurn {
+export function createRequestSlots(most: number, patienceMs: number): TakeSlot {
   const waiting = new Set<() => void>();
   let running = 0;
 
