@@ -1,10 +1,11 @@
 // npm run bench:growth: Tiphys alone, with 1,000 apps, beside 50,000 objects of others, and beside bad apps.
-//   --parts load,storm,idle,unmanaged,neighbours   --scale 0.1   --idle-minutes 2
+//   --parts load,storm,idle,starved,unmanaged,neighbours   --scale 0.1   --idle-minutes 2
 import { parseArgs } from 'node:util';
 import { chosenBy, scaledBy } from './flags.ts';
 import { idle } from './growth/idle.ts';
 import { deployTimed } from './growth/load.ts';
 import { besideBadNeighbours } from './growth/neighbours.ts';
+import { deployStarved } from './growth/starved.ts';
 import { syncInStorm } from './growth/storm.ts';
 import { besideUnmanaged } from './growth/unmanaged.ts';
 import { figure } from './report.ts';
@@ -18,7 +19,9 @@ const text = { type: 'string' } as const;
 const { values } = parseArgs({
   options: { parts: text, scale: text, 'idle-minutes': { ...text, default: '2' } },
 });
-const parts = new Set(chosenBy('parts', values.parts, ['load', 'storm', 'idle', 'unmanaged', 'neighbours']));
+const parts = new Set(
+  chosenBy('parts', values.parts, ['load', 'storm', 'idle', 'starved', 'unmanaged', 'neighbours']),
+);
 const scaled = scaledBy(values.scale);
 await enterPrivateNetwork();
 
@@ -41,5 +44,6 @@ if (parts.has('load') || parts.has('storm') || parts.has('idle'))
     if (parts.has('storm')) await syncInStorm(track, names, repo);
     if (parts.has('idle')) await idle(track, Number(values['idle-minutes']));
   });
+if (parts.has('starved')) await withWorker((track) => deployStarved(track, namesOf('app', scaled(100))));
 if (parts.has('neighbours')) await withWorker(besideBadNeighbours);
 console.log(hardware());
