@@ -20,7 +20,7 @@ export interface RunOptions {
   readonly onStart?: (hold: Hold) => void;
 }
 
-/** Stops a program where it is, or lets it go on. Its time limit runs meanwhile. */
+/** Stops a program where it is, or lets it go on. Its time limit stands still meanwhile. */
 export type Hold = (held: boolean) => void;
 
 export interface Outcome {
@@ -60,6 +60,20 @@ function send(pid: number, signal: NodeJS.Signals): void {
   }
 }
 
+function startLimit(timeoutMs: number, onTimeout: () => void): { readonly hold: Hold } {
+  let leftMs = timeoutMs;
+  let running: { timer: NodeJS.Timeout; since: number } | undefined;
+  function hold(held: boolean): void {
+    if (running) leftMs -= performance.now() - running.since;
+    clearTimeout(running?.timer);
+    running = held
+      ? undefined
+      : { timer: setTimeout(onTimeout, Math.max(leftMs, 0)), since: performance.now() };
+  }
+  hold(false);
+  return { hold };
+}
+
 /** Runs a program to its end, with no shell. execa's own errors quote arguments and output, so none is passed on. */
 export async function runProgram(
   program: string,
@@ -86,7 +100,6 @@ export async function runProgram(
   const tell = (name: NodeJS.Signals): void => {
     if (pid !== undefined && !hasEnded) send(ownGroup ? -pid : pid, name);
   };
-  options.onStart?.((held) => tell(held ? 'SIGSTOP' : 'SIGCONT'));
   // Only we enforce the time limit, so a chart that never ends must not outlive us.
   let releaseGuard: (() => void) | undefined;
   const guarding =
@@ -112,14 +125,17 @@ export async function runProgram(
     if (stderr.length < STDERR_CHARACTERS) stderr += text;
   });
   const onAbort = (): void => end(signal?.reason as Error);
-  const timer = setTimeout(
-    () => end(new ProgramTimeoutError(`${subject} did not finish within ${timeoutMs / 1000} s`)),
-    timeoutMs,
+  const limit = startLimit(timeoutMs, () =>
+    end(new ProgramTimeoutError(`${subject} did not finish within ${timeoutMs / 1000} s`)),
   );
+  options.onStart?.((held) => {
+    tell(held ? 'SIGSTOP' : 'SIGCONT');
+    limit.hold(held || hasEnded);
+  });
   signal?.addEventListener('abort', onAbort);
   const result = await child;
   hasEnded = true;
-  clearTimeout(timer);
+  limit.hold(true);
   clearTimeout(guarding);
   releaseGuard?.();
   signal?.removeEventListener('abort', onAbort);

@@ -5,6 +5,9 @@ import type { Job } from './job.ts';
 import { renderApp } from './render-app.ts';
 import type { Rendering, RenderRequest } from './types.ts';
 
+/** What came from outside the revision, such as a remote base, may be mended with no change to the request. */
+const VARYING_FOR_MS = 60_000;
+
 function keyOf({ app, sources, revisions, settings, kubeVersion, apiVersions }: RenderRequest): string {
   return digestOf([app, sources, revisions, settings, kubeVersion, apiVersions]);
 }
@@ -30,7 +33,7 @@ export async function renderUnlessRefused(job: Job, request: RenderRequest): Pro
   } catch (error) {
     // A working tree changes without a new revision.
     if (job.options.localCheckout === undefined && isOversized(error))
-      refusals.set(keyOf(request), error.message);
+      refusals.set(keyOf(request), error.message, { ttl: job.varies ? VARYING_FOR_MS : 0 });
     throw error;
   }
 }

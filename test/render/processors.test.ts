@@ -3,7 +3,7 @@ import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { startChild } from '../../src/programs/child.ts';
-import { ProgramTimeoutError } from '../../src/programs/run.ts';
+import { type Hold, ProgramTimeoutError, runProgram } from '../../src/programs/run.ts';
 import { createProcessors } from '../../src/render/system/processors.ts';
 import { run } from '../../src/render/system/run.ts';
 import { createTurns } from '../../src/render/system/turns.ts';
@@ -85,6 +85,17 @@ test('slow programs take turns, and the last one left is not held', async () => 
   await programs[0]!.end();
   await until('the other goes on', programs[1]!.state, (state) => state === 'S');
   await programs[1]!.end();
+});
+
+test('the time for which a program is held does not count against its limit', async () => {
+  let hold!: Hold;
+  let ended = false;
+  const held = runProgram('sleep', ['60'], { timeoutMs: 50, onStart: (own) => (hold = own)(true) });
+  held.catch(() => (ended = true));
+  await expect(runProgram('sleep', ['60'], { timeoutMs: 200 })).rejects.toThrow(ProgramTimeoutError);
+  expect(ended).toBe(false);
+  hold(false);
+  await expect(held).rejects.toThrow(ProgramTimeoutError);
 });
 
 test('a slow program does not outlive a worker that is killed', async () => {
