@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { createAdmission } from '../../src/worker/temporal/admission.ts';
+import { admitTasks } from '../../src/worker/temporal/admission.ts';
 
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
@@ -8,7 +8,7 @@ const slotInfo = { type: 'activity', activityType: 'step' } as const;
 const context = { slotType: 'activity', taskQueue: 'q', workerIdentity: 'w', isSticky: false } as never;
 
 /** A poller in front of a queue that is never empty. */
-function poll(supplier: ReturnType<ReturnType<typeof createAdmission>>) {
+function poll(supplier: ReturnType<typeof admitTasks>) {
   const running: object[] = [];
   const stop = new AbortController();
   const stopped = (async () => {
@@ -23,7 +23,7 @@ function poll(supplier: ReturnType<ReturnType<typeof createAdmission>>) {
 }
 
 test('a busy worker takes a task only as another ends', async () => {
-  const { running, end } = poll(createAdmission(() => 1)(50));
+  const { running, end } = poll(admitTasks(50, () => 1));
   for (let round = 0; round < 20; round++) {
     await vi.advanceTimersByTimeAsync(500);
     expect(running).toHaveLength(6);
@@ -33,7 +33,7 @@ test('a busy worker takes a task only as another ends', async () => {
 
 test('a worker with time to spare takes tasks up to the limit, and sheds them when it gets busy', async () => {
   let share = 0.2;
-  const { running, end } = poll(createAdmission(() => share)(50));
+  const { running, end } = poll(admitTasks(50, () => share));
   await vi.advanceTimersByTimeAsync(5000);
   expect(running).toHaveLength(50);
   share = 1;
@@ -45,16 +45,13 @@ test('a worker with time to spare takes tasks up to the limit, and sheds them wh
 });
 
 test('tasks that hang do not keep all others out of a busy worker', async () => {
-  const slots = createAdmission(() => 1);
-  const hanging = poll(slots(6));
-  await vi.advanceTimersByTimeAsync(100);
-  const others = poll(slots(50));
-  await vi.advanceTimersByTimeAsync(1500);
-  expect([hanging.running.length, others.running.length]).toEqual([6, 1]);
+  const { running } = poll(admitTasks(50, () => 1));
+  await vi.advanceTimersByTimeAsync(3500);
+  expect(running).toHaveLength(6 + 3);
 });
 
 test('slots that pollers only hold are no work, and a wait can be given up', async () => {
-  const supplier = createAdmission(() => 1)(50);
+  const supplier = admitTasks(50, () => 1);
   const held = Array.from({ length: 10 }, () => supplier.tryReserveSlot(context));
   expect(held).not.toContain(null);
   const { running, stop, stopped } = poll(supplier);

@@ -4,11 +4,8 @@ import type { CustomSlotSupplier, SlotInfo, SlotPermit } from '@temporalio/worke
 const FEWEST_TASKS = 6;
 const BUSY_SHARE = 0.85;
 const TICK_MS = 10;
-/** Tasks that hang on a server use no CPU, and must not keep all others out of a worker that is busy with events. */
+/** Tasks that hang on a server use no CPU, and must not keep all others out of a busy worker. */
 const LONGEST_STANDSTILL_MS = 1000;
-
-/** Slots for one kind of task, of which at most `most` are given out. */
-export type Slots = <Info extends SlotInfo>(most: number) => CustomSlotSupplier<Info>;
 
 /** Gives the share of the time that the event loop has worked of late. */
 function watchEventLoop(): () => number {
@@ -20,59 +17,56 @@ function watchEventLoop(): () => number {
 }
 
 /**
- * Takes more tasks from Temporal only while the worker has time to spare: many when they wait on distant servers, few
- * when CPU is short. The rest wait in the task queue, by priority and with no timeout running.
+ * Slots for one kind of task. It takes more from Temporal only while the worker has time to spare: up to `most` when
+ * they wait on distant servers, and few when CPU is short. The rest wait in the task queue, by priority.
  */
-export function createAdmission(busyShare = watchEventLoop()): Slots {
-  const waiting = new Set<{ readonly fits: () => boolean; readonly admit: () => void }>();
+export function admitTasks<Info extends SlotInfo>(
+  most: number,
+  busyShare = watchEventLoop(),
+): CustomSlotSupplier<Info> {
+  const waiting = new Set<(permit: SlotPermit) => void>();
+  let issued = 0;
   let running = 0;
-  let movedAt = 0;
+  let admittedAt = 0;
   let timer: NodeJS.Timeout | undefined;
 
+  function issue(): SlotPermit {
+    issued++;
+    admittedAt = performance.now();
+    return {};
+  }
+
   function admitNext(): void {
-    const next = [...waiting].find(({ fits }) => fits());
-    if (next === undefined) return;
-    waiting.delete(next);
-    movedAt = performance.now();
-    next.admit();
+    const [next] = waiting;
+    if (next && issued < most && waiting.delete(next)) next(issue());
   }
 
   function tick(): void {
-    const standsStill = performance.now() - movedAt > LONGEST_STANDSTILL_MS;
+    const standsStill = performance.now() - admittedAt > LONGEST_STANDSTILL_MS;
     if (busyShare() < BUSY_SHARE || running < FEWEST_TASKS || standsStill) admitNext();
     timer = waiting.size > 0 ? setTimeout(tick, TICK_MS).unref() : undefined;
   }
 
-  return (most) => {
-    let issued = 0;
-    const fits = (): boolean => issued < most;
-    const issue = (): SlotPermit => {
-      issued++;
-      return {};
-    };
-    const tryReserveSlot = (): SlotPermit | null => (running < FEWEST_TASKS && fits() ? issue() : null);
-    return {
-      type: 'custom',
-      tryReserveSlot,
-      reserveSlot: (_, signal) =>
-        new Promise((resolve, reject) => {
-          signal.throwIfAborted();
-          const permit = waiting.size === 0 && tryReserveSlot();
-          if (permit) return resolve(permit);
-          const waiter = { fits, admit: () => resolve(issue()) };
-          waiting.add(waiter);
-          signal.addEventListener('abort', () => waiting.delete(waiter) && reject(signal.reason as Error));
-          timer ??= setTimeout(tick, TICK_MS).unref();
-        }),
-      // A poller holds a slot while it waits for a task, and only from here on does that count as work.
-      markSlotUsed: () => void running++,
-      releaseSlot({ slotInfo }) {
-        issued--;
-        if (!slotInfo) return;
-        running--;
-        movedAt = performance.now();
-        if (running < FEWEST_TASKS) admitNext();
-      },
-    };
+  const tryReserveSlot = (): SlotPermit | null =>
+    waiting.size === 0 && running < FEWEST_TASKS && issued < most ? issue() : null;
+
+  return {
+    type: 'custom',
+    tryReserveSlot,
+    reserveSlot: (_, signal) =>
+      new Promise((resolve, reject) => {
+        signal.throwIfAborted();
+        const permit = tryReserveSlot();
+        if (permit) return resolve(permit);
+        waiting.add(resolve);
+        signal.addEventListener('abort', () => waiting.delete(resolve) && reject(signal.reason as Error));
+        timer ??= setTimeout(tick, TICK_MS).unref();
+      }),
+    // A poller holds a slot while it waits for a task, and only from here on does that count as work.
+    markSlotUsed: () => void running++,
+    releaseSlot({ slotInfo }) {
+      issued--;
+      if (slotInfo && --running < FEWEST_TASKS) admitNext();
+    },
   };
 }

@@ -3,7 +3,7 @@ import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/wo
 import type { Activities } from '../../activities/index.ts';
 import { messageOf } from '../../messages/errors.ts';
 import type { Logger } from '../../messages/logger.ts';
-import { createAdmission } from './admission.ts';
+import { admitTasks } from './admission.ts';
 import { connectionOptions, type TemporalOptions } from './client.ts';
 
 /** The build puts the bundle beside the program. */
@@ -37,7 +37,6 @@ export async function createTemporalWorker(
   activities: Activities,
 ): Promise<Worker> {
   const connection = await NativeConnection.connect(connectionOptions(options));
-  const slots = createAdmission();
   return Worker.create({
     connection,
     namespace: options.temporalNamespace,
@@ -52,9 +51,9 @@ export async function createTemporalWorker(
     workflowFailureErrorTypes: { '*': ['NondeterminismError'] },
     maxCachedWorkflows: 300,
     tuner: {
-      workflowTaskSlotSupplier: slots(MOST_WORKFLOW_TASKS),
+      workflowTaskSlotSupplier: admitTasks(MOST_WORKFLOW_TASKS),
       // Regular activities mostly wait for a slow server, and those must not use up the slots.
-      activityTaskSlotSupplier: slots(2000),
+      activityTaskSlotSupplier: admitTasks(2000),
       localActivityTaskSlotSupplier: { type: 'fixed-size', numSlots: 2 * MOST_WORKFLOW_TASKS },
       nexusTaskSlotSupplier: { type: 'fixed-size', numSlots: 1 },
     },
