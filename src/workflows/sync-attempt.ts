@@ -93,6 +93,7 @@ async function followPlan(
     );
     if (applied.state === 'applied' && applied.wait) {
       onWait();
+      pauses.reset();
       await pauses.after(applied.wait);
     }
     const outcome =

@@ -120,9 +120,15 @@ test.each([
     { spec: { source: { path: 'other' } } },
     'OutOfSync',
   ],
-])('a plain sync %s', async (_, change, expected) => {
+  [
+    'leaves it to the refresh to find a revision fit to roll back to',
+    {},
+    'OutOfSync',
+    { 'tiphys.io/rollback-on-failure': 'true' },
+  ],
+])('a plain sync %s', async (_, change, expected, annotations = {}) => {
   const repo = await createRepo({ 'a.yaml': configMap('a'), 'other/b.yaml': configMap('b') });
-  const app = await world.createApp({ repo, syncPolicy: {} });
+  const app = await world.createApp({ repo, syncPolicy: {}, metadata: { annotations } });
   await app.until('is compared', ({ status }) => status?.sync);
   let ended: Application | undefined;
   const catchEnd: Intercept = async (_call, send) => {

@@ -4,6 +4,7 @@ import type { NamespacedName } from '../../model/object.ts';
 import type { StepContext } from '../context.ts';
 import { resolveDestination } from '../destination/resolve.ts';
 import { render, type Rendered } from '../source/render.ts';
+import { recallRendering } from '../source/shared-rendering.ts';
 import { compare, type Compared } from './compare.ts';
 import { type FoundApplication, readApplication } from './read-application.ts';
 import type { Recheck } from './survey.ts';
@@ -36,6 +37,7 @@ export async function compareAgain(
   context: StepContext,
   { namespace, name, earlier, syncIsOpen, recheck, startedAtMs }: CompareAgainInput,
 ): Promise<{ readonly comparison?: Comparison }> {
+  if (!recallRendering(context, earlier.rendering)) return {};
   const found = await readApplication(context, { namespace, name });
   if (found.kind === 'none' || found.deleting || found.invalid || found.refresh !== undefined) return {};
   const { app } = found;

@@ -80,6 +80,15 @@ function ifReadable<Value>({ readOnly }: StepContext, read: Promise<Value>): Pro
   return readOnly ? read.catch(() => undefined) : read;
 }
 
+/** The rendering of this `id`, if this worker has it in memory. */
+export function recallRendering(
+  context: StepContext,
+  id: string,
+): Stored<MadeRendering> | MadeRendering | undefined {
+  const [inputs = '', digest] = id.split('/');
+  return digest ? recallValue<MadeRendering>(context, digest) : context.memos.renderings.get(inputs);
+}
+
 async function find(
   context: StepContext,
   dest: AppDestination,
@@ -87,9 +96,7 @@ async function find(
   known: string | undefined,
 ): Promise<Stored<MadeRendering> | MadeRendering | undefined> {
   const remembered = context.memos.renderings.get(name.id);
-  const [inputs, digest] = known?.split('/') ?? [];
-  const same =
-    inputs !== name.id ? undefined : digest ? recallValue<MadeRendering>(context, digest) : remembered;
+  const same = known?.split('/')[0] === name.id ? recallRendering(context, known) : undefined;
   if (same || !mayBeStored(dest, remembered)) return same ?? remembered;
   const stored = await ifReadable(context, loadValue<MadeRendering>(context, name));
   return stored ?? remembered;

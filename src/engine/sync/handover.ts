@@ -7,7 +7,8 @@ import type { StepContext } from '../context.ts';
 import { resolveDestination } from '../destination/resolve.ts';
 import { basisOf } from '../handles.ts';
 import type { Rendered } from '../source/render.ts';
-import type { AttemptInput } from './attempt.ts';
+import { recallRendering } from '../source/shared-rendering.ts';
+import type { PlanInput } from './make-plan.ts';
 import { type RunningOperation, runningOperation } from './read-operation.ts';
 
 /** What the look that has begun a sync tells it, so that it need not find the same again. */
@@ -34,8 +35,12 @@ export function handoverOf(
     : undefined;
 }
 
-/** A sync may start long after it was begun. Its destination is resolved afresh before it changes anything. */
-export async function confirmDestination(context: StepContext, input: AttemptInput): Promise<void> {
+/**
+ * A sync may start long after it was begun, and on another worker. So its destination is resolved afresh, and a
+ * rendering that is not at hand is left to a step that may wait on the repository.
+ */
+export async function confirmHandover(context: StepContext, input: PlanInput): Promise<void> {
+  if (!recallRendering(context, input.rendering ?? '')) throw superseded();
   const cluster = await resolveDestination(context, { handle: input.operation, probe: false });
   if (canonicalJson(cluster) !== canonicalJson(input.cluster)) throw superseded();
 }

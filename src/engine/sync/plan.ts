@@ -9,7 +9,7 @@ import { rememberValue, type Stored, storeValue } from '../../state/stored-value
 import type { StepContext } from '../context.ts';
 import { entryOf } from '../refresh/rules/findings.ts';
 import { type Attempt, openAttempt } from './attempt.ts';
-import { confirmDestination } from './handover.ts';
+import { confirmHandover } from './handover.ts';
 import { checkAllowed, dependencyHold, projectRefusal } from './holds.ts';
 import { attemptIdOf, loadPlan, planFacts, requirePlan } from './load-plan.ts';
 import { findExtraneous, findReplaced, manifestsOf, type PlanInput } from './make-plan.ts';
@@ -130,7 +130,7 @@ export async function planSync(
   context: StepContext,
   input: PlanInput & { readonly handedOver: boolean },
 ): Promise<PlanOutline | Refused> {
-  if (input.handedOver) await confirmDestination(context, input);
+  if (input.handedOver) await confirmHandover(context, input);
   const attempt = await openAttempt(context, input, hasBegun);
   const digest = attempt.progress.plan;
   if (digest !== undefined)
