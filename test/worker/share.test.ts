@@ -7,7 +7,7 @@ import { defaultSettings } from '../../src/state/settings/parse.ts';
 import { applicationTriggers } from '../../src/worker/triggers/applications.ts';
 import { createFleet } from '../../src/worker/triggers/fleet.ts';
 import { abridged } from '../../src/worker/triggers/outline.ts';
-import { createShare } from '../../src/worker/triggers/share.ts';
+import { createShardShare } from '../../src/worker/triggers/share.ts';
 
 const clusterOf = (name, shard, server = `https://${name}`): any => ({ name, server, shard });
 const BULK = 'bulk'.repeat(1000);
@@ -37,7 +37,14 @@ function shardOne() {
   const fleet = createFleet(known, waker, { index: 1, count: 2 });
   const logger = { ...console, warn() {} };
   const { signal } = new AbortController();
-  const share = createShare({ home, fleet, known, logger, signal, ...applicationTriggers(fleet, 'argocd') });
+  const share = createShardShare({
+    home,
+    fleet,
+    known,
+    logger,
+    signal,
+    ...applicationTriggers(fleet, 'argocd'),
+  });
   void share.watch({ serves: () => true });
 
   /** Gives the function that sends its event. */

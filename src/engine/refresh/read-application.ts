@@ -6,7 +6,7 @@ import { infoOf, isRunning } from '../../state/operation.ts';
 import { invalidityOf } from './rules/spec.ts';
 import type { Application } from '../../model/application.ts';
 import { hideUrlCredentials } from '../../messages/errors.ts';
-import { Annotation, OperationInfo } from '../../model/names.ts';
+import { Annotation, OperationInfo, projectNameOf } from '../../model/names.ts';
 import type { NamespacedName } from '../../model/object.ts';
 import { hasOperation, revisionsOf, sourcesOf, statusMatchesSpec } from '../../model/target.ts';
 import type { Wake } from '../../model/wake.ts';
@@ -43,7 +43,7 @@ export interface FoundApplication extends Whereabouts {
 export function whereaboutsOf({ spec }: Application): Whereabouts {
   const repositories = new Set(sourcesOf(spec).map((source) => source.repoURL));
   return {
-    project: spec.project || 'default',
+    project: projectNameOf(spec),
     destination: hideUrlCredentials(spec.destination.name || (spec.destination.server ?? '')),
     repositories: hideUrlCredentials([...repositories].join(' ')),
   };

@@ -1,3 +1,4 @@
+import { projectNameOf } from '../../model/names.ts';
 import type { NamespacedName } from '../../model/object.ts';
 import { findApp } from '../../state/applications.ts';
 import type { Problem } from '../../state/conditions.ts';
@@ -9,5 +10,5 @@ export async function readAttention(
   target: NamespacedName,
 ): Promise<{ readonly problem?: Problem; readonly project?: string }> {
   const app = await findApp(context, target);
-  return app ? { problem: attentionOf(app, Date.now()), project: app.spec.project || 'default' } : {};
+  return app ? { problem: attentionOf(app, Date.now()), project: projectNameOf(app.spec) } : {};
 }

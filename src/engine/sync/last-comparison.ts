@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { timestamp } from '../../formats/duration.ts';
-import { untilAborted } from '../../kube/scope.ts';
+import { untilAborted } from '../../bounds/until-aborted.ts';
 import type { Application } from '../../model/application.ts';
 import { revisionsOf } from '../../model/target.ts';
 import type { AppChange } from '../../state/applications.ts';

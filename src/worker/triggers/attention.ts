@@ -7,7 +7,7 @@ import type { Waker } from './waker.ts';
 
 export interface AttentionTriggers {
   readonly onApp: AppListener;
-  /** Call it about once a second. */
+  /** Call it twice a second. */
   tick(): void;
   wakeAll(): void;
 }

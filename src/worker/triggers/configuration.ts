@@ -8,7 +8,7 @@ import type { Application } from '../../model/application.ts';
 import type { ClusterInfo } from '../../model/cluster.ts';
 import { digestOf } from '../../formats/digest.ts';
 import { messageOf } from '../../messages/errors.ts';
-import { IN_CLUSTER, Label } from '../../model/names.ts';
+import { IN_CLUSTER, Label, projectNameOf } from '../../model/names.ts';
 import { type KubeObject, secretText } from '../../model/object.ts';
 import { parseSettings } from '../../state/settings/parse.ts';
 import { type Project, projectSchema } from '../../model/project.ts';
@@ -92,7 +92,7 @@ export async function watchConfiguration({
     if (project) known.projects.set(name, project);
     else known.projects.delete(name);
     const isGlobal = known.settings.globalProjects.some(({ projectName }) => projectName === name);
-    wakeWhere(`project ${name} changed`, (app) => isGlobal || (app.spec.project || 'default') === name);
+    wakeWhere(`project ${name} changed`, (app) => isGlobal || projectNameOf(app.spec) === name);
   }
 
   function onCluster(name: string, both: readonly ClusterInfo[], now: ClusterInfo | undefined): void {

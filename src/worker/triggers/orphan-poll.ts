@@ -1,3 +1,4 @@
+import { projectNameOf } from '../../model/names.ts';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Dependencies } from '../../engine/context.ts';
 import { permittedCluster } from '../../engine/destination/resolve.ts';
@@ -31,7 +32,7 @@ export async function pollOrphans(
 ): Promise<void> {
   let searches = new Map<string | undefined, { basis: string; at: number }>();
   const rulesOf = (app: Application): Project['spec']['orphanedResources'] =>
-    projects.get(app.spec.project || 'default')?.spec.orphanedResources;
+    projects.get(projectNameOf(app.spec))?.spec.orphanedResources;
   const isSearched = (app: Application): boolean =>
     rulesOf(app)?.warn === true && !skipsReconciling(app) && /Sync/.test(app.status?.sync?.status ?? '');
   const basisOf = (app: Application): string =>

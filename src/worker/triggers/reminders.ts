@@ -1,3 +1,4 @@
+import { projectNameOf } from '../../model/names.ts';
 import { unfinishedOf } from '../../engine/refresh/rules/app-events.ts';
 import { nextWindowChange } from '../../engine/project/rules/sync-windows.ts';
 import type { Project } from '../../model/project.ts';
@@ -18,7 +19,7 @@ interface Reminder {
 /** Wakes for which no event comes. */
 export interface Reminders {
   readonly onApp: AppListener;
-  /** Call it about once a second. */
+  /** Call it twice a second. */
   tick(): void;
 }
 
@@ -52,7 +53,7 @@ export function createReminders(fleet: Fleet, projects: ReadonlyMap<string, Proj
       const isGlobal = fleet.known.settings.globalProjects.some(({ projectName }) => projectName === name);
       for (const app of fleet.apps()) {
         const waits = app.status?.sync?.status !== 'Synced' || reminders.has(nameOfApp(app));
-        if (waits && (isGlobal || (app.spec.project || 'default') === name))
+        if (waits && (isGlobal || projectNameOf(app.spec) === name))
           fleet.wake(app, { reason: `a sync window of project ${name} opened or closed`, checkSource: true });
       }
     }

@@ -37,7 +37,15 @@ export interface Share {
   redivide(): Promise<void>;
 }
 
-export function createShare({ home, fleet, known, onApp, onOutline, logger, signal }: ShareOptions): Share {
+export function createShardShare({
+  home,
+  fleet,
+  known,
+  onApp,
+  onOutline,
+  logger,
+  signal,
+}: ShareOptions): Share {
   const { apps, outlines } = known;
 
   function hold(name: string, after: Application | undefined): void {

@@ -14,7 +14,7 @@ import type { Readiness } from '../readiness.ts';
 import { projectTriggers } from './projects.ts';
 import { createReminders } from './reminders.ts';
 import { resourceTriggers } from './resources.ts';
-import { createShare, type ShareOptions } from './share.ts';
+import { createShardShare, type ShareOptions } from './share.ts';
 import type { Waker } from './waker.ts';
 
 export const DEFAULT_POLL_MS = 120_000;
@@ -80,7 +80,7 @@ export async function startTriggers(options: TriggerOptions): Promise<Triggers> 
   const onBroken = (kind: string, error: Error | undefined): void =>
     readiness.set(`the watch of ${kind} objects`, error?.message);
 
-  const share = createShare({
+  const share = createShardShare({
     home,
     fleet,
     known,
