@@ -208,8 +208,9 @@ test("a sync shows in /metrics under Argo CD's names, and in Events", async () =
     (await world.list('Event'))
       .filter((event) => event['involvedObject'].name === app.name)
       .map((event) => event['message']);
-  const events = await world.until('the Events are there', messages, (all) =>
-    all.includes('Updated sync status: OutOfSync -> Synced'),
-  );
-  expect(events).toContain(`Sync operation to '${await repo.head()}' succeeded`);
+  const expected = [
+    'Updated sync status: OutOfSync -> Synced',
+    `Sync operation to '${await repo.head()}' succeeded`,
+  ];
+  await world.until('the Events are there', messages, (all) => expected.every((text) => all.includes(text)));
 });
