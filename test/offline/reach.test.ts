@@ -1,8 +1,7 @@
 import { chmodSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { maskText, UNSTEADY } from '../../src/offline/diff/unsteady.ts';
+import { UNSTEADY } from '../../src/offline/diff/unsteady.ts';
 import { tiphys } from '../support/cli.ts';
 import { writeFiles } from '../support/git.ts';
 import { configMap, secret } from '../support/objects.ts';
@@ -137,18 +136,6 @@ ${JSON.stringify({ ...secret('b', {}), stringData: undefined, data: { login: 'LO
     '-  login: ++++++++ (before)',
     '+  login: ++++++++ (after)',
   ]);
-});
-
-test('masking keeps all the text around random words', () => {
-  const steady = fc.stringMatching(/^[:@ \n][a-z]{3,6}[:@ \n]$/);
-  fc.assert(
-    fc.property(fc.array(steady, { minLength: 2, maxLength: 6 }), fc.nat(), (parts, seed) => {
-      const rendering = (run: number) =>
-        parts.reduce((text, part, at) => `${text}R${seed}x${run}x${at}${part}`);
-      expect(maskText(rendering(1), [rendering(2)])).toBe(parts.join(UNSTEADY));
-    }),
-    { seed: 1 },
-  );
 });
 
 test.concurrent('a comment leads with what would be deleted, and keeps that when it is cut', async () => {

@@ -11,23 +11,53 @@ const STEADY_WORD = /[a-zA-Z0-9]{3}/;
 /** Past this many, the text is compared line by line. */
 const MOST_EDITS = 2000;
 
-/** The places of the tokens that another rendering lacks. */
-function missingFrom(tokens: string[], other: string): number[] {
-  const parts = diffArrays(tokens, other.match(TOKEN) ?? [], { maxEditLength: MOST_EDITS });
-  if (parts === undefined) {
-    const repeated = new Set(other.split('\n'));
-    const isRepeated = tokens
-      .join('')
-      .split('\n')
-      .map((line) => repeated.has(line));
-    let line = 0;
-    return tokens.flatMap((token, index) => {
-      const lines = isRepeated.slice(line, (line += token.split('\n').length - 1) + 1);
-      return lines.every(Boolean) ? [] : [index];
-    });
+/** Where each word that both have stands in one and in the other. Nothing if the two are too far apart. */
+function sharedWords(own: string[], other: string[]): (readonly [number, number])[] | undefined {
+  const isWord = (token: string): boolean => STEADY_WORD.test(token);
+  const places = (tokens: string[]): number[] => tokens.flatMap((token, at) => (isWord(token) ? [at] : []));
+  const [ours, theirs] = [places(own), places(other)];
+  let [ourNext, theirNext] = [0, 0];
+  return diffArrays(own.filter(isWord), other.filter(isWord), { maxEditLength: MOST_EDITS })?.flatMap(
+    ({ added, removed, count }) => {
+      const here = added ? [] : ours.slice(ourNext, (ourNext += count));
+      const there = removed ? [] : theirs.slice(theirNext, (theirNext += count));
+      return there.flatMap((at, index) => (here[index] === undefined ? [] : [[here[index], at] as const]));
+    },
+  );
+}
+
+function onLinesMissingFrom(tokens: string[], other: string): number[] {
+  const repeated = new Set(other.split('\n'));
+  const isRepeated = tokens
+    .join('')
+    .split('\n')
+    .map((line) => repeated.has(line));
+  let line = 0;
+  return tokens.flatMap((token, index) => {
+    const lines = isRepeated.slice(line, (line += token.split('\n').length - 1) + 1);
+    return lines.every(Boolean) ? [] : [index];
+  });
+}
+
+/**
+ * The places of the tokens that another rendering lacks. Random text is full of signs, so a sign is shared only
+ * if, in both, it adjoins a shared word or an end.
+ */
+function missingFrom(tokens: string[], otherText: string): number[] {
+  const other = otherText.match(TOKEN) ?? [];
+  const shared = sharedWords(tokens, other);
+  if (shared === undefined) return onLinesMissingFrom(tokens, otherText);
+  const missing: number[] = [];
+  let [from, otherFrom] = [0, 0];
+  for (const [word, otherWord] of [...shared, [tokens.length, other.length] as const]) {
+    let [to, otherTo] = [word, otherWord];
+    const bothGoOn = (): boolean => from < to && otherFrom < otherTo;
+    while (bothGoOn() && tokens[from] === other[otherFrom]) [from, otherFrom] = [from + 1, otherFrom + 1];
+    while (bothGoOn() && tokens[to - 1] === other[otherTo - 1]) [to, otherTo] = [to - 1, otherTo - 1];
+    for (; from < to; from++) missing.push(from);
+    [from, otherFrom] = [word + 1, otherWord + 1];
   }
-  const flags = parts.filter(({ added }) => !added).flatMap(({ removed, value }) => value.map(() => removed));
-  return flags.flatMap((isMissing, index) => (isMissing ? [index] : []));
+  return missing;
 }
 
 /** Word by word, so that a real change cannot hide on a line with a random part. */
