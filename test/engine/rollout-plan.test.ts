@@ -70,6 +70,17 @@ test('apps that skip the target for a newer commit are nudged at once, so that t
   expect(plan.nudge.map(({ app }) => app.metadata.name)).toEqual(NAMES.toSorted());
 });
 
+test('a refresh that is pending may be answered for an older commit, so the rollout soon looks again', () => {
+  const world = deployed();
+  for (let pass = 0; pass < 2; pass++) for (const write of world.beginPass().writes) write();
+  const waitMs = () => world.beginPass().plan.untilMs - world.nowMs;
+  expect([world.beginPass().plan.nudge, waitMs()]).toEqual([[], 5000]);
+  world.nowMs += 40_000;
+  expect(waitMs()).toBe(40_000);
+  for (const app of world.apps) world.refresh(app);
+  expect(world.beginPass().plan.untilMs).toBeUndefined();
+});
+
 test('a commit in mid-rollout starts again from step 1', () => {
   const world = deployed();
   world.settle();

@@ -32,6 +32,7 @@ export interface RolloutPlan {
 }
 
 const NUDGE_AGAIN_MS = 60_000;
+const FIRST_CHECK_MS = 5000;
 /** Each app has an entry in the set's status, and the whole set must fit in etcd. */
 const MOST_MEMBERS = 3000;
 const ROOM_FOR_MESSAGES = 250_000;
@@ -75,8 +76,20 @@ function identityOf({ set, record, members }: RolloutFacts): RolloutIdentity {
   };
 }
 
-function needsNudge({ app, standing, recorded }: Assessed, nowMs: number): boolean {
-  if (app.metadata.annotations?.[Annotation.refresh] !== undefined) return false;
+const awaitsRefresh = ({ app }: Member): boolean =>
+  app.metadata.annotations?.[Annotation.refresh] !== undefined;
+
+/** A refresh that began before the commit answers with no change, and so wakes no pass. The pauses double. */
+function checkOnRefreshesAt(members: readonly Assessed[], nowMs: number): number | undefined {
+  const since = members
+    .filter((member) => member.step > 0 && member.standing === 'stale' && awaitsRefresh(member))
+    .map(({ recorded }) => Date.parse(recorded?.lastTransitionTime ?? '') || nowMs);
+  return since.length > 0 ? nowMs + Math.max(FIRST_CHECK_MS, nowMs - Math.max(...since)) : undefined;
+}
+
+function needsNudge(member: Assessed, nowMs: number): boolean {
+  const { app, standing, recorded } = member;
+  if (awaitsRefresh(member)) return false;
   // A sync of the last target that keeps failing gives up once its app has seen the new one.
   if (standing !== 'stale') return recorded === undefined && hasOperation(app);
   // An app that can be compared answers a nudge by ceasing to be stale. One that cannot is asked now and then.
@@ -164,6 +177,6 @@ export function planRollout(facts: RolloutFacts): RolloutPlan {
     nudge: members.filter((member) => member.step > 0 && needsNudge(member, nowMs)),
     start: [...start],
     again: !sameRun || withdraw.length > 0,
-    untilMs,
+    untilMs: untilMs ?? (progress.phase === 'Progressing' ? checkOnRefreshesAt(members, nowMs) : undefined),
   };
 }
