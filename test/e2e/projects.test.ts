@@ -1,6 +1,8 @@
 import { describe, expect, test } from 'vitest';
+import { OUTCOME_ANNOTATION } from '../../src/dev/sandbox/pretended-status.ts';
 import { namespaceManifest } from '../../src/install/manifests.ts';
 import { ARGO_API_VERSION, IN_CLUSTER, Label } from '../../src/model/names.ts';
+import { heldHook } from '../support/held-hook.ts';
 import {
   type App,
   appHandle,
@@ -39,6 +41,20 @@ async function appUnder(rules: object, options: AppOptions = {}, project = uniqu
   const app = await world.createApp({ repo, ...options, spec: { project, ...options.spec } });
   return { ...app, project, change: (next: object) => setProject(project, next) };
 }
+
+/** Gives the rules of a project with a deny window from this minute until a time. */
+function denyWindow() {
+  const opened = new Date(Math.floor(Date.now() / 60_000) * 60_000);
+  const schedule = `${opened.getUTCMinutes()} ${opened.getUTCHours()} * * *`;
+  return (endMs: number) => ({
+    ...OPEN,
+    syncWindows: [
+      { kind: 'deny', schedule, duration: `${(endMs - opened.getTime()) / 1000}s`, applications: ['*'] },
+    ],
+  });
+}
+
+const secondsFromNow = (seconds: number) => (Math.ceil(Date.now() / 1000) + seconds) * 1000;
 
 async function expectRefused(app: App, message: string | RegExp, type = 'InvalidSpecError') {
   expect(await app.untilCondition(type)).toMatch(message);
@@ -142,25 +158,51 @@ describe.concurrent('a project', () => {
   });
 
   test('holds syncs back while a deny window is open, and they start by themselves at its end', async () => {
-    const opened = new Date(Math.floor(Date.now() / 60_000) * 60_000);
-    const schedule = `${opened.getUTCMinutes()} ${opened.getUTCHours()} * * *`;
-    const closedFor = (seconds: number) => ({
-      ...OPEN,
-      syncWindows: [{ kind: 'deny', schedule, duration: `${seconds}s`, applications: ['*'] }],
-    });
-    const automated = await appUnder(closedFor(3600));
-    const manual = await appUnder(closedFor(3600), { syncPolicy: {} }, automated.project);
+    const closedUntil = denyWindow();
+    const closed = closedUntil(secondsFromNow(3600));
+    const automated = await appUnder(closed);
+    const manual = await appUnder(closed, { syncPolicy: {} }, automated.project);
     await manual.patch({ operation: { sync: {} } });
     await automated.untilCondition('SyncWindowWarning');
     await manual.until('is blocked', (app) => app.status?.operationState?.message?.includes('sync window'));
 
-    const seconds = Math.ceil((Date.now() - opened.getTime()) / 1000) + 4;
-    await automated.change(closedFor(seconds));
+    const endMs = secondsFromNow(4);
+    await automated.change(closedUntil(endMs));
     for (const app of [automated, manual]) {
       await app.untilHealthy();
       const createdAt = Date.parse((await app.live('ConfigMap', 'a'))!.metadata.creationTimestamp!);
-      expect(createdAt).toBeGreaterThanOrEqual(opened.getTime() + seconds * 1000);
+      expect(createdAt).toBeGreaterThanOrEqual(endMs);
     }
+  });
+
+  test('holds an automatic rollback back in a deny window too, and it starts by itself at its end', async () => {
+    const own = await createRepo({ 'a.yaml': configMap('a', { v: 'good' }) });
+    const metadata = { annotations: { 'tiphys.io/rollback-on-failure': 'true' } };
+    const app = await appUnder(OPEN, { repo: own, metadata });
+    const value = async () => (await app.live('ConfigMap', 'a'))?.['data'].v;
+    await app.untilHealthy();
+    const once = {
+      ...heldHook('once'),
+      metadata: { name: 'once', annotations: { [OUTCOME_ANNOTATION]: 'hold' } },
+    };
+    const bad = await own.commit({ 'a.yaml': configMap('a', { v: 'bad' }), 'once.yaml': once });
+    await app.refresh();
+    await app.until('has the bad commit', ({ status }) => status?.history?.at(-1)?.revision === bad);
+
+    const closedUntil = denyWindow();
+    await app.change(closedUntil(secondsFromNow(3600)));
+    await app.refresh();
+    const failing = { metadata: { annotations: { [OUTCOME_ANNOTATION]: 'fail' } } };
+    await world.patch('Pod', 'once', failing, app.target);
+    expect(await app.untilCondition('SyncWindowWarning')).toContain('rollback');
+    expect(await value()).toBe('bad');
+
+    const endMs = secondsFromNow(4);
+    await app.change(closedUntil(endMs));
+    await app.untilCondition('RolledBackWarning');
+    const { status } = await app.get();
+    expect(Date.parse(status!.operationState!.startedAt)).toBeGreaterThanOrEqual(endMs);
+    expect(await value()).toBe('good');
   });
 
   test('with signatureKeys syncs signed commits only', async ({ onTestFinished }) => {

@@ -92,9 +92,11 @@ async function nextOperation(
     inherited: context.inherited,
   });
   const operation = next.decision.kind === 'sync' ? next.decision.operation : undefined;
-  // A rollback restores what ran before, so nothing holds it back.
-  if (operation && isRollback(operation)) return next;
-  const problem = await dependencyProblem(context, app, operation !== undefined && !isSelfHeal(operation));
+  const rollsBack = operation !== undefined && isRollback(operation);
+  // A rollback restores what ran before, so it waits for no other app.
+  const problem = rollsBack
+    ? undefined
+    : await dependencyProblem(context, app, operation !== undefined && !isSelfHeal(operation));
   if (problem) return { ...next, decision: { kind: 'none', reason: problem.message, problem } };
   if (operation === undefined) return next;
   const { project } = await readPolicy(context, app, 'recent');
@@ -107,12 +109,14 @@ async function nextOperation(
     manual: false,
     nowMs,
   });
-  return allowed
-    ? next
-    : {
-        ...next,
-        decision: { kind: 'none', reason, problem: { type: ConditionType.syncWindow, message: reason } },
-      };
+  if (allowed) return next;
+  const message = rollsBack ? `An automatic rollback waits: ${reason}` : reason;
+  return {
+    ...next,
+    decision: { kind: 'none', reason: message, problem: { type: ConditionType.syncWindow, message } },
+    // A rollback that is remembered counts as done.
+    memory: rollsBack ? {} : next.memory,
+  };
 }
 
 /** An automated sync sets the `operation` field too, which is how Argo CD's clients know that the app is busy. */

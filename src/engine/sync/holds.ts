@@ -16,12 +16,8 @@ import { failure, failureMessage, resultOf } from './rules/task-results.ts';
 
 // A plan never changes, but whether it may go on is read live, before it is made and before each wave.
 
-function windowHold(
-  { dest, state: { operation }, progress, namespace }: Attempt,
-  project: Project,
-): Hold | undefined {
-  // An automatic rollback restores what ran before.
-  if (operation.sync?.dryRun || (isRollback(operation) && !progress.requested)) return undefined;
+function windowHold({ dest, state: { operation }, namespace }: Attempt, project: Project): Hold | undefined {
+  if (operation.sync?.dryRun) return undefined;
   const { allowed, reason, changesAtMs } = syncWindowVerdict({
     project,
     appName: dest.app.metadata.name,

@@ -2,6 +2,7 @@ import { projectNameOf } from '../../model/names.ts';
 import { unfinishedOf } from '../../engine/refresh/rules/app-events.ts';
 import { nextWindowChange } from '../../engine/project/rules/sync-windows.ts';
 import type { Project } from '../../model/project.ts';
+import { ConditionType } from '../../state/conditions.ts';
 import type { AppListener } from './applications.ts';
 import { type Fleet, nameOfApp } from './fleet.ts';
 
@@ -52,7 +53,9 @@ export function createReminders(fleet: Fleet, projects: ReadonlyMap<string, Proj
       if (edge === undefined) continue;
       const isGlobal = fleet.known.settings.globalProjects.some(({ projectName }) => projectName === name);
       for (const app of fleet.apps()) {
-        const waits = app.status?.sync?.status !== 'Synced' || reminders.has(nameOfApp(app));
+        const { sync, conditions } = app.status ?? {};
+        const isHeld = conditions?.some(({ type }) => type === ConditionType.syncWindow) === true;
+        const waits = isHeld || sync?.status !== 'Synced' || reminders.has(nameOfApp(app));
         if (waits && (isGlobal || projectNameOf(app.spec) === name))
           fleet.wake(app, { reason: `a sync window of project ${name} opened or closed`, checkSource: true });
       }
