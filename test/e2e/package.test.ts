@@ -1,4 +1,4 @@
-import { cpSync, existsSync, readdirSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { TEMPORAL_TUNING } from '../../src/dev/sandbox/temporal.ts';
@@ -6,6 +6,7 @@ import { readYaml } from '../../src/yaml/read.ts';
 import {
   createRepo,
   findProgram,
+  FULL_SIZES,
   output,
   ROOT,
   run,
@@ -16,6 +17,24 @@ import {
 } from '../support/index.ts';
 
 const world = await useWorld({ worker: false });
+
+/**
+ * What npm is to install: the tracked files, which must build themselves. From a Git URL, as `npm run test:package`
+ * has it, npm first installs every development dependency again.
+ */
+async function freshPackage() {
+  const repo = await createRepo();
+  const names = await output('git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard'], {
+    cwd: ROOT,
+  });
+  for (const name of names.split('\0'))
+    if (name !== '' && existsSync(join(ROOT, name))) cpSync(join(ROOT, name), join(repo.dir, name));
+  if (FULL_SIZES) return repo.commit({}).then(() => `git+${repo.url}`);
+  symlinkSync(join(ROOT, 'node_modules'), join(repo.dir, 'node_modules'));
+  const folder = temporaryFolder('pack');
+  await output('npm', ['pack', '--pack-destination', folder], { cwd: repo.dir });
+  return join(folder, readdirSync(folder)[0]!);
+}
 
 /** Installs the package into an empty project, and gives the folder of its commands. */
 async function installed(spec: string) {
@@ -38,6 +57,7 @@ async function composeConfig(...more: string[]) {
 }
 
 const { services, configs } = await composeConfig();
+const bin = await installed(await freshPackage());
 
 describe('docker-compose.yml', () => {
   test('publishes ports on loopback only, and lets workers scale', () => {
@@ -102,10 +122,7 @@ test("the image's ssh runs as a user that /etc/passwd lacks", async () => {
   expect(await output(join(ROOT, 'scripts/image/ssh'), showSettings, { env })).toContain('user tiphys');
 });
 
-test("the packed package deploys an app with the compose file's commands and environment", async () => {
-  const folder = temporaryFolder('pack');
-  await output('npm', ['pack', '--ignore-scripts', '--pack-destination', folder], { cwd: ROOT });
-  const bin = await installed(join(folder, readdirSync(folder)[0]!));
+test("the package deploys an app with the compose file's commands and environment", async () => {
   const { worker: service, install } = services;
   // What the container's mounts and network would provide. The file's own values must name exactly these.
   const outside: Record<string, string> = {
@@ -136,15 +153,7 @@ test("the packed package deploys an app with the compose file's commands and env
   expect(await worker.stop('SIGTERM', 60_000)).toBe(0);
 });
 
-test('the package builds itself when it is installed from a Git URL', { timeout: 600_000 }, async () => {
-  const repo = await createRepo();
-  const names = await output('git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard'], {
-    cwd: ROOT,
-  });
-  for (const name of names.split('\0'))
-    if (name !== '' && existsSync(join(ROOT, name))) cpSync(join(ROOT, name), join(repo.dir, name));
-  await repo.commit({});
-  const bin = await installed(`git+${repo.url}`);
+test('the package has both commands, and renders its examples', async () => {
   const examples = join(bin, '../tiphys/examples');
   const args = [
     'render',

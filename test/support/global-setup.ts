@@ -25,6 +25,9 @@ export default async function setUp() {
     if (/^(KUBERNETES_SERVICE_|TIPHYS_(KUBECONFIG|CONTEXT|NAMESPACE|TEMPORAL_|TASK_QUEUE))/.test(name))
       delete process.env[name];
 
+  // The suite is short of CPU before it is short of memory, and most of its servers are Go programs.
+  process.env['GOGC'] ??= '300';
+
   const stopServers = process.env['TIPHYS_TEST_SERVERS']
     ? undefined
     : offerSharedServers((process.env['TIPHYS_TEST_SERVERS'] = join(scratch, 'servers')));
