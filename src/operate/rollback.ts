@@ -3,12 +3,12 @@ import type { Application, HistoryEntry } from '../model/application.ts';
 import { OperationInfo } from '../model/names.ts';
 import type { Operation } from '../model/operation.ts';
 import { revisionsOf } from '../model/target.ts';
-import { isRollback } from '../state/operation.ts';
+import { infoOf, isRollback } from '../state/operation.ts';
 
-/** The entry of the history with this ID, or without one the entry before the latest. */
+/** The entry of the history with this ID, or without one what ran before the newest attempt to deploy. */
 export function rollbackEntry(app: Application, asked: number | undefined): HistoryEntry {
   const history = app.status?.history ?? [];
-  const entry = asked === undefined ? history.at(-2) : history.find(({ id }) => id === asked);
+  const entry = asked === undefined ? entryBefore(app) : history.find(({ id }) => id === asked);
   if (entry !== undefined) return entry;
   const missing = asked === undefined ? 'earlier deployment' : `deployment ${asked}`;
   const ids = history.map(({ id }) => id).join(', ');
@@ -28,12 +28,13 @@ export function rollbackRequest(
 
 /** What ran before the newest attempt to deploy. One that did not succeed has left no entry of its own. */
 export function entryBefore({ status }: Application): HistoryEntry | undefined {
-  const state = status?.operationState;
-  const latest = status?.history?.at(-1);
-  const isOther = revisionsOf(state?.syncResult).join() !== revisionsOf(latest).join();
-  const leftNoEntry =
-    state !== undefined && state.phase !== 'Succeeded' && !state.operation.sync?.dryRun && isOther;
-  return leftNoEntry ? latest : status?.history?.at(-2);
+  const { history = [], operationState: state } = status ?? {};
+  if (state === undefined || state.phase === 'Succeeded' || state.operation.sync?.dryRun)
+    return history.at(-2);
+  // A rollback that failed is tried again, and not undone.
+  const aim = history.find(({ id }) => String(id) === infoOf(state.operation, OperationInfo.rollback));
+  const tried = revisionsOf(state.syncResult).join();
+  return aim ?? history.at(tried === '' || tried === revisionsOf(history.at(-1)).join() ? -2 : -1);
 }
 
 /** Whether a rollback is the likely cure. After one, the entry before is what was left. */

@@ -20,7 +20,7 @@ export function register(parent: Command): void {
     'Deploy an entry of the history again; automated sync then waits for a new commit',
   )
     .argument('<app>')
-    .argument('[id]', 'from "app history" (default: the one before the latest)', wholeNumber)
+    .argument('[id]', 'from "app history" (default: what ran before the last sync)', wholeNumber)
     .option('--prune', 'delete resources that the entry does not have')
     .option('--dry-run', 'change nothing')
     .addOption(timeoutOption())

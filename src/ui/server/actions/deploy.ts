@@ -6,7 +6,7 @@ import { describeKey, keyText } from '../../../model/object.ts';
 import type { Operation } from '../../../model/operation.ts';
 import { hasMultipleSources, revisionsOf, sourcesOf } from '../../../model/target.ts';
 import { verdictOf } from '../../../operate/describe.ts';
-import { entryBefore, rollbackEntry, rollbackRequest } from '../../../operate/rollback.ts';
+import { rollbackEntry, rollbackRequest } from '../../../operate/rollback.ts';
 import { requestOperation } from '../../../operate/run-operation.ts';
 import { setOf } from '../../../operate/sets.ts';
 import { syncRequest } from '../../../operate/sync-request.ts';
@@ -113,7 +113,7 @@ export function rollback(
   app: Application,
   request: Pruning & { readonly id?: number | undefined },
 ): Action<Application> {
-  const entry = rollbackEntry(app, request.id ?? entryBefore(app)?.id);
+  const entry = rollbackEntry(app, request.id);
   const revision = shortRevisions(revisionsOf(entry));
   const targets = sourcesOf(entry)
     .map((source) => source.targetRevision || 'HEAD')
