@@ -126,6 +126,19 @@ describe('an operation', () => {
     expect(next({ ...state, phase: 'Terminating' })?.phase).toBe('Failed');
   });
 
+  test('says so if its time runs out as an attempt fails', () => {
+    const app = appWith();
+    app.metadata.annotations = { 'tiphys.io/sync-timeout': '4s' };
+    const state = begin(app, { sync: {}, retry: { limit: 1 } });
+    const nowMs = Date.parse(state.startedAt) + 4000;
+    const status = afterAttempt(running(app, state), { phase: 'Failed', message: 'refused' }, nowMs);
+    expect(status.operationState).toMatchObject({
+      phase: 'Failed',
+      message: 'Operation timed out: tiphys.io/sync-timeout has passed (refused)',
+    });
+    expect(progressOf({ ...app, status }).stoppedBy).toBe('timeout');
+  });
+
   test("does not take over an earlier one's progress from its request", () => {
     const first = begin(appWith(), { sync: {} });
     const copied = withProgress(first, { ...progressOf(running(appWith(), first)), plan: 'old' }).operation;

@@ -72,8 +72,9 @@ export function afterAttempt(app: Application, verdict: AttemptVerdict, nowMs: n
   const retries = state.retryCount ?? 0;
   const failed = verdict.phase !== 'Succeeded';
   const cause = publicMessage(verdict.message ?? successMessage(app, state), LONGEST_CAUSE);
-  const mayRetry = failed && !verdict.final && !stopOf(app, state, nowMs, false);
-  const delay = mayRetry ? retryDelayMs(state.operation.retry, retries) : undefined;
+  const delay = failed && !verdict.final ? retryDelayMs(state.operation.retry, retries) : undefined;
+  // What keeps it from a retry that is due.
+  const stop = delay === undefined ? undefined : stopOf(app, { ...state, message: cause }, nowMs, false);
   // Nothing waits any more for what was still under way.
   const results = (state.syncResult?.resources ?? [])
     .filter(isPending)
@@ -89,7 +90,7 @@ export function afterAttempt(app: Application, verdict: AttemptVerdict, nowMs: n
     ...state.syncResult,
     ...revisionFields(state.syncResult.sources !== undefined, resolved),
   };
-  if (delay !== undefined) {
+  if (delay !== undefined && stop === undefined) {
     return advanced(app, {
       message: `${cause}. Retrying attempt #${retries + 1} at ${timestamp(nowMs + delay)}.`,
       results,
@@ -97,10 +98,11 @@ export function afterAttempt(app: Application, verdict: AttemptVerdict, nowMs: n
       state: { syncResult, retryCount: retries + 1 },
     });
   }
+  const told = retries > 0 && failed && !verdict.final ? `${cause} (retried ${retries} times).` : cause;
   return advanced(app, {
-    message: retries > 0 && failed && !verdict.final ? `${cause} (retried ${retries} times).` : cause,
+    message: stop?.cause === 'timeout' ? stop.message : told,
     results,
-    progress: { waves, failure: undefined, retryAt: undefined, stoppedBy: verdict.stoppedBy },
+    progress: { waves, failure: undefined, retryAt: undefined, stoppedBy: verdict.stoppedBy ?? stop?.cause },
     state: { syncResult, phase: verdict.phase, finishedAt: timestamp(nowMs) },
   });
 }
