@@ -172,12 +172,15 @@ test('no parameter or Helm value enters a history, a log or the status, and an i
       : item && typeof item === 'object'
         ? Object.values(item).map(textOf).join()
         : String(item);
-  const histories = [];
-  for await (const { history } of world.temporal.workflow
-    .list({ query: `WorkflowId = '${workflow.workflowId}'` })
-    .intoHistories())
-    histories.push(textOf(history));
+  async function listed() {
+    const texts = [];
+    const runs = world.temporal.workflow.list({ query: `WorkflowId = '${workflow.workflowId}'` });
+    for await (const { history } of runs.intoHistories()) texts.push(textOf(history));
+    return texts;
+  }
+  const histories = await world.until('the index has the run', listed, (all) =>
+    all.join().includes('"created":1'),
+  );
   const seen = [...histories, JSON.stringify((await set.get()).status), world.workers[0].log()].join();
-  expect(seen).toContain('"created":1');
   expect(seen).not.toContain(value);
 });

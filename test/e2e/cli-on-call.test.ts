@@ -45,6 +45,16 @@ describe.concurrent('on call with the command line', () => {
     );
     await fine.untilHealthy();
     await held.until('syncs', ({ status }) => status?.operationState?.phase === 'Running');
+    await world.until(
+      'both pods have run',
+      () => world.list('Pod', app.target),
+      (pods) => pods.length === 2 && pods.every((pod) => pod['status']?.containerStatuses),
+    );
+    await world.until(
+      'the back-off is told',
+      () => world.list('Event', app.target),
+      (events) => events.some((event) => event['reason'] === 'BackOff'),
+    );
 
     const [all, attention, logs, previous, unknown, events] = await Promise.all([
       cli(`app list -l team=${metadata.labels.team}`),
@@ -145,6 +155,7 @@ describe.concurrent('on call with the command line', () => {
       metadata: { annotations: { 'tiphys.io/approve-steps': '2' } },
     });
     await set.untilPhase('AwaitingApproval', await repo.head());
+    await set.app('prod').until('is compared', ({ status }) => status?.sync?.status === 'OutOfSync');
     const draft = setManifest('draft', { repo, ids: ['qa'] });
     const broken = {
       ...draft,

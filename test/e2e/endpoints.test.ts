@@ -192,16 +192,17 @@ test("a sync shows in /metrics under Argo CD's names, and in Events", async () =
   await app.untilHealthy();
   const labels = `namespace="${world.namespace}",name="${app.name}",project="default"`;
   const server = 'dest_server="https://kubernetes.default.svc"';
+  // The gauge comes from a watch, and the counters from the answers to writes, in either order.
+  const series = [
+    `argocd_app_info{${labels},.*sync_status="Synced",health_status="Healthy",operation=""} 1`,
+    `argocd_app_sync_total{${labels},${server},phase="Succeeded",dry_run="false"} 1`,
+    `argocd_app_reconcile_count{namespace="${world.namespace}",${server}}`,
+  ];
   const metrics = await world.until(
-    'the watch has caught up',
+    'the metrics show the sync',
     async () => (await fetch(`${url}/metrics`)).text(),
-    (text) =>
-      new RegExp(
-        `argocd_app_info{${labels},.*sync_status="Synced",health_status="Healthy",operation=""} 1`,
-      ).test(text),
+    (text) => series.every((pattern) => new RegExp(pattern).test(text)),
   );
-  expect(metrics).toContain(`argocd_app_sync_total{${labels},${server},phase="Succeeded",dry_run="false"} 1`);
-  expect(metrics).toContain(`argocd_app_reconcile_count{namespace="${world.namespace}",${server}}`);
   expect(metrics).toContain('argocd_cluster_connection_status{server="https://kubernetes.default.svc"} 1');
 
   const messages = async () =>

@@ -94,8 +94,12 @@ describe.concurrent('while the API server is up', () => {
   );
 
   test('a sync outlasts two webhooks that time out and fail open', async () => {
-    // Only the real write waits, which halves the test's time.
-    const webhook = await startWebhook(({ dryRun }) => dryRun || new Promise(() => undefined));
+    let isCalled = false;
+    const webhook = await startWebhook(({ dryRun }) => {
+      isCalled = true;
+      // Only the real write waits, which halves the test's time.
+      return dryRun || new Promise(() => undefined);
+    });
     const more = {
       failurePolicy: 'Ignore',
       timeoutSeconds: 11,
@@ -107,6 +111,12 @@ describe.concurrent('while the API server is up', () => {
       metadata: { name: 'silent' },
       webhooks: ['first', 'second'].map((name) => webhook.entry(name, ['configmaps'], more)),
     });
+    const probe = configMap('probe', {}, { namespace: world.namespace, labels: { slow: 'true' } });
+    await world.until(
+      'the webhooks are in force',
+      () => world.client.create(probe, { dryRun: true }),
+      () => isCalled,
+    );
     const repo = await createRepo({ 'a.yaml': configMap('a', {}, { labels: { slow: 'true' } }) });
     const state = await (await world.createApp({ repo, syncPolicy: {} })).sync();
     expect(state).toMatchObject({

@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { OUTCOME_ANNOTATION } from '../../src/dev/sandbox/pretended-status.ts';
 import { namespaceManifest } from '../../src/install/manifests.ts';
 import { ARGO_API_VERSION, IN_CLUSTER, Label } from '../../src/model/names.ts';
+import { progressOf } from '../../src/state/progress.ts';
 import { heldHook } from '../support/held-hook.ts';
 import {
   type App,
@@ -103,7 +104,7 @@ describe.concurrent('a project', () => {
     expect(await secrets()).toEqual(['b']);
     await app.change(OPEN);
     await app.sync({ prune: true });
-    expect(await secrets()).toEqual([]);
+    await world.until('the Secret is pruned', secrets, (names) => names.length === 0);
   });
 
   test('admits Applications of the namespaces in sourceNamespaces that the worker serves', async () => {
@@ -180,7 +181,7 @@ describe.concurrent('a project', () => {
     const metadata = { annotations: { 'tiphys.io/rollback-on-failure': 'true' } };
     const app = await appUnder(OPEN, { repo: own, metadata });
     const value = async () => (await app.live('ConfigMap', 'a'))?.['data'].v;
-    await app.untilHealthy();
+    await app.until('has proved Healthy', (found) => progressOf(found).lastHealthy !== undefined);
     const once = {
       ...heldHook('once'),
       metadata: { name: 'once', annotations: { [OUTCOME_ANNOTATION]: 'hold' } },
@@ -194,7 +195,11 @@ describe.concurrent('a project', () => {
     await app.refresh();
     const failing = { metadata: { annotations: { [OUTCOME_ANNOTATION]: 'fail' } } };
     await world.patch('Pod', 'once', failing, app.target);
-    expect(await app.untilCondition('SyncWindowWarning')).toContain('rollback');
+    await app.until('holds the rollback back', ({ status }) =>
+      status?.conditions?.some(
+        ({ type, message }) => type === 'SyncWindowWarning' && message.includes('rollback'),
+      ),
+    );
     expect(await value()).toBe('bad');
 
     const endMs = secondsFromNow(4);
@@ -263,6 +268,10 @@ describe('a change to argocd-cm', () => {
     const subjects = [{ kind: 'ServiceAccount', name: 'deployer', namespace: app.target }];
     const roleRef = { kind: 'Role', name: 'r' };
     await world.apply({ apiVersion: `${RBAC}/v1`, kind: 'RoleBinding', ...named, roleRef, subjects });
+    const deployer = world.client.scoped({ impersonate: `system:serviceaccount:${app.target}:deployer` });
+    await world.until('the role holds', () =>
+      deployer.create(configMap('probe', {}, { namespace: app.target }), { dryRun: true }),
+    );
     expect((await app.sync()).phase).toBe('Succeeded');
     await app.delete();
     expect(await app.untilCondition('DeletionError')).toContain('deployer" cannot delete');

@@ -1,11 +1,12 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { afterAll, expect, test } from 'vitest';
 import {
   type App,
   configMap,
   createRepo,
   findProgram,
+  privateCluster,
   temporaryFolder,
   useWorld,
   widgetDefinition,
@@ -21,7 +22,10 @@ const env = { TIPHYS_HELM: helm };
 const helmRunsFor = ({ name }: App) =>
   readFileSync(`${helm}.log`, 'utf8').split(`--name-template=${name}`).length - 1;
 
-const world = await useWorld({ worker: { env } });
+// A CRD that another file adds would make Helm run again.
+const cluster = await privateCluster({ controllers: false });
+afterAll(() => cluster.stop());
+const world = await useWorld({ cluster, worker: { env } });
 const secretsOf = async ({ name }: App) =>
   (await world.list('Secret')).filter(({ metadata }) => metadata.ownerReferences?.[0]?.name === name);
 

@@ -100,9 +100,11 @@ test('the time for which a program is held does not count against its limit', as
 
 test('a slow program does not outlive a worker that is killed', async () => {
   const file = join(temporaryFolder(), 'pid');
-  const script = `import { run } from './src/render/system/run.ts';
+  const script = `import { statSync } from 'node:fs';
+    import { run } from './src/render/system/run.ts';
     void run('sh', ['-c', 'echo $$ > "$0"; exec sleep 60', process.argv[1]], {});
-    setTimeout(() => process.kill(process.pid, 'SIGKILL'), 1100);`;
+    const hasPid = () => statSync(process.argv[1], { throwIfNoEntry: false })?.size;
+    setTimeout(() => setInterval(() => hasPid() && process.kill(process.pid, 'SIGKILL'), 20), 1100);`;
   const args = ['--import=tsx', '--input-type=module', '--eval', script, file];
   expect(await startChild('a worker', process.execPath, args, { cwd: ROOT }).exited).toBe('SIGKILL');
   const pid = readFileSync(file, 'utf8').trim();
