@@ -179,7 +179,9 @@ describe.concurrent('a project', () => {
   test('holds an automatic rollback back in a deny window too, and it starts by itself at its end', async () => {
     const own = await createRepo({ 'a.yaml': configMap('a', { v: 'good' }) });
     const metadata = { annotations: { 'tiphys.io/rollback-on-failure': 'true' } };
-    const app = await appUnder(OPEN, { repo: own, metadata });
+    // So the app stays Synced as its Pod is told to fail.
+    const ignoreDifferences = [{ kind: 'Pod', jsonPointers: ['/metadata/annotations'] }];
+    const app = await appUnder(OPEN, { repo: own, metadata, spec: { ignoreDifferences } });
     const value = async () => (await app.live('ConfigMap', 'a'))?.['data'].v;
     await app.until('has proved Healthy', (found) => progressOf(found).lastHealthy !== undefined);
     const once = {
@@ -200,7 +202,7 @@ describe.concurrent('a project', () => {
         ({ type, message }) => type === 'SyncWindowWarning' && message.includes('rollback'),
       ),
     );
-    expect(await value()).toBe('bad');
+    expect([(await app.get())?.status?.sync?.status, await value()]).toEqual(['Synced', 'bad']);
 
     const endMs = secondsFromNow(4);
     await app.change(closedUntil(endMs));
