@@ -11,6 +11,8 @@ import type { ClientScope } from './types.ts';
 
 const REQUESTS_AT_ONCE = 32;
 const SLOW_REQUEST_MS = 1000;
+/** A write that has queued this long asks its guard again: its work may have been stopped meanwhile. */
+const GUARD_STALE_MS = 500;
 const MOST_TRIES = 3;
 const MOST_THROTTLED_TRIES = 6;
 const LONGEST_RETRY_AFTER_MS = 5000;
@@ -82,9 +84,16 @@ export function createCaller(endpoint: Endpoint, times: CallTimes): Caller {
     const { signal, impersonate } = scope;
     const body = call.body === undefined ? undefined : toJson(call.body);
     const silenceMs = call.silenceMs ?? times.requestTimeoutMs;
+    const guard = call.writes ? scope.beforeWrite : undefined;
     // The guard may make requests of its own, so it holds no slot.
-    if (call.writes) await scope.beforeWrite?.();
+    await guard?.();
+    const queuedAt = performance.now();
     const freeSlot = call.stream ? undefined : await takeSlot();
+    if (guard && performance.now() - queuedAt > GUARD_STALE_MS) {
+      // It has had its turn, and goes uncounted: to queue again would make the answer as stale.
+      freeSlot?.();
+      await guard();
+    }
     return transport
       .exchange({ ...call, body, signal, impersonate, silenceMs }, credential)
       .finally(freeSlot);

@@ -1,6 +1,8 @@
+import { setMaxListeners } from 'node:events';
 import { afterAll, expect, test, vi } from 'vitest';
 import { clientFromKubeconfig } from '../../src/kube/connect.ts';
 import { isConflict, isTransient, UnknownKindError } from '../../src/kube/errors.ts';
+import { messageOf } from '../../src/messages/errors.ts';
 import { clusterHelpers, configMap, refTo, sharedCluster, uniqueName } from '../support/index.ts';
 import { refuse, relayedClient } from './relay.ts';
 
@@ -63,6 +65,27 @@ test('a throttled write is tried again, each time behind the write guard', async
   const object = fresh();
   await stopped.create(object, { dryRun: true });
   await expect(stopped.create(object)).rejects.toThrow('too late');
+  expect(await admin.get(ref(object.metadata.name))).toBeUndefined();
+});
+
+test('a write that has queued behind slow requests asks its guard again', async () => {
+  const relay = await relayedClient(cluster);
+  await relay.client.get(ref('none'));
+  const arrived = new Promise<void>((resolve) => {
+    relay.intercept = (request) => request.url!.endsWith('/unanswered') && (resolve(), true);
+  });
+  const giveUp = new AbortController();
+  setMaxListeners(0, giveUp.signal);
+  const slow = relay.client.scoped({ signal: giveUp.signal });
+  const reads = Promise.allSettled(Array.from({ length: 96 }, () => slow.get(ref('unanswered'))));
+  await arrived;
+
+  const beforeWrite = vi.fn().mockResolvedValueOnce(undefined).mockRejectedValue(new Error('too late'));
+  const object = fresh();
+  const outcome = await relay.client.scoped({ beforeWrite }).create(object).catch(messageOf);
+  giveUp.abort();
+  await reads;
+  expect(outcome).toBe('too late');
   expect(await admin.get(ref(object.metadata.name))).toBeUndefined();
 });
 
