@@ -95,6 +95,16 @@ describe('the headline', () => {
         'failing',
         'The last sync, to aaaaaaa, timed out.',
       ],
+      [
+        { health: 'Degraded', ...condition('SyncWindowWarning') },
+        'failing',
+        'Deployment web is Degraded. A sync window holds its automated sync or rollback.',
+      ],
+      [
+        { ...drift, ...operation('Failed'), ...condition('SyncWindowWarning') },
+        'failing',
+        'The last sync, to aaaaaaa, failed. A sync window holds its automated sync or rollback.',
+      ],
       [operation('Failed'), 'fine', 'Synced and Healthy at aaaaaaa.'],
     ].map(([status, urgency, sentence]) => ({ status, urgency, sentence })),
   )('$urgency: $sentence', ({ status, urgency, sentence }) => {

@@ -1,15 +1,26 @@
 import { shortRevisions } from '../../messages/phrases.ts';
 import { revisionsOf } from '../../model/target.ts';
+import { ConditionType } from '../../state/conditions.ts';
 import { resourceViews } from '../resources.ts';
 import { buildTree } from '../tree.ts';
 import { broken, drifted, erring, settling, skipped, uncompared } from './of-comparison.ts';
 import { deleting, failedSync, syncing, unconfirmed } from './of-operation.ts';
-import type { Headline, HeadlineFacts } from './rule.ts';
+import { conditionOf, type Headline, type HeadlineFacts, type Rule } from './rule.ts';
 
 export type { Headline, HeadlineFacts };
 
 /** A Deployment's default progress deadline. Other kinds, and syncs, have none and would be busy for ever. */
 const STALLED_MS = 600_000;
+
+/** Whoever sees a failure must not wait for a remedy that a window keeps from coming. */
+function withWindow(rule: Rule): Rule {
+  return (facts) => {
+    const found = rule(facts);
+    return found && conditionOf(facts.app, ConditionType.syncWindow)
+      ? { ...found, sentence: `${found.sentence} A sync window holds its automated sync or rollback.` }
+      : found;
+  };
+}
 
 /** The most decisive first. */
 const RULES = [
@@ -18,8 +29,8 @@ const RULES = [
   deleting,
   syncing,
   erring,
-  failedSync,
-  broken,
+  withWindow(failedSync),
+  withWindow(broken),
   uncompared,
   drifted,
   settling,
