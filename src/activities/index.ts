@@ -1,6 +1,6 @@
 import { generateApplications } from '../engine/sets/generate.ts';
 import { inspectApplicationSet } from '../engine/sets/inspect.ts';
-import { releaseApplicationSet } from '../engine/sets/release.ts';
+import { releaseApplicationSet } from '../engine/sets/delete-set.ts';
 import { advanceRollout } from '../engine/rollout/advance.ts';
 import { checkRelease } from '../engine/rollout/check-release.ts';
 import { type Activity, asActivity } from './as-activity.ts';

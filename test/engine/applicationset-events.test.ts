@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { marksOf, wakesForApp, wakesForSet } from '../../src/engine/sets/rules/events.ts';
+import { marksOf, wakesForApp, wakesForSet } from '../../src/engine/sets/rules/wakes.ts';
 import { RECORD_NOTE } from '../../src/engine/sets/rules/record.ts';
 import { rollingSync, stepFor } from '../support/applicationset.ts';
 

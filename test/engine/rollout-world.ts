@@ -4,7 +4,7 @@ import { rolloutOperation } from '../../src/engine/rollout/rules/operation.ts';
 import { planRollout } from '../../src/engine/rollout/rules/plan.ts';
 import { ROLLOUT_NOTE, stateConditions, stateOf, stateText } from '../../src/engine/rollout/rules/state.ts';
 import { stepsOf, stepsSelecting } from '../../src/engine/rollout/rules/steps.ts';
-import { RECORD_NOTE, retiredMark } from '../../src/engine/sets/rules/record.ts';
+import { RECORD_NOTE, nameDigest } from '../../src/engine/sets/rules/record.ts';
 import { nextStatus } from '../../src/engine/sets/rules/status.ts';
 import { timestamp } from '../../src/formats/duration.ts';
 import { Annotation } from '../../src/model/names.ts';
@@ -199,7 +199,7 @@ export class World {
     this.pins = pins;
     const changes = { since: '', commits: [], count: 0, authors: this.authors };
     const releases = { list: list.map((release) => ({ changes, ...release })), pins };
-    const record = { from: 'set/1', apps: '', awaitsTurn: this.retired.map(retiredMark) };
+    const record = { from: 'set/1', apps: '', awaitsTurn: this.retired.map(nameDigest) };
     const plan = planRollout({ set, record, before, releases, members, retired, readings, nowMs });
 
     const touch = (annotations) => (member) => () => {

@@ -6,7 +6,7 @@ import { isHardRefresh } from '../../model/wake.ts';
 import type { StepContext } from '../context.ts';
 import { EVENTS_NOTE, eventsNote } from '../events/rules/of-set.ts';
 import { RECORD_CONDITION } from '../migration/rules/rollout.ts';
-import { PARALLEL_WRITES, refOf, unlessMoved, writeMetadata, writeStatus } from '../sets/store.ts';
+import { PARALLEL_WRITES, refOf, unlessChanged, writeMetadata, writeStatus } from '../sets/store.ts';
 import type { Releases } from './rules/admit.ts';
 import { rolloutOperation } from './rules/operation.ts';
 import type { RolloutPlan } from './rules/plan.ts';
@@ -52,7 +52,7 @@ export async function carryOut(
     patchOf: (member: Some) => object,
   ): Promise<unknown[]> =>
     pLimit(PARALLEL_WRITES).map(members, (member) =>
-      unlessMoved(context.home.patch(refOf(member.app), 'merge', patchOf(member))),
+      unlessChanged(context.home.patch(refOf(member.app), 'merge', patchOf(member))),
     );
   const ifUnchanged = ({ app }: Member): object => ({
     metadata: { resourceVersion: app.metadata.resourceVersion },

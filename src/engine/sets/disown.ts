@@ -5,7 +5,7 @@ import { ownersWith } from './rules/ownership.ts';
 import { refOf } from './store.ts';
 import { whileUnchanged } from './writes.ts';
 
-/** Takes an app from its set, and gives it to `heir` if there is one. */
+/** Removes the set's owner reference from an app. With `heir`, that set becomes the app's controller instead. */
 export async function disown(context: StepContext, app: Application, heir?: ApplicationSet): Promise<void> {
   const freed = await whileUnchanged(context, app, (live) => {
     const ownerReferences = heir

@@ -9,7 +9,7 @@ import {
   originOf,
   RECORD_NOTE,
   recordOf,
-  retiredMark,
+  nameDigest,
   type GenerationRecord,
 } from './rules/record.ts';
 import {
@@ -28,14 +28,17 @@ import type { NamespacedName } from '../../model/object.ts';
 import type { StepContext } from '../context.ts';
 import { namespaceRefusal } from './inspect.ts';
 import { expandAndPlan } from './plan.ts';
-import { appsNear, findSet, persist, sameSet, writeMetadata, writeStatus } from './store.ts';
+import { appsInNamespace, findSet, writeWithRetry, rereadSet, writeMetadata, writeStatus } from './store.ts';
 import { deleteApplications, reportWrites, writeApplications, type AppWrite } from './writes.ts';
 import { DELETION_HELD, type Held, heldConditions, judgeRetired, noteNewcomers } from './retire.ts';
 
 export interface Generation {
   readonly counts: Readonly<Record<'created' | 'updated' | 'kept' | 'deleted', number>>;
   readonly problem?: string;
-  /** Something changed meanwhile, the API server had a passing fault, or a new app is about to be compared. */
+  /**
+   * Generate again soon: an object changed during this run, a write failed with a transient error, or a deletion
+   * waits for a new app to be compared.
+   */
   readonly again: boolean;
 }
 
@@ -43,7 +46,7 @@ interface Generated {
   readonly expansion: Expansion;
   readonly plan: ChangePlan;
   readonly outcomes: readonly AppWrite[];
-  /** The set's apps as they were left. */
+  /** The set's apps after the writes. */
   readonly owned: readonly Application[];
   readonly held: readonly Held[];
 }
@@ -54,28 +57,28 @@ function recordFor(
   { expansion, plan, outcomes, owned, held }: Generated,
 ): GenerationRecord {
   const waits = plan.deletesMore || held.some(({ objection }) => objection.kind !== 'keep');
-  const whole = expansion.problems.length === 0;
+  const isComplete = expansion.problems.length === 0;
   const unwritten = outcomes.filter(
     (outcome) => outcome.kind === 'failed' && outcome.problem.stage !== 'delete',
   );
-  // An app that could not be generated at all may belong to any step.
-  const steps = whole ? unwritten.flatMap(({ app }) => stepsSelecting(stepsOf(set), app)) : [1];
-  const regained = new Set(whole ? [] : expansion.applications.map(retiredMark));
+  // If generation failed, the missing apps could belong to any step, so step 1 counts as incomplete.
+  const steps = isComplete ? unwritten.flatMap(({ app }) => stepsSelecting(stepsOf(set), app)) : [1];
+  const regained = new Set(isComplete ? [] : expansion.applications.map(nameDigest));
   const record = {
     from: originOf(set),
     apps: '',
     revisions: expansion.revisions.map((read) => ({ ...read, repoURL: hideUrlCredentials(read.repoURL) })),
-    commits: whole ? expansion.revisions.map(({ commit }) => commit) : (recordOf(set)?.commits ?? []),
-    retired: whole
-      ? plan.retired.map(retiredMark)
+    commits: isComplete ? expansion.revisions.map(({ commit }) => commit) : (recordOf(set)?.commits ?? []),
+    retired: isComplete
+      ? plan.retired.map(nameDigest)
       : (recordOf(set)?.retired ?? []).filter((mark) => !regained.has(mark)),
     deletesMore: (waits && outcomes.every(({ kind }) => kind !== 'failed')) || undefined,
     incompleteStep: steps.length > 0 ? Math.min(...steps) : undefined,
     requeueAfterMs: expansion.requeueAfterMs,
   };
-  const retired = owned.filter((app) => record.retired.includes(retiredMark(app)));
+  const retired = owned.filter((app) => record.retired.includes(nameDigest(app)));
   const doomed = permissionsOf(set, sets).delete ? retired.filter((app) => !isKept(app)) : [];
-  const waiting = doomed.filter(awaitsTurn(set)).map(retiredMark);
+  const waiting = doomed.filter(awaitsTurn(set)).map(nameDigest);
   return {
     ...record,
     apps: appsDigest(generatedApps(owned, record)),
@@ -84,7 +87,7 @@ function recordFor(
   };
 }
 
-/** The record goes last: once it is there, a rollout may start. */
+/** Writes the set's status, then its generation record. The record goes last because it lets a rollout start. */
 async function report(
   context: StepContext,
   set: ApplicationSet,
@@ -94,7 +97,7 @@ async function report(
   const { owned, expansion } = generated;
   const known =
     expansion.problems.length === 0 ? expansion.applications : [...owned, ...expansion.applications];
-  const reported = await persist(context, set, (now) => {
+  const reported = await writeWithRetry(context, set, (now) => {
     const conditions = [
       ...generationConditions(problems),
       ...validityConditions(now, known),
@@ -109,7 +112,7 @@ async function report(
   if (reported === undefined) return;
   const note = JSON.stringify(recordFor(context, set, generated));
   const asked = set.metadata.annotations?.[SetAnnotation.refresh];
-  await persist(context, reported, async (now) => {
+  await writeWithRetry(context, reported, async (now) => {
     const answers = asked !== undefined && now.metadata.annotations?.[SetAnnotation.refresh] === asked;
     if (!answers && now.metadata.annotations?.[RECORD_NOTE] === note) return now;
     return writeMetadata(context, now, {
@@ -118,20 +121,23 @@ async function report(
   });
 }
 
-/** Expands a set and writes its apps. It is one step because the apps' bodies must stay out of the history. */
+/**
+ * Expands a set, then creates, updates and deletes its apps. All of it is one activity, so that the apps' specs
+ * stay out of the Temporal history.
+ */
 export async function generateApplications(context: StepContext, name: NamespacedName): Promise<Generation> {
-  const moved = { counts: { created: 0, updated: 0, kept: 0, deleted: 0 }, again: true };
+  const conflict = { counts: { created: 0, updated: 0, kept: 0, deleted: 0 }, again: true };
   const set = await findSet(context, name);
-  if (set === undefined || set.metadata.deletionTimestamp || namespaceRefusal(context, name)) return moved;
-  const live = await appsNear(context, set);
+  if (set === undefined || set.metadata.deletionTimestamp || namespaceRefusal(context, name)) return conflict;
+  const live = await appsInNamespace(context, set);
   const { expansion, plan } = await expandAndPlan(context, set, live);
-  const current = await sameSet(context, set);
+  const current = await rereadSet(context, set);
   const noted = current && (await noteNewcomers(context, current, plan, live));
-  if (noted === undefined) return moved;
+  if (noted === undefined) return conflict;
 
   const written = await writeApplications(context, plan.changes);
   reportWrites(context, set, written);
-  const allWritten = written.every(({ kind }) => kind !== 'failed' && kind !== 'moved');
+  const allWritten = written.every(({ kind }) => kind !== 'failed' && kind !== 'conflict');
   const { deletions, held } = allWritten
     ? await judgeRetired(
         context,
@@ -140,7 +146,7 @@ export async function generateApplications(context: StepContext, name: Namespace
         written.map(({ app }) => app),
       )
     : { deletions: [], held: [] };
-  if (deletions.length > 0 && !(await sameSet(context, set))) return moved;
+  if (deletions.length > 0 && !(await rereadSet(context, set))) return conflict;
   const deleted = await deleteApplications(context, deletions);
   reportWrites(context, set, deleted);
   const outcomes = [...written, ...deleted];
@@ -152,7 +158,7 @@ export async function generateApplications(context: StepContext, name: Namespace
     kept: count('kept'),
     deleted: count('deleted'),
   };
-  if (count('moved') > 0) return { counts, again: true };
+  if (count('conflict') > 0) return { counts, again: true };
   const failures = outcomes.filter((outcome) => outcome.kind === 'failed');
   const problems = [...expansion.problems, ...failures.map(({ problem }) => problem)];
   const left = [...live, ...written.flatMap(({ kind, app }) => (kind === 'failed' ? [] : [app]))];

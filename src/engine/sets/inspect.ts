@@ -5,7 +5,7 @@ import { deletesInReverse } from '../rollout/rules/steps.ts';
 import { Finalizer } from '../../model/names.ts';
 import type { NamespacedName } from '../../model/object.ts';
 import type { Dependencies, StepContext } from '../context.ts';
-import { appsOf, findSet, persist, writeMetadata, writeStatus } from './store.ts';
+import { appsOf, findSet, writeWithRetry, writeMetadata, writeStatus } from './store.ts';
 import { markOn } from '../removal/rules/marks.ts';
 
 export type Inspection =
@@ -13,7 +13,10 @@ export type Inspection =
   | { readonly kind: 'refused' | 'outdated'; readonly reason: string }
   | { readonly kind: 'current'; readonly applications: number };
 
-/** Generators read Secrets and call services in the controller's name, so the operator says whose sets may. */
+/**
+ * Refuses sets in namespaces that the operator has not allowed. Generators read Secrets and call external
+ * services with the controller's permissions.
+ */
 export function namespaceRefusal(
   { namespace: own, sets }: Pick<Dependencies, 'namespace' | 'sets'>,
   { namespace }: NamespacedName,
@@ -23,7 +26,7 @@ export function namespaceRefusal(
   return `ApplicationSets in namespace ${namespace} are not honoured: the worker's --applicationset-namespaces does not name it`;
 }
 
-/** Says what a set needs. For one that needs no new generation, it brings the apps' status up to date. */
+/** Decides whether a set's apps must be generated again. If not, only updates their entries in the set's status. */
 export async function inspectApplicationSet(context: StepContext, name: NamespacedName): Promise<Inspection> {
   const set = await findSet(context, name);
   if (set === undefined) return { kind: 'gone' };
@@ -31,13 +34,14 @@ export async function inspectApplicationSet(context: StepContext, name: Namespac
   const refusal = namespaceRefusal(context, name);
   if (refusal !== undefined) {
     const conditions = generationConditions([{ stage: 'generate', message: refusal }]);
-    await persist(context, set, (now) => writeStatus(context, now, { owned, conditions }));
+    await writeWithRetry(context, set, (now) => writeStatus(context, now, { owned, conditions }));
     return { kind: 'refused', reason: refusal };
   }
   if (set.metadata.deletionTimestamp) return { kind: 'deleting' };
-  // Without the finalizer, Kubernetes would delete every app with the set, in any order and whatever its marks.
+  // Without the finalizer, the garbage collector would delete the apps with the set, ignoring `deletionOrder` and
+  // their `Delete=false` and `Delete=confirm` options.
   if (deletesInReverse(set) || owned.some(markOn)) {
-    await persist(context, set, async (now) => {
+    await writeWithRetry(context, set, async (now) => {
       const { finalizers = [] } = now.metadata;
       return finalizers.includes(Finalizer.resources)
         ? now
@@ -46,6 +50,6 @@ export async function inspectApplicationSet(context: StepContext, name: Namespac
   }
   const reason = whyGenerate(set, owned);
   if (reason !== undefined) return { kind: 'outdated', reason };
-  await persist(context, set, (now) => writeStatus(context, now, { owned, conditions: [] }));
+  await writeWithRetry(context, set, (now) => writeStatus(context, now, { owned, conditions: [] }));
   return { kind: 'current', applications: owned.length };
 }

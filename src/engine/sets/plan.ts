@@ -10,7 +10,7 @@ import type { Application } from '../../model/application.ts';
 import type { ApplicationSet } from '../../model/applicationset.ts';
 import { messageOf } from '../../messages/errors.ts';
 import type { StepContext } from '../context.ts';
-import { generatorSources, type Surroundings } from './sources.ts';
+import { generatorSources, type GeneratorInputs } from './sources.ts';
 
 async function ignoredIn(
   { jqPaths }: StepContext,
@@ -33,9 +33,9 @@ async function ignoredIn(
 
 async function refusalRule(
   context: StepContext,
-  { clusterSecrets, projects }: Surroundings,
+  { clusterSecrets, projects }: GeneratorInputs,
 ): Promise<(app: Application) => string | undefined> {
-  // A fault in argocd-cm is each app's own condition.
+  // An invalid argocd-cm is reported on each Application, so it is ignored here.
   const settings = await context.configuration.settings.recent().catch(() => undefined);
   const clusters = clusterSecrets.map(clusterInfoOf);
   const projectNames = new Set(projects.map(({ metadata }) => metadata.name));
@@ -47,7 +47,10 @@ async function refusalRule(
   };
 }
 
-/** `live` must have been read before: an app that a newer generation makes meanwhile is then never taken for a retired one. */
+/**
+ * Runs the set's generators and plans the changes. Read `live` before calling this: an app that a concurrent,
+ * newer generation creates is then absent from `live`, and cannot be mistaken for a retired one.
+ */
 export async function expandAndPlan(
   context: StepContext,
   set: ApplicationSet,

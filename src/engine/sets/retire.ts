@@ -11,24 +11,27 @@ import { once } from '../removal/once.ts';
 import type { Objection } from '../removal/rules/types.ts';
 import type { ChangePlan } from './rules/changes.ts';
 import { appsOwnedBy, permissionsOf } from './rules/ownership.ts';
-import { isKept, retiredMark } from './rules/record.ts';
-import { leavesCluster, newcomerMarks, NEWCOMERS_NOTE, objectionToRetiring } from './rules/retiring.ts';
+import { isKept, nameDigest } from './rules/record.ts';
+import { leavesCluster, newcomerDigests, NEWCOMERS_NOTE, objectionToRetiring } from './rules/retiring.ts';
 import { condition } from './rules/status.ts';
-import { PARALLEL_WRITES, persist, writeMetadata } from './store.ts';
+import { PARALLEL_WRITES, writeWithRetry, writeMetadata } from './store.ts';
 import { disown } from './disown.ts';
-import { findOtherMakers } from './other-makers.ts';
-import { hasGenerator } from './rules/events.ts';
+import { findNewOwners } from './new-owners.ts';
+import { hasGenerator } from './rules/wakes.ts';
 
 export const DELETION_HELD = 'DeletionHeld';
 const MOST_NAMED = 20;
 
-/** An app that its set no longer generates, and does not delete now. */
+/** An app that its set no longer generates but may not delete yet, with the reason. */
 export interface Held {
   readonly app: Application;
   readonly objection: Objection;
 }
 
-/** Notes the apps that are about to be created while others are to go. Afterwards nothing else would tell them from old ones. */
+/**
+ * Records in an annotation which apps are about to be created while others await deletion. A new app may be a
+ * renamed old one, and once it exists nothing else shows that it is new.
+ */
 export async function noteNewcomers(
   context: StepContext,
   set: ApplicationSet,
@@ -39,19 +42,20 @@ export async function noteNewcomers(
   const leaving = appsOwnedBy(set, live).some(
     (app) => !generated.has(app.metadata.name) && !app.metadata.deletionTimestamp && !isKept(app),
   );
-  const before = new Set(newcomerMarks(set));
-  const marks = changes.filter(({ kind, app }) => kind === 'create' || before.has(retiredMark(app)));
-  const isNeeded = leaving && marks.length > 0 && permissionsOf(set, context.sets).delete;
-  const note = isNeeded ? JSON.stringify(marks.map(({ app }) => retiredMark(app))) : undefined;
+  const before = new Set(newcomerDigests(set));
+  const digests = changes.filter(({ kind, app }) => kind === 'create' || before.has(nameDigest(app)));
+  const isNeeded = leaving && digests.length > 0 && permissionsOf(set, context.sets).delete;
+  const note = isNeeded ? JSON.stringify(digests.map(({ app }) => nameDigest(app))) : undefined;
   if (note === set.metadata.annotations?.[NEWCOMERS_NOTE]) return set;
-  return persist(context, set, (now) =>
+  return writeWithRetry(context, set, (now) =>
     writeMetadata(context, now, { annotations: { [NEWCOMERS_NOTE]: note ?? null } }),
   );
 }
 
 /**
- * Asks the gate about the apps whose turn it is to go. It hands over those that another set or a parent wants, and puts
- * the question on each that needs a confirmation.
+ * Asks the deletion gate about each retired app that is due for deletion. An app that another set or a parent
+ * app now defines is handed over instead. An app whose deletion needs confirmation gets an annotation that asks
+ * for it.
  */
 export async function judgeRetired(
   context: StepContext,
@@ -59,16 +63,16 @@ export async function judgeRetired(
   plan: ChangePlan,
   generated: readonly Application[],
 ): Promise<{ readonly deletions: readonly Application[]; readonly held: readonly Held[] }> {
-  const marks = new Set(newcomerMarks(set));
-  const newcomers = generated.filter((app) => marks.has(retiredMark(app)));
+  const digests = new Set(newcomerDigests(set));
+  const newcomers = generated.filter((app) => digests.has(nameDigest(app)));
   const retiresAll = newcomers.length === generated.length;
   const parent = { allApps: once(() => context.configuration.applications.fresh()), path: [] };
-  const otherMakerOf = findOtherMakers(context, set, parent.allApps);
+  const newOwnerOf = findNewOwners(context, set, parent.allApps);
   const limit = pLimit(PARALLEL_WRITES);
   const verdicts = await limit.map([...plan.deletions, ...plan.retired.filter(isKept)], async (app) => {
-    const maker = hasGenerator(set, 'pullRequest') ? undefined : await otherMakerOf(app);
-    if (maker?.kind === 'takes it') return disown(context, app, maker.set).then(() => []);
-    const candidates = [...newcomers, ...(maker ? [maker.successor] : [])];
+    const newOwner = hasGenerator(set, 'pullRequest') ? undefined : await newOwnerOf(app);
+    if (newOwner?.kind === 'adopts') return disown(context, app, newOwner.set).then(() => []);
+    const candidates = [...newcomers, ...(newOwner ? [newOwner.successor] : [])];
     const facts = {
       set,
       app,
@@ -93,15 +97,15 @@ export async function judgeRetired(
   };
 }
 
-/** Says which apps a set would delete, why it does not, and what lets it go on. */
+/** Builds the `DeletionHeld` condition: which deletions are held, why, and how to unblock them. */
 export function heldConditions(held: readonly Held[]): SetCondition[] {
-  const ways = {
+  const advice = {
     confirm: [
       'ConfirmationNeeded',
       `Confirm each with "tiphys app confirm-deletion APP"${held.some(({ objection }) => objection.reason === 'wipe-out') ? `, or annotate the set with ${SetAnnotation.allowEmpty}=true` : ''}.`,
     ],
-    wait: ['WaitingForSuccessor', 'It goes on by itself.'],
-    keep: ['MarkedToBeKept', 'Take the mark off, or delete the app yourself.'],
+    wait: ['WaitingForSuccessor', 'No action is needed.'],
+    keep: ['MarkedToBeKept', 'Remove that annotation from the app, or delete the app yourself.'],
   } as const;
   const groups = (['confirm', 'wait', 'keep'] as const).flatMap((kind) => {
     const apps = held.filter(({ objection }) => objection.kind === kind);
@@ -111,7 +115,7 @@ export function heldConditions(held: readonly Held[]): SetCondition[] {
       MOST_NAMED,
     );
     const why = `${apps.length > 1 ? `${apps[0].app.metadata.name}: ` : ''}${apps[0].objection.message}`;
-    return [{ reason: ways[kind][0], text: `It would delete ${names} (${why}). ${ways[kind][1]}` }];
+    return [{ reason: advice[kind][0], text: `It would delete ${names} (${why}). ${advice[kind][1]}` }];
   });
   const message = publicMessage(groups.map(({ text }) => text).join(' '), 4000);
   return groups[0] ? [condition(DELETION_HELD, true, groups[0].reason, message)] : [];

@@ -1,7 +1,7 @@
 import type { OperatorPolicy } from './rules/ownership.ts';
 import type { GeneratorSources } from '../../generators/types.ts';
 
-/** What the operator has settled for ApplicationSets, through the worker's flags or Argo CD's. */
+/** The ApplicationSet settings, from the worker's flags or inherited from Argo CD. */
 export interface SetSettings
   extends
     OperatorPolicy,
@@ -14,10 +14,10 @@ export interface SetSettings
       | 'tokenRefStrictMode'
       | 'newGitFileGlobbing'
     > {
-  /** Patterns of the namespaces, besides the controller's, whose sets are honoured. */
+  /** Patterns of the namespaces in which sets are reconciled, in addition to the controller's own. */
   readonly namespaces: readonly string[];
-  /** False leaves `RollingSync` dormant. */
+  /** If false, `RollingSync` is ignored: see `effectiveSet`. */
   readonly progressiveSyncs?: boolean;
-  /** Git generators do not look into submodules. */
+  /** Git generators skip submodules. */
   readonly skipSubmodules?: boolean;
 }

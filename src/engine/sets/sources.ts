@@ -5,15 +5,18 @@ import { fieldAt } from '../../formats/fields.ts';
 import type { Project } from '../../model/project.ts';
 import type { StepContext } from '../context.ts';
 
-/** What one generation reads of the controller's own objects: afresh, since it may lead to deletions. */
-export interface Surroundings {
+/**
+ * The cluster Secrets and projects that one generation uses. They are read uncached, because a stale list could
+ * cause apps to be deleted.
+ */
+export interface GeneratorInputs {
   readonly clusterSecrets: readonly KubeObject[];
   readonly projects: readonly KubeObject[];
 }
 
 export function generatorSources(
   context: StepContext,
-  { clusterSecrets, projects }: Surroundings,
+  { clusterSecrets, projects }: GeneratorInputs,
 ): GeneratorSources {
   const { home, namespace: own, configuration, sets } = context;
   return {
@@ -30,7 +33,7 @@ export function generatorSources(
         plural,
       ];
       if (!parts.every((part) => /^[a-z0-9][a-z0-9.-]*$/.test(part)))
-        throw new Error(`${apiVersion} ${plural} is no kind of resource`);
+        throw new Error(`${apiVersion} ${plural} is not a valid API version and resource name`);
       const items = fieldAt(await home.request('GET', `/${parts.join('/')}`), 'items');
       if (!Array.isArray(items)) throw new Error(`the API server gave no list of ${plural}`);
       return (items as KubeObject[]).filter(({ metadata }) => !name || metadata.name === name);

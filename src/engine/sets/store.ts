@@ -1,7 +1,7 @@
 import { effectiveSet } from './rules/dormant.ts';
 import { appsOwnedBy } from './rules/ownership.ts';
 import { nextStatus, type StatusUpdate } from './rules/status.ts';
-import { MOST_CONFLICTS } from '../../kube/conflicts.ts';
+import { retryConflicts } from '../../kube/conflicts.ts';
 import { isConflict, isNotFound } from '../../kube/errors.ts';
 import { Kind } from '../../kube/kinds.ts';
 import type { ObjectRef } from '../../kube/types.ts';
@@ -14,6 +14,8 @@ import type { StepContext } from '../context.ts';
 import { asApplication } from '../../state/applications.ts';
 
 export const PARALLEL_WRITES = 8;
+
+class SetConflict extends Error {}
 
 export function refOf(object: Application | ApplicationSet): ObjectRef {
   return { ...keyOf(object), version: 'v1alpha1' };
@@ -30,17 +32,17 @@ export async function findSet(
   return asSet(context, await context.home.get({ ...Kind.applicationSet, namespace, name }));
 }
 
-/** Every app of the set's namespace, at one moment. Owners cannot be selected on the server. */
-export async function appsNear({ home }: StepContext, set: ApplicationSet): Promise<Application[]> {
+/** Lists all Applications in the set's namespace. The API server cannot filter by owner. */
+export async function appsInNamespace({ home }: StepContext, set: ApplicationSet): Promise<Application[]> {
   return (await home.list(Kind.application, { namespace: set.metadata.namespace })).map(asApplication);
 }
 
 export async function appsOf(context: StepContext, set: ApplicationSet): Promise<Application[]> {
-  return appsOwnedBy(set, await appsNear(context, set));
+  return appsOwnedBy(set, await appsInNamespace(context, set));
 }
 
-/** Undefined if the write's precondition failed, or its object is gone. */
-export async function unlessMoved<Result>(write: Promise<Result>): Promise<Result | undefined> {
+/** The result of a write, or undefined if its precondition failed or the object is gone. */
+export async function unlessChanged<Result>(write: Promise<Result>): Promise<Result | undefined> {
   try {
     return await write;
   } catch (error) {
@@ -49,8 +51,8 @@ export async function unlessMoved<Result>(write: Promise<Result>): Promise<Resul
   }
 }
 
-/** The set as it is now, if it still has the spec that `from` has. */
-export async function sameSet(
+/** Reads the set again. Undefined if it was deleted or recreated, or its spec changed, since `from` was read. */
+export async function rereadSet(
   context: StepContext,
   from: ApplicationSet,
 ): Promise<ApplicationSet | undefined> {
@@ -62,33 +64,39 @@ export async function sameSet(
     : undefined;
 }
 
-/** Tries a conditional write until it goes through. Undefined once the set has another spec. */
-export async function persist(
+/**
+ * Runs a conditional write of the set, and repeats it on a fresh copy after each conflict. `write` returns
+ * undefined for a conflict. The result is undefined if the set's spec changed meanwhile.
+ */
+export async function writeWithRetry(
   context: StepContext,
   from: ApplicationSet,
   write: (set: ApplicationSet) => Promise<ApplicationSet | undefined>,
 ): Promise<ApplicationSet | undefined> {
-  let set: ApplicationSet | undefined = from;
-  for (let conflicts = 0; set !== undefined; conflicts++) {
-    if (conflicts > MOST_CONFLICTS) throw new Error(`ApplicationSet ${from.metadata.name} keeps changing`);
+  const attempt = async (isRetry: boolean): Promise<ApplicationSet | undefined> => {
+    const set = isRetry ? await rereadSet(context, from) : from;
+    if (set === undefined) return undefined;
     const written = await write(set);
-    if (written !== undefined) return written;
-    set = await sameSet(context, from);
-  }
-  return undefined;
+    if (written === undefined) throw new SetConflict(`ApplicationSet ${from.metadata.name} keeps changing`);
+    return written;
+  };
+  return retryConflicts(attempt, (error) => error instanceof SetConflict);
 }
 
-/** Merges into the metadata, if the set is unchanged. */
+/** Merges `changes` into the set's metadata. Undefined if the set has changed since it was read. */
 export async function writeMetadata(
   context: StepContext,
   set: ApplicationSet,
   changes: object,
 ): Promise<ApplicationSet | undefined> {
   const metadata = { ...changes, resourceVersion: set.metadata.resourceVersion };
-  return asSet(context, await unlessMoved(context.home.patch(refOf(set), 'merge', { metadata })));
+  return asSet(context, await unlessChanged(context.home.patch(refOf(set), 'merge', { metadata })));
 }
 
-/** Writes the status, if the set is unchanged. With nothing new to say, it only checks that. */
+/**
+ * Writes the set's status. Undefined if the set has changed since it was read. If the status is already right,
+ * nothing is written but that check is still made.
+ */
 export async function writeStatus(
   context: StepContext,
   set: ApplicationSet,
@@ -105,5 +113,5 @@ export async function writeStatus(
     status: { resources: null, applicationStatus: null, ...status },
   };
   const written = context.home.patch(refOf(set), 'merge', patch, { subresource: 'status' });
-  return asSet(context, await unlessMoved(written));
+  return asSet(context, await unlessChanged(written));
 }

@@ -2,7 +2,7 @@ import pLimit from 'p-limit';
 import type { Change } from './rules/changes.ts';
 import { managedDigest, withManaged } from './rules/managed.ts';
 import type { SetProblem } from './rules/status.ts';
-import { MOST_CONFLICTS } from '../../kube/conflicts.ts';
+import { retryConflicts } from '../../kube/conflicts.ts';
 import { isAlreadyExists, isTransient } from '../../kube/errors.ts';
 import type { Application } from '../../model/application.ts';
 import type { ApplicationSet } from '../../model/applicationset.ts';
@@ -11,12 +11,12 @@ import { keyOf } from '../../model/object.ts';
 import { stamped } from '../events/rules/outbox.ts';
 import type { StepContext } from '../context.ts';
 import { asApplication, findApp } from '../../state/applications.ts';
-import { PARALLEL_WRITES, refOf, unlessMoved } from './store.ts';
+import { PARALLEL_WRITES, refOf, unlessChanged } from './store.ts';
 
 export type AppWrite =
   | { readonly kind: 'created' | 'updated' | 'kept' | 'deleted'; readonly app: Application }
-  /** Someone else changed the app after it was read, so the decision about it no longer holds. */
-  | { readonly kind: 'moved'; readonly app: Application }
+  /** Someone else changed the app after it was read, so the planned change may be wrong. */
+  | { readonly kind: 'conflict'; readonly app: Application }
   | {
       readonly kind: 'failed';
       readonly app: Application;
@@ -24,20 +24,23 @@ export type AppWrite =
       readonly transient?: boolean;
     };
 
-/** An app's version moves with its status too, so a write is tried again as long as the managed part is as it was read. */
+/**
+ * Runs a conditional write of an app. Status updates also change its resourceVersion, so a conflict is retried
+ * as long as the managed fields are unchanged. Undefined if they changed, the app is gone, or the retries ran
+ * out.
+ */
 export async function whileUnchanged<Result>(
   context: StepContext,
   read: Application,
   write: (live: Application) => Promise<Result>,
 ): Promise<Result | undefined> {
-  let live: Application | undefined = read;
-  for (let conflicts = 0; live !== undefined && conflicts <= MOST_CONFLICTS; conflicts++) {
-    if (live !== read && managedDigest(live) !== managedDigest(read)) break;
-    const result = await unlessMoved(write(live));
-    if (result !== undefined) return result;
-    live = await findApp(context, keyOf(read));
-  }
-  return undefined;
+  return unlessChanged(
+    retryConflicts(async (isRetry) => {
+      if (!isRetry) return write(read);
+      const live = await findApp(context, keyOf(read));
+      return live && managedDigest(live) === managedDigest(read) ? write(live) : undefined;
+    }),
+  );
 }
 
 async function attempt(
@@ -47,10 +50,10 @@ async function attempt(
   write: () => Promise<AppWrite | undefined>,
 ): Promise<AppWrite> {
   try {
-    return (await write()) ?? { kind: 'moved', app };
+    return (await write()) ?? { kind: 'conflict', app };
   } catch (error) {
     context.scope.signal?.throwIfAborted();
-    if (isAlreadyExists(error)) return { kind: 'moved', app };
+    if (isAlreadyExists(error)) return { kind: 'conflict', app };
     const message = `Application ${app.metadata.name}: cannot ${stage} it: ${messageOf(error)}`;
     return { kind: 'failed', app, problem: { stage, message }, transient: isTransient(error) };
   }
@@ -88,7 +91,10 @@ export function deleteApplications(context: StepContext, apps: readonly Applicat
   );
 }
 
-/** These events are not in the set's status, which a thousand of them would burst. Each app records its own too. */
+/**
+ * Emits an event for each app that was written. Unlike other events, these are not stored on the set first,
+ * where a thousand of them would not fit. Each app also records its own event.
+ */
 export function reportWrites(
   { events }: StepContext,
   set: ApplicationSet,

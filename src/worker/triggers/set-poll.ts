@@ -1,6 +1,6 @@
 import { checkGenerators, createResolver, type Resolve } from '../../engine/rollout/targets.ts';
 import type { Dependencies } from '../../engine/context.ts';
-import { hasFailed, hasGenerator } from '../../engine/sets/rules/events.ts';
+import { hasFailed, hasGenerator } from '../../engine/sets/rules/wakes.ts';
 import type { ApplicationSet } from '../../model/applicationset.ts';
 
 const RETRY_FAILED_MS = 180_000;

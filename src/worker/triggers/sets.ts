@@ -5,7 +5,7 @@ import {
   wakesForApp,
   wakesForSet,
   type SetWakes,
-} from '../../engine/sets/rules/events.ts';
+} from '../../engine/sets/rules/wakes.ts';
 import { effectiveSet } from '../../engine/sets/rules/dormant.ts';
 import { recordOf } from '../../engine/sets/rules/record.ts';
 import { UnknownKindError } from '../../kube/errors.ts';

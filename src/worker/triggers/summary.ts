@@ -1,5 +1,5 @@
 import { readinessOf } from '../../engine/refresh/rules/app-events.ts';
-import { type AppMarks, marksOf } from '../../engine/sets/rules/events.ts';
+import { type AppMarks, marksOf } from '../../engine/sets/rules/wakes.ts';
 import { owningSetName } from '../../engine/sets/rules/ownership.ts';
 import { digestOf } from '../../formats/digest.ts';
 import type { Application } from '../../model/application.ts';

@@ -1,6 +1,6 @@
 import type { Application } from '../../../model/application.ts';
 import type { ApplicationSet } from '../../../model/applicationset.ts';
-import { retiredMark } from '../../sets/rules/record.ts';
+import { nameDigest } from '../../sets/rules/record.ts';
 import { type Controls, controlsOf } from './controls.ts';
 import { stateOf } from './state.ts';
 import { isRolling, stepsOf, stepsSelecting } from './steps.ts';
@@ -28,5 +28,5 @@ export function awaitsTurn(set: ApplicationSet): (app: Application) => boolean {
   return (app) =>
     app.metadata.deletionTimestamp === undefined &&
     guardBefore(controls, deletionStep(set, app)) !== undefined &&
-    !deletable.has(retiredMark(app));
+    !deletable.has(nameDigest(app));
 }

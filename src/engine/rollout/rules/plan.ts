@@ -2,7 +2,7 @@ import { SetAnnotation, type ApplicationSet, type MemberStatus } from '../../../
 import { hasOperation } from '../../../model/target.ts';
 import { recordOf } from '../../../state/app-record.ts';
 import { holdOf } from '../../../state/hold.ts';
-import { type GenerationRecord, generationMark, retiredMark } from '../../sets/rules/record.ts';
+import { type GenerationRecord, generationMark, nameDigest } from '../../sets/rules/record.ts';
 import { type Releases, stillNeeded } from './admit.ts';
 import { givenApprovals, tally } from './approvals.ts';
 import { controlsOf } from './controls.ts';
@@ -93,9 +93,7 @@ export function planRollout(facts: RolloutFacts): RolloutPlan {
     })),
     membersAt,
     leavingAt: (release) =>
-      release.undoes
-        ? []
-        : goneAt(release).filter(({ app }) => record.awaitsTurn?.includes(retiredMark(app))),
+      release.undoes ? [] : goneAt(release).filter(({ app }) => record.awaitsTurn?.includes(nameDigest(app))),
   });
   const steps = stations.map(stepStateOf);
   const deletable = stations.flatMap(({ step, release, progress }) =>
@@ -109,7 +107,7 @@ export function planRollout(facts: RolloutFacts): RolloutPlan {
     ...summaryOf(stations, releases),
     releases: stillNeeded(releases, steps, controls.queues),
     steps,
-    deletable: deletable.map(({ app }) => retiredMark(app)),
+    deletable: deletable.map(({ app }) => nameDigest(app)),
   };
 
   const entries = new Map(set.status?.applicationStatus?.map((entry) => [entry.application, entry]));

@@ -19,11 +19,11 @@ export interface ChangeFacts {
   readonly generated: readonly Application[];
   /** False if a generator or a template failed, so that `generated` may lack apps. */
   readonly whole: boolean;
-  /** Every app of the set's namespace. */
+  /** All Applications in the set's namespace, whoever owns them. */
   readonly live: readonly Application[];
-  /** Why an app cannot be written: its project or cluster is unknown, say. */
+  /** Why an app cannot be written, such as an unknown project or cluster. */
   readonly refusal: (app: Application) => string | undefined;
-  /** By name. */
+  /** The paths that `ignoreApplicationDifferences` matches, by app name. */
   readonly ignored: ReadonlyMap<string, IgnoredPaths>;
 }
 
@@ -36,11 +36,11 @@ export type Change =
 export interface ChangePlan {
   /** One for each generated app. */
   readonly changes: readonly Change[];
-  /** Apps of the set that it no longer generates. */
+  /** "Retired" apps: those that the set owns but no longer generates. */
   readonly retired: readonly Application[];
-  /** The retired apps whose turn it is. The gate is asked about each before it goes. */
+  /** The retired apps that are due for deletion. Each must still pass the deletion gate. */
   readonly deletions: readonly Application[];
-  /** More are to be deleted once these are gone. */
+  /** More apps are to be deleted after `deletions` are gone. */
   readonly deletesMore: boolean;
 }
 
@@ -67,7 +67,10 @@ function changeFor(facts: ChangeFacts, generated: Application, live: Application
     : { kind: 'update', app, live };
 }
 
-/** Of the apps that must go, those whose turn it is. In reverse, apps that no step selects go last. */
+/**
+ * Which of `doomed` to delete now: all of them, or with `deletionOrder: Reverse` those of the highest step. Apps
+ * that no step selects go last.
+ */
 export function nextToDelete(set: ApplicationSet, doomed: readonly Application[]): readonly Application[] {
   if (!deletesInReverse(set)) return doomed;
   const stepOf = (app: Application): number => stepsSelecting(stepsOf(set), app)[0] ?? 0;
@@ -83,7 +86,7 @@ export function planChanges(facts: ChangeFacts): ChangePlan {
   const retired = facts.whole
     ? appsOwnedBy(set, facts.live).filter((app) => !names.has(app.metadata.name))
     : [];
-  // A refused app may be the successor of a retired one, under a new name.
+  // Delete nothing while an app is refused: it may be a retired app under a new name.
   const mayDelete =
     permissionsOf(set, facts.operator).delete && changes.every(({ kind }) => kind !== 'refuse');
   const doomed = retired.filter((app) => !isKept(app));

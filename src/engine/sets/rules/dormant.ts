@@ -3,12 +3,13 @@ import { ROLLOUT_STATE } from '../../rollout/rules/state.ts';
 
 export const DORMANT_ROLLOUT = 'RolloutDormant';
 
-/** A set as the controller takes it. `dormant` says that its strategy was taken out. */
+/** A set as the controller acts on it. `dormant` means that `spec.strategy` was removed from this copy. */
 export type EffectiveSet = ApplicationSet & { readonly dormant?: true };
 
 /**
- * With progressive syncs off, Argo CD passes over a strategy; to wake it would deploy apps that are manual. A set that
- * Tiphys has rolled out stays awake, since its apps would otherwise all sync at once.
+ * Drops `spec.strategy` if progressive syncs are off. Argo CD ignores the strategy in that case, and starting to
+ * honour it would deploy apps that are only synced manually. A set that Tiphys has already rolled out keeps its
+ * strategy, or all its apps would sync at once.
  */
 export function effectiveSet(set: ApplicationSet, progressiveSyncs = true): EffectiveSet {
   const { strategy, ...spec } = set.spec;

@@ -20,7 +20,7 @@ function below(paths: readonly FieldPath[], field: string | number): FieldPath[]
 
 const isWhole = (paths: readonly FieldPath[]): boolean => paths.some((path) => path.length === 0);
 
-/** What tells list items apart: a parameter's name, or where a source comes from. */
+/** Identifies a list item: a parameter by its name, a source by its repository, chart, path and ref. */
 function identityOf(item: unknown): string {
   return JSON.stringify(['name', 'repoURL', 'chart', 'path', 'ref'].map((field) => childOf(item, field)));
 }
@@ -34,7 +34,7 @@ function descend({ value, paths }: Side, field: string | number): Side {
   return { value: childOf(value, field), paths: below(paths, field) };
 }
 
-/** The live item that a wanted one stands for, even when the list has been reordered. */
+/** The index of the live item that matches `wanted[index]`, even if the list was reordered; -1 if there is none. */
 function counterpart(wanted: readonly unknown[], index: number, live: readonly unknown[]): number {
   const identities = live.map(identityOf);
   const identity = identityOf(wanted[index]);
@@ -61,8 +61,8 @@ function mergeList(wanted: Side, live: Side): unknown[] {
 }
 
 /**
- * The wanted value, with the live one wherever a path points. Each side has its own paths, since a jq filter
- * may find the same list item at different places.
+ * Returns the wanted value, with the live value kept at each ignored path. Each side has its own paths, because
+ * a jq filter may match the same list item at a different index on each side.
  */
 export function keepIgnored(wanted: Side, live: Side): unknown {
   if (isWhole(wanted.paths) || isWhole(live.paths)) return live.value;

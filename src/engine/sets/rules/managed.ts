@@ -6,7 +6,10 @@ import { isAutomated } from '../../refresh/rules/auto-sync.ts';
 import { keepIgnored, type FieldPath } from './ignore.ts';
 import { ownersWith, type OperatorPolicy } from './ownership.ts';
 
-/** The part of an app that its set writes. The rest (operation, status, the controller's marks) is never touched. */
+/**
+ * The fields of an app that its set manages. The set never writes the operation, the status, or the annotations
+ * and finalizers of controllers.
+ */
 interface Managed {
   readonly metadata: Pick<
     Application['metadata'],
@@ -15,7 +18,7 @@ interface Managed {
   readonly spec: ApplicationSpec;
 }
 
-/** Where `ignoreApplicationDifferences` points, in the wanted app and in the live one. */
+/** The paths that `ignoreApplicationDifferences` matches in the wanted app and in the live one. */
 export interface IgnoredPaths {
   readonly wanted: readonly FieldPath[];
   readonly live: readonly FieldPath[];
@@ -23,7 +26,7 @@ export interface IgnoredPaths {
 
 type TextMap = Readonly<Record<string, string>>;
 
-const OTHERS_ANNOTATIONS: readonly string[] = [
+const UNMANAGED_ANNOTATIONS: readonly string[] = [
   Annotation.refresh,
   Annotation.deletionApproved,
   Annotation.confirmed,
@@ -33,9 +36,9 @@ const OTHERS_ANNOTATIONS: readonly string[] = [
   'notified.notifications.argoproj.io',
 ];
 
-const isOthersAnnotation = (key: string): boolean =>
-  key.startsWith(NOTE_PREFIX) || OTHERS_ANNOTATIONS.includes(key);
-const isOthersFinalizer = (name: string): boolean =>
+const isUnmanagedAnnotation = (key: string): boolean =>
+  key.startsWith(NOTE_PREFIX) || UNMANAGED_ANNOTATIONS.includes(key);
+const isUnmanagedFinalizer = (name: string): boolean =>
   name.startsWith(Finalizer.preDelete) || name.startsWith(Finalizer.postDelete);
 
 function only(map: TextMap | undefined, keeps: (key: string) => boolean): TextMap {
@@ -46,31 +49,34 @@ function managedOf({ metadata, spec }: Managed): Managed {
   return {
     metadata: {
       labels: metadata.labels ?? {},
-      annotations: only(metadata.annotations, (key) => !isOthersAnnotation(key)),
-      finalizers: (metadata.finalizers ?? []).filter((name) => !isOthersFinalizer(name)).toSorted(),
+      annotations: only(metadata.annotations, (key) => !isUnmanagedAnnotation(key)),
+      finalizers: (metadata.finalizers ?? []).filter((name) => !isUnmanagedFinalizer(name)).toSorted(),
       ownerReferences: metadata.ownerReferences ?? [],
     },
     spec,
   };
 }
 
-/** Moves when an app is changed in a way that its set may have to undo, and not with its status. */
+/** A digest of the app's UID and managed fields. Status changes do not affect it. */
 export function managedDigest(app: Application): string {
   return digestOf([app.metadata.uid, managedOf(app)]);
 }
 
-/** A live app with the managed part of another. */
+/** Returns `live` with its managed fields replaced by those of `wanted`. */
 export function withManaged(live: Application, wanted: Managed): Application {
   const { metadata, spec } = managedOf(wanted);
-  const annotations = { ...metadata.annotations, ...only(live.metadata.annotations, isOthersAnnotation) };
+  const annotations = { ...metadata.annotations, ...only(live.metadata.annotations, isUnmanagedAnnotation) };
   const finalizers = [
     ...(metadata.finalizers ?? []),
-    ...(live.metadata.finalizers ?? []).filter(isOthersFinalizer),
+    ...(live.metadata.finalizers ?? []).filter(isUnmanagedFinalizer),
   ];
   return { ...live, metadata: { ...live.metadata, ...metadata, annotations, finalizers }, spec };
 }
 
-/** The rollout reads `prune` and `selfHeal` from here, so they must stay off where the template's automation is off. */
+/**
+ * Disables auto-sync, because the rollout starts the syncs. The rollout still reads `prune` and `selfHeal` from
+ * the result, so they are turned off if the template itself disables auto-sync.
+ */
 function withoutAutoSync(app: Application): ApplicationSpec {
   const policy = app.spec.syncPolicy;
   if (policy?.automated === undefined) return app.spec;
@@ -82,10 +88,10 @@ function withoutAutoSync(app: Application): ApplicationSpec {
   };
 }
 
-/** An app as the set creates it. */
+/** The Application that the set would create from a generated one. */
 export function ownedApplication(set: ApplicationSet, generated: Application): Application {
   const { type, rollingSync } = set.spec.strategy ?? {};
-  // A misspelt `RollingSync` must not send everything out at once.
+  // Any type but AllAtOnce counts, so that a misspelt `RollingSync` does not deploy every app at once.
   const staged = Boolean(type) && type !== 'AllAtOnce' && (rollingSync?.steps?.length ?? 0) > 0;
   const { name, namespace, labels, annotations, finalizers } = generated.metadata;
   return {
@@ -103,7 +109,7 @@ export function ownedApplication(set: ApplicationSet, generated: Application): A
   };
 }
 
-/** A live app as the set wants it: the template, but for what is preserved or ignored. */
+/** The live app updated to match the template, except for preserved and ignored fields. */
 export function updatedApplication(
   set: ApplicationSet,
   operator: OperatorPolicy,

@@ -9,9 +9,9 @@ interface HasMetadata {
 
 export type SyncPolicy = NonNullable<NonNullable<ApplicationSetSpec['syncPolicy']>['applicationsSync']>;
 
-/** What the operator of the controller has settled for all sets. */
+/** Worker settings that apply to all sets. */
 export interface OperatorPolicy {
-  /** Binds every set, unless `policyOverride` lets a set choose its own. */
+  /** Applies to every set, unless `policyOverride` lets a set choose its own. */
   readonly policy?: SyncPolicy;
   readonly policyOverride?: boolean;
   readonly preservedAnnotations?: readonly string[];
@@ -34,7 +34,10 @@ export function controllerOf(app: HasMetadata): OwnerReference | undefined {
   return app.metadata.ownerReferences?.find((owner) => owner.controller);
 }
 
-/** The name of the set that controls an app. A set restored from a backup has a new UID, and keeps its apps. */
+/**
+ * The name of the set that controls an app. Owners are matched by name and not by UID, so that a set restored
+ * from a backup keeps its apps.
+ */
 export function owningSetName(app: HasMetadata): string | undefined {
   const owner = controllerOf(app);
   const isSet = owner?.kind === 'ApplicationSet' && splitApiVersion(owner.apiVersion).group === ARGO_GROUP;
@@ -47,7 +50,7 @@ export function appsOwnedBy<App extends HasMetadata>(set: HasMetadata, apps: rea
     .toSorted((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
 }
 
-/** An app's owners, with the set as its controller. */
+/** The app's owner references, with `set` as the controller in place of any other. */
 export function ownersWith(set: HasMetadata, app: HasMetadata | undefined): OwnerReference[] {
   const { name, uid = '' } = set.metadata;
   const others = (app?.metadata.ownerReferences ?? []).filter(

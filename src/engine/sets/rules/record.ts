@@ -13,25 +13,28 @@ export const RECORD_NOTE = `${NOTE_PREFIX}generated`;
 const recordSchema = z.object({
   /** The set's UID and generation. */
   from: z.string(),
-  /** The digest of the generated apps, as they were left. */
+  /** A digest of the generated apps after the writes. */
   apps: z.string(),
-  /** What Git generators read. */
+  /** The commit that each Git generator read. */
   revisions: z.array(z.object({ repoURL: z.string(), targetRevision: z.string(), commit: z.string() })),
-  /** The commits of the last whole generation: an outage is no new release. */
+  /** The commits of the last generation that had no errors, so that an outage does not look like a new release. */
   commits: z.array(z.string()),
-  /** Marks of the apps that the set owns and no longer generates. */
+  /** The `nameDigest` of each app that the set owns but no longer generates. */
   retired: z.array(z.string()),
-  /** Marks of those whose deletion waits for a rollout's gate, soak or pause. */
+  /** The `nameDigest` of each retired app whose deletion waits for a rollout's gate, soak or pause. */
   awaitsTurn: z.array(z.string()).optional(),
   deletesMore: z.boolean().optional(),
-  /** How many of the retired apps are marked to be kept. */
+  /** How many of the retired apps are protected from deletion: see `isKept`. */
   kept: z.int().optional(),
-  /** The first step that may lack an app, or hold one with an old spec. No later step may start. */
+  /** The first rollout step with an app that could not be created or updated. No later step may start. */
   incompleteStep: z.int().optional(),
   requeueAfterMs: z.number().optional(),
 });
 
-/** What the last generation left on the set, so that a rollout knows whether the apps it sees are the wanted ones. */
+/**
+ * The result of the last generation, stored in an annotation of the set. A rollout uses it to check that the
+ * live apps are the ones that the current spec generates.
+ */
 export type GenerationRecord = z.infer<typeof recordSchema>;
 
 export function recordOf(set: Pick<ApplicationSet, 'metadata'>): GenerationRecord | undefined {
@@ -46,12 +49,12 @@ export function originOf({ metadata }: Pick<ApplicationSet, 'metadata'>): string
   return `${metadata.uid}/${metadata.generation}`;
 }
 
-/** Short, since thousands of names would not fit in an annotation. */
-export function retiredMark(app: Application): string {
+/** Identifies an app in an annotation, where thousands of full names would not fit. */
+export function nameDigest(app: Application): string {
   return digestOf(app.metadata.name).slice(0, 12);
 }
 
-/** An app that its own annotations keep its set from deleting. */
+/** Whether the app's own annotations (`Delete=false`, `Prune=false` or Helm's `keep`) forbid its set to delete it. */
 export function isKept(app: Application): boolean {
   return app.metadata.deletionTimestamp === undefined && markOn(app)?.kind === 'keep';
 }
@@ -61,7 +64,7 @@ export function generatedApps(
   record: GenerationRecord | undefined,
 ): readonly Application[] {
   const retired = new Set(record?.retired);
-  return retired.size === 0 ? owned : owned.filter((app) => !retired.has(retiredMark(app)));
+  return retired.size === 0 ? owned : owned.filter((app) => !retired.has(nameDigest(app)));
 }
 
 export function appsDigest(apps: readonly Application[]): string {
@@ -73,7 +76,7 @@ export function generationMark({ from, apps }: Pick<GenerationRecord, 'from' | '
   return digestOf([from, apps]).slice(0, 12);
 }
 
-/** Why the set's apps may not be the ones that it calls for. A rollout waits until they are. */
+/** Why the set's apps may not match its current spec; undefined if they do. A rollout waits until they match. */
 export function whyOutdated(set: ApplicationSet, owned: readonly Application[]): string | undefined {
   const record = recordOf(set);
   if (record?.from !== originOf(set)) return 'the set has changed';
@@ -83,7 +86,7 @@ export function whyOutdated(set: ApplicationSet, owned: readonly Application[]):
     : 'an Application was changed or deleted';
 }
 
-/** The generators, and those inside them. */
+/** The generators, including those nested in matrix and merge generators. */
 export function allGenerators(generators: readonly NestedGenerator[] = []): NestedGenerator[] {
   return generators.flatMap((generator) => [
     generator,
@@ -99,7 +102,10 @@ export interface GeneratorRead {
   readonly commit: string;
 }
 
-/** What the set's Git generators last read. The record holds no credentials, so URLs are taken from the spec. */
+/**
+ * The sources and commits that the set's Git generators last read. URLs come from the spec, because the record
+ * stores them without credentials.
+ */
 export function generatorReads(set: ApplicationSet): GeneratorRead[] {
   const urls = allGenerators(set.spec.generators).flatMap(({ git }) => git?.repoURL ?? []);
   const { project } = set.spec.template.spec;

@@ -7,12 +7,15 @@ import { retirementConfirmedBy } from '../../confirmation/rules/retirement.ts';
 import { objectionTo } from '../../removal/rules/gate.ts';
 import { awaitsSuccessor, hasSuccessor, renameDoubt } from '../../removal/rules/successors.ts';
 import type { Objection } from '../../removal/rules/types.ts';
-import { hasGenerator } from './events.ts';
+import { hasGenerator } from './wakes.ts';
 
-/** Marks of the apps that a set has created since it first had an app to delete. Any of them may be a successor. */
+/**
+ * Lists the `nameDigest` of each "newcomer": an app that the set created while it had another app to delete. A
+ * newcomer may be that app under a new name.
+ */
 export const NEWCOMERS_NOTE = `${NOTE_PREFIX}newcomers`;
 
-export function newcomerMarks({ metadata }: ApplicationSet): string[] {
+export function newcomerDigests({ metadata }: ApplicationSet): string[] {
   try {
     return z.array(z.string()).parse(JSON.parse(metadata.annotations?.[NEWCOMERS_NOTE] ?? '[]'));
   } catch {
@@ -24,21 +27,30 @@ export interface RetirementFacts {
   readonly set: ApplicationSet;
   readonly app: Application;
   readonly newcomers: readonly Application[];
-  /** The set generates none of the apps that it had. */
+  /** The set generates none of its previous apps. */
   readonly retiresAll: boolean;
-  /** From `leavesCluster`. */
+  /** The result of `leavesCluster`. */
   readonly leavesCluster: boolean;
-  /** The volumes that would go with the app. Needed only if there are newcomers, or if the set leaves its cluster. */
+  /**
+   * The volumes that would be deleted with the app. Looked up only if there are newcomers or `leavesCluster` is
+   * true.
+   */
   readonly data: readonly ResourceKey[];
   readonly nowMs: number;
 }
 
-/** The apps of pull requests come and go all the time, and `tiphys.io/allow-empty` says the same of any set. */
+/**
+ * Whether the set deletes apps without confirmation. Pull request apps are short-lived by design, and
+ * `tiphys.io/allow-empty` declares the same for any set.
+ */
 function deletesFreely(set: ApplicationSet): boolean {
   return set.metadata.annotations?.[SetAnnotation.allowEmpty] === 'true' || hasGenerator(set, 'pullRequest');
 }
 
-/** Whether a set that selects clusters has no app left on this app's cluster. One mistyped label does that, with no commit. */
+/**
+ * Whether a set with a cluster generator has no app left on this app's cluster. One mistyped cluster label is
+ * enough to cause that, with no commit to review.
+ */
 export function leavesCluster(
   set: ApplicationSet,
   app: Application,
@@ -51,7 +63,7 @@ export function leavesCluster(
   );
 }
 
-/** Why a set may not delete an app that it no longer generates, if it may not. */
+/** Why the set may not delete a retired app now; undefined if it may. */
 export function objectionToRetiring(facts: RetirementFacts): Objection | undefined {
   const { set, app, newcomers, data, nowMs } = facts;
   const isConfirmed = retirementConfirmedBy(app) !== undefined;

@@ -29,7 +29,7 @@ export interface SetProblem {
 
 const BACKOFF = 'ControllerError';
 export const INVALID_ROLLOUT = 'InvalidRolloutConfig';
-/** `resources` and `applicationStatus` together, to stay well under etcd's 1.5 MB. */
+/** The limit for `resources` and `applicationStatus` together, to stay well under etcd's 1.5 MB. */
 const MOST_ENTRIES = 4000;
 const LONGEST_ROLLOUT_PROBLEM = 30_000;
 
@@ -37,7 +37,7 @@ export function condition(type: string, holds: boolean, reason: string, message:
   return { type, status: holds ? 'True' : 'False', reason, message };
 }
 
-/** A failure of the controller's own that a set's workflow is backing off from. */
+/** The condition shown while the set's workflow backs off from an error of the controller. */
 export function backoffCondition(message: string): SetCondition {
   return condition(BACKOFF, true, 'BackingOff', message);
 }
@@ -47,7 +47,7 @@ export function describeProblems(problems: readonly SetProblem[]): string {
   return `${publicMessage(problems[0]?.message ?? '')}${more}`;
 }
 
-/** The conditions that say how generating went, in Argo CD's words. */
+/** The conditions that report the result of a generation. Their types, reasons and messages match Argo CD's. */
 export function generationConditions(problems: readonly SetProblem[]): SetCondition[] {
   const [first] = problems;
   const message = first ? describeProblems(problems) : 'All applications have been generated successfully';
@@ -76,7 +76,7 @@ export function generationConditions(problems: readonly SetProblem[]): SetCondit
   ];
 }
 
-/** `InvalidRolloutConfig`, for a set that has a rollout or seems to want one. */
+/** The `InvalidRolloutConfig` condition, for a set that has a rollout or invalid rollout settings. */
 export function validityConditions(set: EffectiveSet, apps: readonly Labelled[]): SetCondition[] {
   if (set.dormant) return [dormantCondition];
   const [problem] = validateRollout(set, apps);
@@ -112,7 +112,7 @@ function healthOf(conditions: readonly SetCondition[]): { status: string; messag
 export interface StatusUpdate {
   /** The apps that the set owns. */
   readonly owned: readonly Application[];
-  /** They replace those of their types; the others stay. */
+  /** Each replaces the existing condition of its type. Conditions of other types are kept. */
   readonly conditions: readonly SetCondition[];
   readonly dropped?: readonly string[];
   readonly members?: readonly MemberStatus[];

@@ -9,12 +9,12 @@ import type { ApplicationSet } from '../../model/applicationset.ts';
 import { Finalizer } from '../../model/names.ts';
 import type { NamespacedName } from '../../model/object.ts';
 import type { StepContext } from '../context.ts';
-import { appsOf, findSet, PARALLEL_WRITES, persist, writeMetadata, writeStatus } from './store.ts';
+import { appsOf, findSet, PARALLEL_WRITES, writeWithRetry, writeMetadata, writeStatus } from './store.ts';
 import { deleteApplications, reportWrites } from './writes.ts';
 import { markOn } from '../removal/rules/marks.ts';
 import { disown } from './disown.ts';
 
-/** What `kubectl delete --cascade=orphan` puts on the set, until the garbage collector has freed its apps. */
+/** The finalizer that `kubectl delete --cascade=orphan` adds until the garbage collector has orphaned the apps. */
 const ORPHAN = 'orphan';
 
 async function deleteNextStep(
@@ -30,13 +30,14 @@ async function deleteNextStep(
   reportWrites(context, set, outcomes);
   const problems = outcomes.flatMap((outcome) => (outcome.kind === 'failed' ? [outcome.problem] : []));
   const conditions = problems.length > 0 ? generationConditions(problems) : [];
-  await persist(context, set, (now) => writeStatus(context, now, { owned, conditions }));
+  await writeWithRetry(context, set, (now) => writeStatus(context, now, { owned, conditions }));
   return someOf(due.map((app) => app.metadata.name));
 }
 
 /**
- * Takes a deleted set one step further. Kubernetes deletes the apps that it still owns when it goes, so apps that
- * the policy or a mark protects are disowned first, and those that go in reverse order are deleted here.
+ * Advances the deletion of a set, and removes its finalizer when done. Kubernetes deletes every app that the set
+ * still owns at that point. So this first disowns the apps protected by the sync policy or their own annotations,
+ * and with `deletionOrder: Reverse` deletes the others itself, one rollout step at a time.
  */
 export async function releaseApplicationSet(
   context: StepContext,
@@ -53,7 +54,7 @@ export async function releaseApplicationSet(
     if (deletesInReverse(set) && doomed.length > 0)
       return { waitingFor: await deleteNextStep(context, set, doomed) };
   }
-  await persist(context, set, (now) =>
+  await writeWithRetry(context, set, (now) =>
     writeMetadata(context, now, {
       finalizers: now.metadata.finalizers?.filter((other) => other !== Finalizer.resources),
     }),

@@ -15,7 +15,7 @@ import { managedDigest } from './managed.ts';
 import { allGenerators, originOf, recordOf } from './record.ts';
 import { retirementConfirmedBy } from '../../confirmation/rules/retirement.ts';
 
-/** Which of a set's two workflows an event wakes. Our own status writes wake neither. */
+/** Which of a set's two workflows a watch event wakes. The controller's own status writes wake neither. */
 export interface SetWakes {
   readonly appset?: Wake | undefined;
   readonly rollout?: Wake | undefined;
@@ -25,8 +25,11 @@ function differs<Value>(before: Value, after: Value, part: (value: Value) => unk
   return canonicalJson(part(before)) !== canonicalJson(part(after));
 }
 
-/** The set's annotations, but for the content of the rollout's own state and events. */
-function steeringOf({ metadata: { annotations } }: ApplicationSet): unknown {
+/**
+ * The annotations whose change should wake a rollout: all but the rollout's own state and pending events. Only
+ * the presence of the state counts.
+ */
+function controlAnnotations({ metadata: { annotations } }: ApplicationSet): unknown {
   return {
     ...annotations,
     [EVENTS_NOTE]: undefined,
@@ -57,11 +60,11 @@ function whyReconcile(before: ApplicationSet | undefined, after: ApplicationSet)
     return { reason: "its rollout's annotations changed", checkSource: true };
   const mayDelete =
     recordOf(after)?.awaitsTurn &&
-    differs(before, after, (set) => [steeringOf(set), stateOf(set)?.deletable]);
-  return mayDelete ? { reason: "a deletion's turn may have come" } : undefined;
+    differs(before, after, (set) => [controlAnnotations(set), stateOf(set)?.deletable]);
+  return mayDelete ? { reason: 'a held deletion may now be allowed' } : undefined;
 }
 
-/** Whether a rollout can get anywhere: until the apps are generated from this spec, it could only wait. */
+/** Whether it is worth waking the rollout. It can do nothing until the apps are generated from the current spec. */
 export function canRollOut(set: ApplicationSet): boolean {
   return isRolling(set) && !set.metadata.deletionTimestamp && recordOf(set)?.from === originOf(set);
 }
@@ -76,16 +79,16 @@ export function wakesForSet(before: ApplicationSet | undefined, after: Applicati
   if (before === undefined) return { appset, rollout: { reason: 'the set is new to this worker' } };
   if (differs(before, after, recordOf))
     return { appset, rollout: { reason: 'its Applications were generated' } };
-  const steered = differs(before, after, steeringOf);
+  const steered = differs(before, after, controlAnnotations);
   return { appset, rollout: steered ? { reason: 'its annotations changed' } : undefined };
 }
 
-/** What a set must hear of when it changes in one of its apps, small enough to keep for the apps of all shards. */
+/** Digests of the app fields whose change wakes its set. Small enough to cache for the apps of all shards. */
 export interface AppMarks {
   readonly name: string;
   readonly managed: string;
   readonly summary: string;
-  /** What only a rollout looks at. */
+  /** The fields that only a rollout reads. */
   readonly progress: string;
 }
 
@@ -116,7 +119,7 @@ export function wakesForApp(
   }
   const wake = { reason: `the status of Application ${name} changed` };
   if (!rolls) return before.summary === after.summary ? {} : { appset: wake };
-  // A deletion may be waiting for this app to be compared.
+  // A held deletion may be waiting for this app's first comparison.
   const appset = before.summary !== after.summary && recordOf(set)?.deletesMore ? wake : undefined;
   return before.progress === after.progress ? {} : { rollout: wake, ...(appset && { appset }) };
 }
