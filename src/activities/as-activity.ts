@@ -7,11 +7,14 @@ import { type StepAnswer, StepFailure } from '../model/failure.ts';
 import { publicMessage } from '../state/conditions.ts';
 import type { SlowServers } from './slow-servers.ts';
 
-/** Signals wait behind a local activity, so a step that takes longer moves to a regular one. */
+/**
+ * A workflow receives no signals during a local activity, so a step that takes longer becomes a regular
+ * activity.
+ */
 const LOCAL_BUDGET_MS = 2500;
 const HEARTBEAT_MS = 2000;
 
-/** `server` is the repository or cluster that the step waits on. */
+/** `server` is the repository or cluster that the step calls. */
 export type Activity<Input, Result> = (input: Input, server?: string) => Promise<StepAnswer<Result>>;
 
 export interface ActivityHost {
@@ -19,7 +22,10 @@ export interface ActivityHost {
   readonly slowServers: SlowServers;
 }
 
-/** Renews the permit for as long as Temporal counts the activity as alive. Returns the timer that does so. */
+/**
+ * Renews the permit while Temporal considers the activity alive. A regular activity also sends heartbeats,
+ * and a local one is stopped when its time budget is spent. Returns the interval timer.
+ */
 function keepAlive(permit: Permit, activity: Context, onSlow: () => void): NodeJS.Timeout {
   const { isLocal } = activity.info;
   activity.cancellationSignal.addEventListener('abort', () => {
@@ -36,7 +42,10 @@ function keepAlive(permit: Permit, activity: Context, onSlow: () => void): NodeJ
   return setInterval(tick, isLocal ? LOCAL_BUDGET_MS : HEARTBEAT_MS);
 }
 
-/** Makes a step an activity that can run locally or with heartbeats. An unclassified error makes the workflow back off. */
+/**
+ * Wraps a step as an activity that can run locally or with heartbeats. A failure is returned as a value, so
+ * that the workflow decides how to retry. An error that is no `StepFailure` makes the workflow back off.
+ */
 export function asActivity<Input, Result>(
   { dependencies, slowServers }: ActivityHost,
   step: Step<Input, Result>,
@@ -58,7 +67,7 @@ export function asActivity<Input, Result>(
       const message = publicMessage(messageOf(error));
       if (signal.aborted) {
         if (isLocal) return { deferred: message };
-        // Pass on no cause, because only the message has had its secrets removed.
+        // Do not attach the cause: only the message has had its credentials removed.
         throw ApplicationFailure.retryable(message);
       }
       const failure = error instanceof StepFailure ? error.failure : ({ kind: 'backoff', message } as const);
@@ -68,7 +77,7 @@ export function asActivity<Input, Result>(
       return { failure: { ...failure, slow: !isLocal || wasSlow() } };
     } finally {
       clearInterval(timer);
-      // Work that an error left running must not write either.
+      // Requests that are still running after an error must not write.
       permit.revoke();
       slowServers.mark(server, wasSlow());
     }

@@ -33,12 +33,12 @@ import { deliverNext } from '../engine/notifications/deliver.ts';
 import { createSlowServers } from './slow-servers.ts';
 
 const steps = {
-  // Shared.
+  // Shared by refresh and sync.
   resolveDestination,
   resolveRevision,
   render,
 
-  // A push.
+  // Push to a repository.
   findReached,
   advanceRevisions,
 

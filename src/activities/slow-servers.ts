@@ -1,10 +1,16 @@
 import { LRUCache } from 'lru-cache';
 
-/** Longer than the pause between two tries after an error. The first quick step ends it sooner. */
+/**
+ * How long a server stays marked slow. This exceeds the longest retry pause. A fast step clears the mark
+ * early.
+ */
 const SLOW_FOR_MS = 300_000;
 const MOST_ADDRESSES = 10_000;
 
-/** Remembers which repositories and clusters answer slowly, so that their steps hold no workflow task. */
+/**
+ * Remembers which repositories and clusters are slow. Their steps skip the local activity, which would block
+ * a workflow task.
+ */
 export interface SlowServers {
   isSlow(address: string | undefined): boolean;
   mark(address: string | undefined, slow: boolean): void;

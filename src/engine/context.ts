@@ -20,9 +20,13 @@ import type { EventStream, Meters } from './events/stream.ts';
 import type { Notifications } from './notifications/source.ts';
 import type { Memos } from './memos.ts';
 
-/** What a refresh found of an app's resources. It has no manifests if the source could not be rendered. */
+/**
+ * What a refresh found out about an app's resources. `manifests` is absent if the source failed to render.
+ */
 export interface Findings {
-  /** Absent if the app's spec is refused. Nothing of the app is shown then. */
+  /**
+   * Absent if the app's spec is invalid or not permitted. None of its resources are published in that case.
+   */
   readonly cluster?: ClusterInfo;
   readonly findings: readonly Finding[];
   readonly manifests?: readonly KubeObject[];
@@ -30,21 +34,27 @@ export interface Findings {
 
 /** Publishes resource trees and diffs for the users of Argo CD's server. */
 export interface Viewers {
-  /** Runs before the status is written, and never fails. It blocks, briefly, only if a user is waiting for this refresh. */
+  /**
+   * Called before the status is written. It never fails, and blocks (briefly) only if a user requested this
+   * refresh.
+   */
   show(app: Application, found: Findings, answersRefresh: boolean): Promise<void>;
 }
 
-/** The apps of a worker's shard as its watch shows them, which may be a moment behind. They lack their history. */
+/**
+ * The Applications of this worker's shard, from its watch. They may be slightly stale, and lack
+ * `status.history`.
+ */
 export interface WatchedApps {
   /** By `namespace/name`. */
   readonly known: { readonly apps: ReadonlyMap<string, Application> };
   apps(): Application[];
-  /** The name of the workflow that follows a source's repository; undefined unless that is in Git. */
+  /** The name of the `refreshRepository` workflow for a source. Undefined if the source is not in Git. */
   repositoryOf(source: Source): string | undefined;
   refresh(app: Application, wake: Wake): void;
 }
 
-/** What one worker's steps share. */
+/** The clients, caches and settings that all steps of a worker share. */
 export interface Dependencies {
   /** The cluster that holds the Applications. */
   readonly home: KubeClient;
@@ -64,27 +74,38 @@ export interface Dependencies {
   readonly meters: Meters;
   readonly notifications: Notifications;
   readonly viewers?: Viewers;
-  /** Undefined until the worker has listed them. */
+  /** Returns undefined until the worker's first list of Applications is complete. */
   readonly watchedApps?: () => WatchedApps | undefined;
-  /** Changes with the release of Tiphys, and with the worker's own health scripts and plugins. */
+  /**
+   * Changes with the version of Tiphys and with the worker's health scripts and plugins. It is part of a
+   * settled app's fingerprint.
+   */
   readonly rulesVersion?: string;
   readonly logger: Logger;
   /** True for the CLI and `--observe`, which must write nothing. */
   readonly readOnly: boolean;
-  /** A folder stands in for the repository, so revisions do not name what is rendered. */
+  /** True if a local folder replaces the repository, so a revision does not identify the rendered files. */
   readonly rendersLocally?: boolean;
 }
 
-/** What one run of a step gets. `scope` aborts its requests when the step is given up, and `home` uses that scope. */
+/**
+ * The context of one execution of a step. `scope` aborts requests when the step is stopped; `home` already
+ * uses it.
+ */
 export interface StepContext extends Dependencies {
   readonly scope: ClientScope;
   readonly permit: Permit;
 }
 
-/** A context for engine code that runs outside any activity, where no second run can replace it. */
+/**
+ * A context for engine code that runs outside an activity. No retry can overlap it, so its permit never
+ * lapses.
+ */
 export function standaloneContext(dependencies: Dependencies, signal?: AbortSignal): StepContext {
   return { ...dependencies, scope: { signal }, permit: createPermit(Infinity) };
 }
 
-/** A step may run twice, even at once. Its input and result enter the history. */
+/**
+ * A step must be safe to run twice, even concurrently. Its input and result are stored in Temporal's history.
+ */
 export type Step<Input, Result> = (context: StepContext, input: Input) => Promise<Result>;

@@ -19,7 +19,7 @@ import { createProgramFinder } from '../programs/find.ts';
 import { createHealthJudge } from './health/judge.ts';
 import { createJqPaths } from '../scripting/jq.ts';
 
-/** The settings that the worker and the commands that render an app from its cluster share. */
+/** The options shared by the worker and by the CLI commands that render a live app. */
 export interface EngineOptions {
   readonly kubeconfig?: string;
   readonly context?: string;
@@ -32,22 +32,22 @@ export interface EngineOptions {
 }
 
 export interface EngineParts {
-  /** The cluster of `kubeconfig`. */
+  /** The client for the cluster that `kubeconfig` points to. */
   readonly connection: KubeClient;
   readonly logger: Logger;
   /** Runs before each write to any cluster, and throws to prevent it. */
   readonly beforeWrite: () => void;
   readonly localCheckout?: (repoURL: string) => string | undefined;
-  /** False where errors go to the user's own terminal, and may quote what a tool printed. */
+  /** Set to false if errors go only to the user's terminal, so that they may quote a tool's output. */
   readonly discreet?: boolean;
   readonly userGitLogin?: boolean;
 }
 
-/** A watch says when they change. */
+/** How long notification settings are cached. A watch invalidates the cache when they change. */
 const NOTIFICATION_SETTINGS_MS = 300_000;
 
 export function refuseWrite(): never {
-  throw new Error('this command changes nothing');
+  throw new Error('this command is read-only, and may not write to a cluster');
 }
 
 export function createDependencies(options: EngineOptions, parts: EngineParts): Dependencies {

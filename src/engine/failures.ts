@@ -9,7 +9,11 @@ export function final(condition: string, message: string, cause?: Cause, outage?
   return new StepFailure({ kind: 'final', condition, message: publicMessage(message), cause, outage });
 }
 
-/** For calls to a repository or a destination: their failure is the app's condition, and ends the refresh or attempt. */
+/**
+ * Wraps a call to a repository or a destination cluster. An error becomes a final failure, which ends the
+ * reconciliation or the attempt and is shown as `condition` on the app. Anything but bad input counts as an
+ * outage.
+ */
 export async function orFinal<Result>(
   context: StepContext,
   condition: string,

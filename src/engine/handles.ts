@@ -9,14 +9,14 @@ import { isRunning } from '../state/operation.ts';
 import { progressOf } from '../state/progress.ts';
 import type { StepContext } from './context.ts';
 
-/** An app as a refresh or a finalization read it. */
+/** Refers to an app as a refresh or a finalization read it. */
 export interface AppHandle extends AppRef {
   readonly version: string;
-  /** From `fingerprintOf`. */
+  /** The result of `fingerprintOf` at that time. */
   readonly fingerprint: string;
 }
 
-/** One attempt of one operation. */
+/** Refers to one attempt of one operation. */
 export interface AttemptHandle extends AppRef {
   readonly version: string;
   readonly operation: string;
@@ -26,15 +26,18 @@ export interface AttemptHandle extends AppRef {
 /** Names the app or the attempt that a step works on. */
 export type Handle = AppHandle | AttemptHandle;
 
-/** What an app or an attempt deploys, and where to. */
+/** The sources that an app or an attempt deploys, and their destination. */
 export interface DeploySpec {
   readonly app: Application;
   readonly destination: Destination;
-  /** Each with the revision that is asked for as its `targetRevision`. */
+  /** Each source's `targetRevision` is the requested revision. */
   readonly sources: readonly Source[];
 }
 
-/** Changes when a refresh's findings become outdated: with the spec, the running operation, or a newer comparison. */
+/**
+ * A digest that changes when a refresh's findings become outdated: by a new spec, a deletion, an operation
+ * that starts or ends, or a newer comparison.
+ */
 export function fingerprintOf(app: Application): string {
   const { spec, status, metadata } = app;
   const state = status?.operationState;
@@ -49,7 +52,7 @@ export function fingerprintOf(app: Application): string {
   ]);
 }
 
-/** The state of the handle's attempt, or a failure if that attempt is over. */
+/** Returns the operation state of the handle's attempt. Throws `superseded` if that attempt has ended. */
 export function runningState(app: Application, handle: AttemptHandle): OperationState {
   const state = app.status?.operationState;
   if (state === undefined || !isRunning(state)) throw superseded();
@@ -80,7 +83,7 @@ export async function deploySpecOf(context: StepContext, handle: Handle): Promis
   return { app, destination, sources };
 }
 
-/** The revisions that an operation asks for by name, one for each source or none. */
+/** The revisions that an operation requests explicitly: one for each source, or none. */
 export function requestedRevisions(app: Application, handle: Handle): readonly string[] {
   return 'operation' in handle ? revisionsOf(runningState(app, handle).operation.sync) : [];
 }

@@ -7,12 +7,12 @@ import type { StateAccess } from '../state/access.ts';
 
 const MIB = 1024 * 1024;
 
-/** What a worker remembers between steps, by content. Each is bounded, and a miss only costs work. */
+/** The in-memory caches that a worker's steps share. Each is bounded, and a miss only costs extra work. */
 export type Memos = StateAccess['memos'] & {
-  /** The reproducible ones, by the digest of their inputs. */
+  /** Reproducible renderings, by rendering ID. */
   readonly renderings: LRUCache<string, MadeRendering>;
   readonly renderingsUnderWay: Map<string, Promise<MadeRendering>>;
-  /** By app, sources and revisions. */
+  /** Input digests, by app, sources and revisions. */
   readonly inputs: LRUCache<string, InputsIdentity>;
   /** The paths that each source of an app reads, by `readsKey`. */
   readonly reads: LRUCache<string, readonly SourceInputs[]>;
@@ -20,7 +20,7 @@ export type Memos = StateAccess['memos'] & {
   readonly signatures: LRUCache<string, boolean>;
 };
 
-/** Bounded by the size of its values as JSON. */
+/** An LRU cache that is bounded by the JSON size of its values. */
 function sizedCache<Value extends object>(mebibytes: number): LRUCache<string, Value> {
   return new LRUCache({ maxSize: mebibytes * MIB, sizeCalculation: (value) => toJson(value).length });
 }

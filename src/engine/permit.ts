@@ -1,30 +1,39 @@
 import { setMaxListeners } from 'node:events';
 
-/** Under Temporal's heartbeat and workflow task timeouts: a run that was frozen this long may have been replaced. */
+/**
+ * A step that was frozen this long may have been replaced by a retry. This is below Temporal's heartbeat and
+ * workflow task timeouts.
+ */
 const LAPSES_AFTER_MS = 6000;
-/** A check is trusted for a few times as long as it took, which is too short for another run to get far ahead. */
+/**
+ * A passed check stays valid for this multiple of its own duration, within the bounds below. That is too
+ * short for a concurrent execution to get far ahead.
+ */
 const TRUSTED_TIMES = 4;
 const SHORTEST_TRUST_MS = 100;
 const LONGEST_TRUST_MS = 3000;
 
-/** The part of a permit that also depends on the step's work still being due. */
+/** A permit that also requires the step's work to be still due, such as its operation to be still running. */
 export interface DuePermit<Answer> {
   /** Runs the check now. Throws if the work is no longer due. */
   readonly confirm: () => Promise<Answer>;
-  /** Runs the check again unless it has just passed. */
+  /** Runs the check again unless it passed very recently, then checks the permit. */
   readonly beforeWrite: () => Promise<void>;
 }
 
-/** One run's right to write. Two runs of a step can be alive at once, and the permit stops the outdated one. */
+/**
+ * The right of one execution of a step to write. After a timeout, two executions of a step can be alive at
+ * once, and the permit stops the outdated one.
+ */
 export interface Permit {
   readonly signal: AbortSignal;
-  /** Throws if the run may write no more. */
+  /** Throws if this execution may no longer write. */
   readonly beforeWrite: () => void;
   /** True once the step should start no new writes, record the finished ones and return. */
   mustYield(): boolean;
-  /** For writes to a destination, which also need `check` to pass. */
+  /** Returns a permit for writes to a destination cluster, which also need `check` to pass. */
   whileDue<Answer>(check: () => Promise<Answer>): DuePermit<Answer>;
-  /** Keeps the permit from lapsing. Returns false if it already has. */
+  /** Extends the permit. Returns false if it has already lapsed. */
   renew(): boolean;
   /** Aborts a step that has only read. A step that has written is asked to yield, so that no write goes unrecorded. */
   stop(reason: string): void;
@@ -33,7 +42,7 @@ export interface Permit {
 
 export function createPermit(lapsesAfterMs: number = LAPSES_AFTER_MS): Permit {
   const controller = new AbortController();
-  // Each request in flight listens to the signal.
+  // Every request in flight listens to this signal, so lift Node's listener limit.
   setMaxListeners(0, controller.signal);
   let validUntil = performance.now() + lapsesAfterMs;
   let hasWritten = false;

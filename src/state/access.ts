@@ -7,21 +7,26 @@ import { StepFailure } from '../model/failure.ts';
 import type { RecordChange } from './record-schema.ts';
 import { publicMessage } from './conditions.ts';
 
-/** What a write to an Application needs of the stream of events. */
+/** The part of the event stream that `changeApp` uses. */
 export interface AppEventStream {
-  /** The fields of the record that report the step from `before` to `after`. They go into the same patch. */
+  /**
+   * Returns the record fields with the events for the change from `before` to `after`. They go into the same
+   * patch.
+   */
   record(
     before: Application,
     after: Application,
     change: { readonly record?: RecordChange; readonly events?: readonly EventDraft[] },
   ): RecordChange;
-  /** It never fails and never makes a step wait. */
+  /** Called after a successful write. It never fails and never blocks. */
   written(before: Application, after: Application): void;
-  /** Hands on the events of an app that the next write may remove. */
+  /**
+   * Delivers an app's pending events before a write that removes its last finalizer, and so the app itself.
+   */
   beforeItGoes(app: Application): Promise<void>;
 }
 
-/** What it takes to read and write the controller's state. */
+/** The dependencies for reading and writing the controller's state. */
 export interface StateAccess {
   /** The cluster that holds the Applications. */
   readonly home: KubeClient;
@@ -36,7 +41,10 @@ export interface StateAccess {
   };
 }
 
-/** A failure to read or write our own state is no fault of the manifests, so back off and do not fail the attempt. */
+/**
+ * A failure to read or write the controller's own state is not caused by the manifests, so it makes the
+ * workflow back off and does not fail the attempt.
+ */
 export function backoff(what: string, error: unknown): StepFailure {
   if (error instanceof StepFailure) return error;
   return new StepFailure({ kind: 'backoff', message: publicMessage(`cannot ${what}: ${messageOf(error)}`) });

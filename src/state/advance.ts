@@ -9,7 +9,7 @@ import { mergeResults } from './results.ts';
 export interface Advance {
   readonly message?: string;
   readonly results?: readonly ResourceResult[];
-  /** Fields that are left out stay as they are, except `waiting` and `problem`, which any progress clears. */
+  /** Omitted fields keep their values, except `waiting` and `problem`, which any update clears. */
   readonly progress?: Partial<OperationProgress>;
   readonly state?: Partial<OperationState>;
 }
@@ -22,7 +22,7 @@ export function operationProblems(app: Application): Problem[] {
     : [];
 }
 
-/** The app's status with its operation moved on. */
+/** Returns the app's status with the update applied to its operation state. */
 export function advanced(app: Application, advance: Advance): ApplicationStatus {
   const status = app.status ?? {};
   if (status.operationState === undefined) return status;

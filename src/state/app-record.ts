@@ -36,7 +36,7 @@ export function isSameTarget(a: RecordedTarget | undefined, b: RecordedTarget | 
   return a !== undefined && a.spec === b?.spec && a.revisions.join() === b.revisions.join();
 }
 
-/** Whether an app reads the same at both targets, as far as is known. */
+/** Whether two targets are known to have the same inputs. */
 export function hasSameInputs(a: RecordedTarget | undefined, b: RecordedTarget | undefined): boolean {
   return isSameTarget(a, b) || (a?.inputs !== undefined && a.inputs === b?.inputs);
 }
@@ -54,11 +54,15 @@ export function withKnownInputs<Target extends RecordedTarget>(record: AppRecord
   return { ...target, inputs };
 }
 
+function destinationDigest(destination: Application['spec']['destination']): string {
+  return digestOf(destination).slice(0, 8);
+}
+
 export function namespaceMetadataDigest(metadata: NamespaceMetadata): string {
   return digestOf([metadata?.labels ?? {}, metadata?.annotations ?? {}]).slice(0, 8);
 }
 
-/** The record as it is stored; undefined if it is missing, damaged or another Application's. */
+/** Parses a stored record. Returns undefined if it is missing, damaged or belongs to another Application. */
 export function parseRecord(text: string | undefined, uid: string | undefined): AppRecord | undefined {
   try {
     const record = text === undefined ? undefined : recordSchema.parse(JSON.parse(text));
@@ -72,7 +76,10 @@ export function storedRecordOf({ metadata }: Pick<Application, 'metadata'>): App
   return parseRecord(metadata.annotations?.[Annotation.record], metadata.uid);
 }
 
-/** What an operation tried to deploy; undefined if it says nothing about that. */
+/**
+ * Summarizes a finished operation as a deployment attempt. Returns undefined if it was none: a dry run, a
+ * manual selective sync, or a manual sync that failed before it applied anything.
+ */
 function attemptOf(app: HasRecord, state: OperationState): RecordedAttempt | undefined {
   const { operation, syncResult, phase } = state;
   const progress = progressOf(app);
@@ -94,12 +101,15 @@ function attemptOf(app: HasRecord, state: OperationState): RecordedAttempt | und
     automated: automated || undefined,
     prune: operation.sync?.prune || undefined,
     heals: operation.sync?.autoHealAttemptsCount || undefined,
-    destination: digestOf(progress.destination).slice(0, 8),
+    destination: destinationDigest(progress.destination),
     namespaceMetadata: namespaceMetadataDigest(syncResult?.managedNamespaceMetadata),
   };
 }
 
-/** Takes in the history entry and the operation that the status shows, whichever controller wrote them. */
+/**
+ * Updates a record with the newest history entry and operation in the status, whether Tiphys or Argo CD wrote
+ * them.
+ */
 function caughtUp(stored: AppRecord, app: HasRecord): AppRecord {
   const { history, operationState: state } = app.status ?? {};
   const record = { ...stored };
@@ -120,7 +130,7 @@ function caughtUp(stored: AppRecord, app: HasRecord): AppRecord {
   return record;
 }
 
-/** Rules ask for the record of one version of an app many times. */
+/** A cache, because the rules ask for the record of the same Application object many times. */
 const records = new WeakMap<HasRecord, AppRecord>();
 
 export function recordOf(app: HasRecord): AppRecord {
@@ -130,7 +140,7 @@ export function recordOf(app: HasRecord): AppRecord {
   return record;
 }
 
-/** The record that goes with a new status. */
+/** Returns the record to write together with a new status. */
 export function nextRecord(
   app: HasRecord,
   status: Application['status'],
@@ -139,9 +149,7 @@ export function nextRecord(
   return recordSchema.parse(caughtUp({ ...recordOf(app), ...change }, { ...app, status }));
 }
 
-/** Whether the app's last attempt, if it has had one, went to the destination that it has now. */
+/** Whether the app's last attempt went to its current destination. True if there has been no attempt. */
 export function wentToDestination(app: HasRecord, { attempted }: AppRecord = recordOf(app)): boolean {
-  return (
-    !attempted || attempted.destination === digestOf(publicDestination(app.spec.destination)).slice(0, 8)
-  );
+  return !attempted || attempted.destination === destinationDigest(publicDestination(app.spec.destination));
 }

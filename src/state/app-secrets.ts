@@ -11,7 +11,10 @@ function labelOf({ namespace, name }: NamespacedName): string {
   return digestOf([namespace, name]);
 }
 
-/** A Secret of the controller's for one app. It is in the controller's namespace, out of tenants' reach. */
+/**
+ * Builds a Secret that holds state for one app. It lives in the controller's namespace, where tenants cannot
+ * reach it.
+ */
 export function appSecret(
   access: StateAccess,
   app: AppRef,
@@ -27,14 +30,15 @@ export function appSecret(
       name,
       namespace: access.namespace,
       labels: { [APP_LABEL]: labelOf(app) },
-      // An owner cannot be in another namespace. There, the refresh that finds the app gone cleans up.
+      // An owner reference cannot cross namespaces. For other apps, the refresh that finds the app gone
+      // deletes the Secret.
       ...(app.namespace === access.namespace ? { ownerReferences: [owner] } : {}),
     },
     data,
   };
 }
 
-/** Of one app, or of all. */
+/** Lists the metadata of one app's state Secrets, or of all apps' if `app` is omitted. */
 export function listAppSecrets(
   access: Pick<StateAccess, 'home' | 'namespace'>,
   app?: NamespacedName,
@@ -43,7 +47,7 @@ export function listAppSecrets(
   return access.home.list(Kind.secret, { namespace: access.namespace, labelSelector, metadataOnly: true });
 }
 
-/** Deletes these Secrets. Deletes these Secrets. One that has been written since it was listed is in use again, and stays. */
+/** Deletes these Secrets. One that was modified after it was listed is in use again, and is kept. */
 export async function removeSecrets(access: StateAccess, secrets: readonly KubeObject[]): Promise<void> {
   await Promise.all(
     secrets.map(({ metadata: { name, uid, resourceVersion } }) =>

@@ -1,4 +1,4 @@
-import { MOST_CONFLICTS } from '../kube/conflicts.ts';
+import { retryConflicts } from '../kube/conflicts.ts';
 import { isConflict, isNotFound } from '../kube/errors.ts';
 import { Kind } from '../kube/kinds.ts';
 import type { Application } from '../model/application.ts';
@@ -15,17 +15,17 @@ import { superseded } from '../model/failure.ts';
 
 export type { AppRef };
 
-/** All that the controller may write to an Application. The spec is not among it. */
+/** Everything that the controller may write to an Application. It never writes the spec. */
 export interface AppChange {
   readonly status?: Application['status'];
-  /** Undefined takes an annotation off. */
+  /** An undefined value removes the annotation. */
   readonly annotations?: Readonly<Record<string, string | undefined>>;
-  /** Fields of the app's record. Undefined takes a field out. */
+  /** Fields of the app's record. An undefined value removes the field. */
   readonly record?: RecordChange;
-  /** What this change means, where a comparison of the app before and after would not show it. */
+  /** Events to report that cannot be derived from the difference between the old and the new app. */
   readonly events?: readonly EventDraft[];
   readonly finalizers?: readonly string[];
-  /** Null takes the field off. */
+  /** Null removes the field. */
   readonly operation?: Operation | null;
 }
 
@@ -52,14 +52,14 @@ export async function getApp(access: StateAccess, ref: AppRef): Promise<Applicat
   return app;
 }
 
-/** Keeps this version for the next steps, and gives its name for `recallApp`. */
+/** Caches this version of the app for later steps, and returns the version to pass to `recallApp`. */
 export function rememberApp({ memos }: StateAccess, app: Application): string {
   const version = app.metadata.resourceVersion ?? '';
   memos.applications.set(`${app.metadata.uid}/${version}`, app);
   return version;
 }
 
-/** The remembered version, or else the newest. */
+/** Returns the cached version of the app, or else reads the current one. */
 export async function recallApp(
   access: StateAccess,
   ref: AppRef & { readonly version: string },
@@ -91,8 +91,9 @@ function withChange(app: Application, change: AppChange): Application {
 }
 
 /**
- * Writes what `decide` makes of the app, on the condition that it has not changed; if it has, decides again. The same patch
- * brings the app's record up to date with its status, and adds the events that report the change.
+ * Writes a change to an Application. It applies the result of `decide` as a JSON patch that has a
+ * resourceVersion precondition. On a conflict it reads the app and calls `decide` again. The same patch
+ * updates the app record and adds the events that report the change.
  */
 export async function changeApp(
   access: StateAccess,
@@ -100,7 +101,11 @@ export async function changeApp(
   decide: (app: Application) => AppChange | Promise<AppChange>,
 ): Promise<Application> {
   const ref = appRefOf(from);
-  for (let app = from, conflicts = 0; ; app = await getApp(access, ref), conflicts++) {
+  let hasLostRace = false;
+
+  async function write(isRetry: boolean): Promise<Application> {
+    hasLostRace = false;
+    const app = isRetry ? await getApp(access, ref) : from;
     const restored = await withRestoredRecord(access, app);
     const change = await decide(restored);
     const changed = nextRecord(restored, change.status ?? app.status, change.record);
@@ -128,12 +133,15 @@ export async function changeApp(
       access.events.written(app, asApplication(written));
       return asApplication(written);
     } catch (error) {
-      // A patch that no longer fits, such as the removal of a field that is gone, is refused as invalid.
-      const moved =
+      // A JSON patch that no longer applies, such as the removal of a missing field, is rejected as invalid
+      // and not as a conflict. So check whether the app has changed.
+      hasLostRace =
         isConflict(error) ||
         isNotFound(error) ||
         (await getApp(access, ref)).metadata.resourceVersion !== app.metadata.resourceVersion;
-      if (!moved || conflicts >= MOST_CONFLICTS) throw backoff('write the Application', error);
+      throw backoff('write the Application', error);
     }
   }
+
+  return retryConflicts(write, () => hasLostRace);
 }

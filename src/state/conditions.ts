@@ -1,7 +1,7 @@
 import type { ApplicationStatus, Condition } from '../model/application.ts';
 import { hideUrlCredentials } from '../messages/errors.ts';
 
-/** A condition before it has a time. */
+/** A condition without its timestamp. */
 export interface Problem {
   readonly type: string;
   readonly message: string;
@@ -31,19 +31,22 @@ export const ConditionType = {
 const LONGEST_MESSAGE = 2000;
 const MOST_OF_A_TYPE = 10;
 
-/** A message as it may go into a status or a history. */
+/**
+ * Removes URL credentials from a message and truncates it, so that it can go into a status or a Temporal
+ * history.
+ */
 export function publicMessage(message: string, longest = LONGEST_MESSAGE): string {
   const shown = hideUrlCredentials(message);
   return shown.length <= longest ? shown : `${shown.slice(0, longest - 1)}…`;
 }
 
-/** `a, b, c and 4 more`. */
+/** Formats a list as `a, b, c and 4 more`. */
 export function someOf(items: readonly string[], most = 3): string {
   const shown = items.slice(0, most).join(', ');
   return items.length > most ? `${shown} and ${items.length - most} more` : shown;
 }
 
-/** The new list of conditions. One that was there before keeps its time. */
+/** Builds the new list of conditions. An unchanged condition keeps its `lastTransitionTime`. */
 export function nextConditions(
   previous: readonly Condition[],
   problems: readonly Problem[],
@@ -68,7 +71,7 @@ export function nextConditions(
   });
 }
 
-/** The status with these problems in place of its conditions of one type. */
+/** Returns the status with its conditions of `type` replaced by these problems. */
 export function withConditions(
   status: ApplicationStatus | undefined,
   type: string,

@@ -19,12 +19,12 @@ export const ConfigMapName = {
 
 type Data = Readonly<Record<string, string>>;
 
-/** The controller's own objects, as the API server has them. Watches invalidate what was read. */
+/** Cached reads of the controller's configuration objects. Watches invalidate the caches. */
 export interface Configuration {
-  /** From `argocd-cm`. A bad key is an `InputError`. */
+  /** The settings of `argocd-cm`. An invalid key throws an `InputError`. */
   readonly settings: SharedRead<Settings & { readonly digest: string }>;
   readonly projects: SharedRead<readonly KubeObject[]>;
-  /** Of all namespaces, where the credentials allow that. */
+  /** The Applications of all namespaces, or only of the controller's if RBAC forbids that. */
   readonly applications: Pick<SharedRead<readonly Application[]>, 'fresh'>;
   readonly clusterSecrets: SharedRead<readonly KubeObject[]>;
   readonly repositories: SharedRead<Omit<RepositoryAccess, 'project'>>;

@@ -3,7 +3,7 @@ import type { Application } from '../model/application.ts';
 import { NOTE_PREFIX } from '../model/names.ts';
 
 export const CONFIRMATION_NOTE = `${NOTE_PREFIX}confirmation`;
-/** The same, for an ApplicationSet that would delete the app. */
+/** The same kind of annotation, for an ApplicationSet that is about to delete the app. */
 export const RETIREMENT_NOTE = `${NOTE_PREFIX}retirement`;
 
 const waitingSchema = z.object({
@@ -11,21 +11,24 @@ const waitingSchema = z.object({
   kind: z.string(),
   namespace: z.string(),
   name: z.string(),
-  /** Why it needs a confirmation. */
+  /** Why deleting this object needs confirmation. */
   reason: z.string(),
 });
 
 const confirmationSchema = z.object({
-  /** The one sync or deletion that this is about. It says nothing about any other. */
+  /** Identifies the one sync or deletion to which this confirmation applies. */
   scope: z.string(),
-  /** Short digests of the UIDs of the objects that wait, and of those that someone has confirmed. */
+  /** Short UID digests of the objects that await confirmation, and of those that are confirmed. */
   waiting: z.array(z.string()),
   confirmed: z.array(z.string()),
-  /** The first of those that wait, by name. An annotation has no room for thousands. */
+  /** The names of the first few waiting objects. An annotation has no room for thousands. */
   named: z.array(waitingSchema),
-  /** Who has confirmed, in order. */
+  /** The users who have confirmed, in order. */
   by: z.array(z.string()),
-  /** The value of Argo CD's annotation when this was written. That value is used up. */
+  /**
+   * The value of Argo CD's `deletion-approved` annotation when this was written. That value cannot confirm
+   * again.
+   */
   spent: z.string().optional(),
   /** The newest revisions of the app's source when the sync first waited. */
   newest: z.array(z.string()).optional(),
@@ -35,7 +38,9 @@ const confirmationSchema = z.object({
 export type Confirmation = z.infer<typeof confirmationSchema>;
 export type WaitingObject = z.infer<typeof waitingSchema>;
 
-/** A note that is lost or damaged confirms nothing, so the question is asked again. */
+/**
+ * Parses the confirmation annotation. A missing or damaged one confirms nothing, so the user is asked again.
+ */
 export function confirmationNoteOf(
   { metadata }: Application,
   name = CONFIRMATION_NOTE,

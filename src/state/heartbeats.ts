@@ -4,11 +4,14 @@ import { isForbidden } from '../kube/errors.ts';
 import type { KubeClient, ObjectRef } from '../kube/types.ts';
 import type { KubeObject } from '../model/object.ts';
 
-/** The Lease, in the controller's namespace, on which workers show that they are alive. It locks nothing. */
+/** The Lease, in the controller's namespace, to which workers write heartbeats. It is not used as a lock. */
 export const WORKERS_LEASE = 'tiphys-workers';
-/** As often as Kubernetes' own controllers renew their leases. The console notices three that are missed. */
+/**
+ * The interval at which Kubernetes' own controllers renew their leases. The console warns after three missed
+ * beats.
+ */
 export const HEARTBEAT_MS = 2000;
-/** For a single read, which must allow for a difference between clocks. */
+/** The age at which a heartbeat counts as missing in a one-off read. It allows for clock skew. */
 export const SILENT_AFTER_MS = 45_000;
 
 const heartbeatSchema = z.object({
@@ -17,14 +20,16 @@ const heartbeatSchema = z.object({
   problem: z.string().optional(),
 });
 
-/** `problem` is what keeps the worker from its work. */
+/** `problem` says why the worker cannot work, if it cannot. */
 export type Heartbeat = z.infer<typeof heartbeatSchema>;
 
 export function workersLeaseRef(namespace: string): ObjectRef {
   return { group: 'coordination.k8s.io', version: 'v1', kind: 'Lease', namespace, name: WORKERS_LEASE };
 }
 
-/** Each shard has two annotations, so that a worker that waits does not hide one that works. */
+/**
+ * Each shard has two annotations, so that a waiting worker does not overwrite the heartbeat of a working one.
+ */
 export function heartbeatAnnotation(shard: number, state: 'working' | 'waiting'): string {
   return `tiphys.io/shard-${shard}-${state}`;
 }
@@ -47,7 +52,7 @@ export function newestHeartbeatMs(lease: KubeObject | undefined): number {
   return Date.parse(newestHeartbeat(lease)?.at ?? '');
 }
 
-/** Why the statuses of apps may be old, by the workers' Lease, as a sentence. Undefined if every shard is served. */
+/** Returns a warning that app statuses may be stale, or undefined if every shard has a recent heartbeat. */
 export function stalenessOf(
   lease: KubeObject | undefined,
   nowMs: number,
@@ -70,7 +75,7 @@ export function stalenessOf(
   return undefined;
 }
 
-/** The same, read from the cluster with one request. Someone who may not read the Lease is told nothing. */
+/** Reads the Lease and returns `stalenessOf` it. A user who may not read the Lease gets no warning. */
 export async function readStaleness(client: KubeClient, namespace: string): Promise<string | undefined> {
   try {
     return stalenessOf(await client.get(workersLeaseRef(namespace)), Date.now());

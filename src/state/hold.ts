@@ -3,13 +3,16 @@ import type { Application } from '../model/application.ts';
 import { Annotation } from '../model/names.ts';
 import { parseSigned } from '../model/signed.ts';
 
-/** Keeps automated syncs, heals and rollouts off an app while someone edits by hand. */
+/**
+ * A hold suspends automated syncs, self-heals and rollouts of an app while someone edits its resources by
+ * hand.
+ */
 export interface AppHold {
   readonly by: string;
   readonly reason: string;
-  /** Undefined if the annotation cannot be read. It then holds until someone removes it. */
+  /** Undefined if the annotation has no valid end time. The hold then lasts until someone removes it. */
   readonly untilMs: number | undefined;
-  /** `Held by alice until 2030-01-01T10:00:00Z: raising the pool size`. */
+  /** For example, `Held by alice until 2030-01-01T10:00:00Z: raising the pool size`. */
   readonly message: string;
 }
 
@@ -20,7 +23,7 @@ export function holdOf({ metadata }: Pick<Application, 'metadata'>, nowMs: numbe
   const { by, subject, reason } = parseSigned(text);
   const untilMs = /^\d{4}-/.test(subject) ? Date.parse(subject) : NaN;
   if (Number.isNaN(untilMs)) {
-    const message = `Held, because the annotation ${Annotation.hold} names no end: set it with "tiphys app hold"`;
+    const message = `Held, because the annotation ${Annotation.hold} has no valid end time: set it with "tiphys app hold"`;
     return { by, reason, untilMs: undefined, message };
   }
   const message = `Held by ${by} until ${timestamp(untilMs)}: ${reason}`;

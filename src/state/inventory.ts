@@ -6,16 +6,19 @@ import { ownerOf } from '../model/tracking.ts';
 import { publicMessage } from './conditions.ts';
 import { fieldAt, textAt } from '../formats/fields.ts';
 
-/** With an operation's results, the conditions and the spec, an Application then stays under etcd's 1.5 MiB. */
+/**
+ * The size limit for `status.resources`. With the sync results, conditions and spec, an Application stays
+ * under etcd's 1.5 MiB.
+ */
 const ROOM_BYTES = 1_100_000;
-/** What an entry takes beside its names, with a health and a wave. */
+/** The size of an entry with a health status and a wave, excluding its names. */
 const ENTRY_BYTES = 135;
-/** A hook's result is never dropped from a status. */
+/** Extra room for a hook, because its sync result is never dropped from the status. */
 const HOOK_RESULT_BYTES = 400;
 const MOST_MESSAGES = 100;
 const LONGEST_MESSAGE = 500;
 
-/** Why so many resources cannot be listed in a status, if they cannot. `advice` says what to do about it. */
+/** Returns an error message if these entries do not fit in a status. `advice` tells the user what to do. */
 export function inventoryProblem(entries: readonly ResourceStatus[], advice: string): string | undefined {
   const sizes = new Map(
     entries.map((entry) => [keyText(entry), ENTRY_BYTES + (entry.hook ? HOOK_RESULT_BYTES : 0)]),
@@ -26,7 +29,10 @@ export function inventoryProblem(entries: readonly ResourceStatus[], advice: str
   return `${sizes.size} resources are more than an Application's status can list (about ${most} with names like these): ${advice}`;
 }
 
-/** Anyone may write a status. An entry that can name no object is dropped. */
+/**
+ * Whether an entry can be a valid object name. Any client can write the status, so invalid entries are
+ * dropped.
+ */
 export function namesAnObject({ group = '', version = '', kind, namespace, name }: ResourceStatus): boolean {
   const isSegment = (text = ''): boolean => !/[/%]|^\.{0,2}$/.test(text);
   return (
@@ -37,7 +43,7 @@ export function namesAnObject({ group = '', version = '', kind, namespace, name 
   );
 }
 
-/** Sorted, with health messages cut to what a status has room for. */
+/** Builds `status.resources`: deduplicated, sorted, and with health messages truncated to fit. */
 export function inventoryOf(entries: readonly ResourceStatus[]): ResourceStatus[] | undefined {
   const byKey = new Map(entries.filter(namesAnObject).map((entry) => [keyText(entry), entry]));
   let messages = 0;
@@ -60,7 +66,10 @@ function wasApplied(live: KubeObject): boolean {
   return live.metadata.annotations?.[Annotation.lastApplied] !== undefined || isManagedByController(live);
 }
 
-/** Whether the manifest that was last applied is this object's own. Undefined if there is none to tell by. */
+/**
+ * Whether the last-applied annotation names this object, and so was not copied from another. Undefined if the
+ * annotation is missing or invalid.
+ */
 function lastAppliedIsOwn({ metadata }: KubeObject): boolean | undefined {
   try {
     const applied = fieldAt(JSON.parse(metadata.annotations?.[Annotation.lastApplied] ?? ''), 'metadata');
@@ -72,15 +81,17 @@ function lastAppliedIsOwn({ metadata }: KubeObject): boolean | undefined {
   }
 }
 
-/** Whether a live object is the app's. `listed` says that its status names the object. */
+/** Whether a live object belongs to the app. `listed` is true if the app's status lists the object. */
 export function belongsTo(instance: string, live: KubeObject, tracking: Tracking, listed = false): boolean {
   if (ownerOf(live, tracking) !== instance) return false;
-  // Controllers copy marks to what they make, so an object with an owner must be known to have come from the app.
+  // Controllers copy tracking labels and annotations to their child objects, so an object with an owner needs
+  // further evidence that the app applied it.
   if (live.metadata.ownerReferences?.length)
     return listed && (wasApplied(live) || tracking.method !== 'label');
   if (tracking.method !== 'label' && live.metadata.annotations?.[Annotation.trackingId] !== undefined)
     return true;
-  // A label names no object. A StatefulSet's claims carry it, and so does a copy in another namespace.
+  // A tracking label does not name its object. A StatefulSet's claims inherit it, as does a copy in another
+  // namespace.
   const isOriginal = lastAppliedIsOwn(live);
   return listed
     ? wasApplied(live) && isOriginal !== false

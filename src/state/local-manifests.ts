@@ -11,7 +11,10 @@ interface Local {
   readonly manifests: readonly KubeObject[];
 }
 
-/** Where they are kept, if the app's last operation was a real sync of local manifests. */
+/**
+ * The name under which local manifests are stored, if the app's last operation synced some and was no dry
+ * run.
+ */
 export function localManifestsName(app: Application): ValueName | undefined {
   const { manifests, dryRun } = app.status?.operationState?.operation.sync ?? {};
   return manifests?.length && !dryRun ? { app: appRefOf(app), kind: 'plan', id: 'local' } : undefined;

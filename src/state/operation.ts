@@ -9,7 +9,7 @@ export function infoOf(operation: Operation | undefined, name: string): string |
   return operation?.info?.find((entry) => entry.name === name)?.value;
 }
 
-/** Sets entries of `info`; undefined takes one out. */
+/** Sets entries of the operation's `info`. An undefined value removes the entry. */
 export function withInfo(
   operation: Operation,
   entries: Readonly<Record<string, string | undefined>>,
@@ -40,12 +40,12 @@ export function isSelfHeal(operation: Operation): boolean {
   return (operation.sync?.autoHealAttemptsCount ?? 0) > 0;
 }
 
-/** A sync of some resources runs no hooks and leaves no history. */
+/** Whether the operation syncs only some resources. Such a sync runs no hooks and adds no history entry. */
 export function isPartial(operation: Operation): boolean {
   return isSelfHeal(operation) || (operation.sync?.resources?.length ?? 0) > 0;
 }
 
-/** The pause before the next try, when `retries` have been made; undefined when none is left. */
+/** The delay before the next retry, given the number of retries so far. Undefined if the limit is reached. */
 export function retryDelayMs(strategy: RetryStrategy | undefined, retries: number): number | undefined {
   const limit = strategy?.limit ?? 0;
   if (limit >= 0 && retries >= limit) return undefined;
@@ -55,13 +55,16 @@ export function retryDelayMs(strategy: RetryStrategy | undefined, retries: numbe
   return first === 0 ? 0 : Math.min(first * factor ** retries, longest);
 }
 
-/** When the app's `tiphys.io/sync-timeout`, or else the controller's timeout, ends the operation. */
+/**
+ * The time at which the operation times out, by the app's `tiphys.io/sync-timeout` or else the controller's
+ * timeout.
+ */
 export function deadlineMs(app: Application, state: OperationState, usualMs?: number): number | undefined {
   const timeout = parseDuration(app.metadata.annotations?.[Annotation.syncTimeout] ?? '') ?? usualMs;
   return timeout ? Date.parse(state.startedAt) + timeout : undefined;
 }
 
-/** A rollback, or a sync by which a rollout is undone. */
+/** Whether the operation is a rollback, or a sync that undoes a rollout. */
 export function restoresEarlier(operation: Operation): boolean {
   return isRollback(operation) || infoOf(operation, OperationInfo.undo) !== undefined;
 }

@@ -11,7 +11,7 @@ import { valueIn, type ValueName } from './stored-values.ts';
 
 const DELETION = 'deletion';
 
-/** One attempt of one operation. */
+/** The ID of one attempt of an operation. */
 export function attemptId(operation: string, attempt: number): string {
   return `${operation}.${attempt}`;
 }
@@ -36,7 +36,10 @@ export async function appsWithPlans(access: Pick<StateAccess, 'home' | 'namespac
   return new Set(values.flatMap((value) => (value?.kind === 'plan' ? [value.uid] : [])));
 }
 
-/** Removes the plans of attempts that are over. The app is read last, so a plan that is in use is seen to be. */
+/**
+ * Deletes the stored plans of finished attempts. The app is read after the Secrets are listed, so a plan that
+ * has just come into use is never mistaken for an old one.
+ */
 export function removePlans(access: StateAccess, ref: AppRef): Promise<void> {
   return orBackoff('remove the Secret of a finished plan', async () => {
     const plans = (await listAppSecrets(access, ref)).filter((secret) => valueIn(secret)?.kind === 'plan');
@@ -50,7 +53,7 @@ export function removePlans(access: StateAccess, ref: AppRef): Promise<void> {
   });
 }
 
-/** The hooks of one rendering, which serves the whole deletion. */
+/** The delete hooks from one rendering, which is used for the whole deletion. */
 export interface DeletionPlan {
   readonly hooks: readonly KubeObject[];
 }

@@ -10,55 +10,56 @@ const optionalText = z.string().optional();
 const waveSchema = z.object({
   phase: z.enum(['PreSync', 'Sync', 'PostSync', 'SyncFail', 'PreDelete', 'PostDelete']),
   wave: z.int(),
-  /** `wave 2: 14 resources, 1 to prune`. */
+  /** For example, `wave 2: 14 resources, 1 to prune`. */
   label: z.string(),
-  /** How many entries the plan has in it. */
+  /** The number of plan entries in this wave. */
   size: z.int(),
-  /** `applied` waits for health, hooks or deletions. */
+  /** `applied` means that the wave is waiting for health, hooks or deletions. */
   state: z.enum(['pending', 'applying', 'applied', 'done', 'failed']),
-  /** While `applying`: the numbers of the entries that have been carried out. */
+  /** While `applying`: the indexes of the entries that are done. */
   sent: z.array(z.int()).optional(),
-  /** To the millisecond. */
+  /** Timestamps with millisecond precision. */
   startedAt: optionalText,
   finishedAt: optionalText,
-  /** The last thing that it waited for. */
+  /** The last thing that the wave waited for. */
   waitedFor: optionalText,
-  /** By `created`, `configured`, `replaced`, `pruned` or `ran`: how many, and the first few. */
+  /** For each of `created`, `configured`, `replaced`, `pruned` and `ran`: a count and the first few names. */
   changes: z.record(z.string(), z.object({ count: z.int(), names: z.array(z.string()) })).optional(),
 });
 
 const progressSchema = z.object({
   version: z.literal(2),
   id: z.string(),
-  /** The digest of the `operation` field that it answers. */
+  /** The digest of the `operation` field that requested this operation. */
   request: optionalText,
-  /** A person or a rollout asked for it; else a refresh began it. */
+  /** True if a person or a rollout requested the operation, false if a refresh started it. */
   requested: z.boolean(),
-  /** The destination and the sync options when it began. */
+  /** The destination and the sync options at the start of the operation. */
   destination: z.object({ server: optionalText, name: optionalText, namespace: optionalText }),
   options: z.array(z.string()),
-  /** The digest of what the app reads at the operation's revisions, if that was known when it began. */
+  /** The digest of the app's inputs at the operation's revisions, if it was known at the start. */
   inputs: optionalText,
-  /** The controller's sync timeout when it began. */
+  /** The controller's sync timeout at the start of the operation. */
   timeoutMs: z.number().optional(),
 
   /** The digest of the attempt's plan. */
   plan: optionalText,
-  /** The plan's waves in order, the SyncFail ones last. */
+  /** The plan's waves in order, with the SyncFail waves last. */
   waves: z.array(waveSchema),
-  /** What the operation's message says that it waits for. */
+  /** What the operation is waiting for. Its message gives the details. */
   waiting: z.enum(['resources', 'confirmation', 'window', 'hold', 'dependency', 'cluster']).optional(),
-  /** A failure that it is backing off from. */
+  /** The failure from which the operation is backing off. */
   problem: optionalText,
-  /** Why the attempt has failed. It stays while the SyncFail hooks run, and until the retry. */
+  /** Why the attempt failed. It is kept while the SyncFail hooks run, and until the retry starts. */
   failure: optionalText,
   retryAt: optionalText,
   stoppedBy: z.enum(['termination', 'timeout', 'deletion']).optional(),
 });
 
 /**
- * How far an app's newest operation has come. Argo CD's CRD would drop a field of ours, so it is an entry of
- * `status.operationState.operation.info`, and changes in the same write as the operation's phase and results.
+ * The progress of an app's newest operation. Argo CD's CRD would prune an unknown status field, so this is
+ * stored as an entry of `status.operationState.operation.info`. It changes in the same write as the
+ * operation's phase and results.
  */
 export type OperationProgress = z.infer<typeof progressSchema>;
 export type WaveProgress = z.infer<typeof waveSchema>;
@@ -86,7 +87,10 @@ function parse(text: string | undefined): OperationProgress | undefined {
   }
 }
 
-/** An operation of Argo CD's has no record, and a damaged one counts as none: the results say which hooks have run. */
+/**
+ * Reads the operation's progress. If Argo CD started the operation, or the entry is damaged, the progress
+ * starts empty. That is safe, because the sync results show which hooks have run.
+ */
 export function progressOf({ spec, status }: Pick<Application, 'spec' | 'status'>): OperationProgress {
   const state = status?.operationState;
   return (
@@ -108,12 +112,12 @@ export function withProgress(state: OperationState, progress: OperationProgress)
   return { ...state, operation: withInfo(state.operation, { [OperationInfo.record]: record }) };
 }
 
-/** Whether the attempt has sent anything to its cluster, as far as it has recorded. */
+/** Whether the current attempt has recorded that it began to apply a wave. */
 export function hasBegun({ waves, retryAt }: OperationProgress): boolean {
   return retryAt === undefined && waves.some(({ state }) => state !== 'pending');
 }
 
-/** Who terminated the app's newest operation, if they said so. Argo CD's clients do not. */
+/** The user who terminated the app's newest operation, if recorded. Argo CD's clients do not record it. */
 export function terminatorOf(app: Application): string | undefined {
   const [id, ...name] = (app.metadata.annotations?.[Annotation.terminated] ?? '').split(' ');
   return id === progressOf(app).id ? name.join(' ') || undefined : undefined;

@@ -8,8 +8,9 @@ import { parseRecord, storedRecordOf } from './app-record.ts';
 import type { AppRecord } from './record-schema.ts';
 import { appSecret } from './app-secrets.ts';
 
-// `kubectl replace`, or a parent app with `Replace=true`, drops every annotation. Most of a record can be worked out again
-// from the status and the cluster. The rest is copied to a Secret, which most apps never need.
+// `kubectl replace`, or a parent app with `Replace=true`, drops every annotation, including the app record.
+// Most of the record can be rebuilt from the status and the cluster. These fields cannot, so they are backed
+// up in a Secret. Most apps never set them.
 
 function irreplaceable({ version, uid, lastHealthy, rolledBackFrom, hold }: AppRecord): string {
   return canonicalJson({ version, uid, lastHealthy, rolledBackFrom, hold });
@@ -17,7 +18,10 @@ function irreplaceable({ version, uid, lastHealthy, rolledBackFrom, hold }: AppR
 
 const secretName = (uid: string | undefined): string => `tiphys-record-${uid}`;
 
-/** Call it before the app is written, so that the copy is never behind. */
+/**
+ * Backs up the irreplaceable fields if they changed. Call it before writing the app, so that the backup is
+ * never behind.
+ */
 export async function backUpRecord(
   access: StateAccess,
   { metadata: { namespace = '', name } }: Application,
@@ -34,7 +38,7 @@ export async function backUpRecord(
   );
 }
 
-/** The app with the saved part of its record, if it has lost its own. */
+/** Returns the app with its record and hold restored from the backup, if it has lost its record. */
 export async function withRestoredRecord(access: StateAccess, app: Application): Promise<Application> {
   const { uid, generation, annotations } = app.metadata;
   if (generation === 1 || storedRecordOf(app)) return app;

@@ -8,7 +8,7 @@ const targetSchema = z.object({
   /** The digest of the sources and the destination namespace. */
   spec: z.string(),
   revisions: z.array(z.string()).readonly(),
-  /** The digest of what the app reads there. It is missing until a refresh has worked it out. */
+  /** The digest of the app's inputs at these revisions. Absent until a refresh has computed it. */
   inputs: optionalText,
 });
 
@@ -17,69 +17,78 @@ const attemptSchema = targetSchema.extend({
   id: z.string(),
   kind: z.enum(['sync', 'heal', 'rollback']),
   phase: z.string(),
-  /** Why it did not succeed. */
+  /** Why the attempt failed. */
   message: optionalText,
   terminated: z.boolean().optional(),
   finishedAt: z.string(),
   automated: z.boolean().optional(),
   prune: z.boolean().optional(),
-  /** How many self-heals in a row it took. */
+  /** The number of consecutive self-heals, including this attempt. */
   heals: z.int().optional(),
   /** Digests of the destination, and of `managedNamespaceMetadata`. */
   destination: z.string(),
   namespaceMetadata: z.string(),
 });
 
-/** A cluster that an app has moved away from, and where to look there for what it has left. */
+/**
+ * A cluster that the app has moved away from, and the kinds and namespaces in which it left resources there.
+ */
 const formerClusterSchema = z.object({
   server: z.string(),
   places: z.array(z.object({ group: z.string(), kind: z.string(), namespace: z.string() })),
-  /** What was there when the cluster last answered. */
+  /** A summary of those resources, as of the cluster's last answer. */
   summary: z.string(),
 });
 
 export const recordSchema = z.object({
   version: z.literal(3),
-  /** A record that was copied along with another Application's YAML is ignored. */
+  /**
+   * The Application's UID. A record that was copied with another Application's YAML does not match, and is
+   * ignored.
+   */
   uid: z.string(),
   /** The last comparison that could read the sources. `exact` is explained at `InputsIdentity`. */
   compared: targetSchema.extend({ inputs: z.string(), exact: z.boolean() }).optional(),
-  /** What a settled app was judged on, as two digests, and when. See `engine/refresh/settled.ts`. */
+  /** The fingerprint of a settled app: two digests and a time. See `engine/refresh/settled.ts`. */
   settled: z.object({ rules: z.string(), resources: z.string(), at: z.string() }).optional(),
-  /** The last finished operation that tried to deploy. A dry run or a person's selective sync is none. */
+  /** The last finished operation that tried to deploy. Dry runs and manual selective syncs do not count. */
   attempted: attemptSchema.optional(),
-  /** The last whole sync that succeeded, and when. */
+  /** The last full sync that succeeded, and its time. */
   deployed: targetSchema.extend({ at: z.string() }).optional(),
   /** The last deployment that was seen Healthy under `tiphys.io/rollback-on-failure`. */
   lastHealthy: targetSchema.optional(),
-  /** What a rollback left. Automated sync stays off these inputs. */
+  /** The target that was rolled back. Automated sync stays off while the app has these inputs. */
   rolledBackFrom: targetSchema.extend({ reason: z.string() }).optional(),
   /** When Argo CD last synced the app. Renderings that were stored before then hold outdated generated values. */
   foreignSyncAt: optionalText,
-  /** A digest for each source under which the app was last found Synced. */
+  /** A digest of each source, from the last time that the app was found Synced. */
   syncedSources: z.array(z.string()).optional(),
-  /** The server of the cluster on which the resources of the status were found. */
+  /** The server URL of the cluster on which the resources in the status were found. */
   cluster: optionalText,
   leftBehind: z.array(formerClusterSchema).optional(),
   /** The run of a rollout that last synced the app. */
   rolloutRun: optionalText,
-  /** How an app in a rollout compares with the release that it has. It stands until an attempt other than `after` ends. */
+  /**
+   * How an app in a rollout compares with its assigned release. `after` is the ID of the last attempt at that
+   * time; the result is valid until another attempt ends.
+   */
   releaseCheck: targetSchema
     .extend({ after: optionalText, synced: z.boolean(), health: optionalText })
     .optional(),
   /** A copy of the annotation `tiphys.io/hold`. */
   hold: optionalText,
-  /** The newest events, the oldest first. Each stays at least until it has been handed on. */
+  /** The newest events, oldest first. Each is kept at least until its consumers have received it. */
   events: z.array(recordedEventSchema).optional().catch(undefined),
-  /** No comparison has followed the last operation yet. It is noted only where notifications are set up. */
+  /** True if no comparison has followed the last operation yet. Set only if notifications are configured. */
   uncompared: z.boolean().optional(),
-  /** What the app's deletion has set out to delete, for the event at its end. */
+  /** The resources that the app's deletion set out to delete, for the event that reports its end. */
   deleting: z.array(z.string()).readonly().optional(),
 });
 
 /**
- * What the controller remembers of an Application. Argo CD's CRD would drop a status field of ours, and its server erases
- * `status.operationState`, so the record is an annotation. It changes in the same patch as the status.
+ * The controller's own state for an Application. Argo CD's CRD would prune an unknown status field, and Argo
+ * CD's server erases `status.operationState`, so the record is an annotation. It changes in the same patch as
+ * the status.
  */
 export type AppRecord = z.infer<typeof recordSchema>;
 export type FormerCluster = z.infer<typeof formerClusterSchema>;

@@ -4,17 +4,21 @@ import { orBackoff, type StateAccess } from './access.ts';
 import { listAppSecrets, removeSecrets } from './app-secrets.ts';
 import { loadValue, type Stored, storeValue, valueIn, type ValueName } from './stored-values.ts';
 
-/** How many renderings are kept beside the newest, so that a rollback does not push out the current one. */
+/**
+ * How many older renderings are kept besides the newest, so that a rollback does not evict the current one.
+ */
 const OLDER_RENDERINGS = 2;
 
-/** From the digests of what the app asks for, and of its cluster's version and APIs. */
+/**
+ * Joins two digests: one of the app's inputs and render settings, and one of the cluster's version and APIs.
+ */
 export function renderingId(target: string, apis: string): string {
   return `${target}x${apis.slice(0, 12)}`;
 }
 
 const hasTargetOf = (name: ValueName, id: string): boolean => id.split('x')[0] === name.id.split('x')[0];
 
-/** The Secrets of the app's other renderings, and those renderings' IDs, the newest first. */
+/** Lists the Secrets of the app's other renderings, and the IDs of those renderings, newest first. */
 async function othersThan(
   access: StateAccess,
   name: ValueName,
@@ -30,7 +34,7 @@ async function othersThan(
   return { secrets, ids };
 }
 
-/** The newest rendering of the same target for other API versions of its cluster. */
+/** Loads the newest rendering of the same inputs that was made for other cluster API versions. */
 export function loadSibling<Value extends object>(
   access: StateAccess,
   name: ValueName,
@@ -41,7 +45,10 @@ export function loadSibling<Value extends object>(
   });
 }
 
-/** Stores an app's rendering for one set of inputs, and removes its oldest ones. `replace` outdates its siblings too. */
+/**
+ * Stores a rendering and deletes the app's oldest ones. `replace` also deletes renderings of the same inputs
+ * for other API versions.
+ */
 export async function storeRendering<Value extends object>(
   access: StateAccess,
   name: ValueName,

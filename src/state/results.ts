@@ -1,9 +1,9 @@
 import { keyText } from '../model/object.ts';
 import type { ResourceResult } from '../model/operation.ts';
 
-/** A status keeps this much of results, so that the Application stays under etcd's 1.5 MiB. */
+/** The size limit for sync results, which keeps the Application under etcd's 1.5 MiB. */
 const ROOM_BYTES = 200_000;
-/** What a result takes beside its names and its message. */
+/** The size of a result, excluding its names and its message. */
 const RESULT_BYTES = 135;
 
 function resultId(
@@ -26,7 +26,10 @@ function importance(result: ResourceResult): number {
   return isPending(result) ? 1 : 0;
 }
 
-/** Adds and replaces results. Past the limit, plain successes go first; a hook's result never goes. */
+/**
+ * Adds and replaces sync results. Over the size limit, successes are dropped first. A hook's result is never
+ * dropped.
+ */
 export function mergeResults(
   previous: readonly ResourceResult[],
   changes: readonly ResourceResult[],

@@ -1,15 +1,17 @@
 const RECENT_MS = 10_000;
 
-/** One read that many callers share. */
+/** A cached read that concurrent callers share. */
 export interface SharedRead<Value> {
-  /** From a read that began after this call. */
+  /** Returns the result of a read that began after this call. */
   fresh(): Promise<Value>;
-  /** From a read of the last seconds, unless `invalidate` came since. */
+  /**
+   * Returns the cached result if it is recent enough and has not been invalidated. Otherwise it reads again.
+   */
   recent(): Promise<Value>;
   invalidate(): void;
 }
 
-/** With a `recentMs` of 0, no answer is kept. */
+/** With a `recentMs` of 0, results are not cached. */
 export function sharedRead<Value>(read: () => Promise<Value>, recentMs = RECENT_MS): SharedRead<Value> {
   let last: { value: Promise<Value>; startedAt: number } | undefined;
   let running: Promise<unknown> = Promise.resolve();

@@ -10,7 +10,8 @@ import { orBackoff, type StateAccess } from './access.ts';
 import { appSecret } from './app-secrets.ts';
 import type { AppRef } from './applications.ts';
 
-// A value is gzipped JSON in a head Secret. What does not fit goes into parts, which are written first.
+// Plans and renderings are stored as gzipped JSON in a "head" Secret. Data that does not fit goes into
+// further "part" Secrets. Those are written first, so that a head never refers to a missing part.
 
 /** A Secret holds 1 MiB. */
 const PART_BYTES = 900_000;
@@ -33,7 +34,7 @@ function headName({ kind, app, id }: ValueName): string {
   return `tiphys-${kind}-${app.uid}-${id}`;
 }
 
-/** Which value a Secret belongs to, if any. */
+/** Parses a Secret's name into the stored value that it belongs to, if any. */
 export function valueIn({
   metadata,
 }: KubeObject): { kind: string; uid: string; id: string; isHead: boolean } | undefined {
@@ -45,7 +46,7 @@ function hash(bytes: Buffer | string): string {
   return createHash('sha256').update(bytes).digest('hex').slice(0, 32);
 }
 
-/** Names a value by its content, and keeps it in this worker's memory only. */
+/** Caches a value under its content digest, in this worker's memory only. */
 export function rememberValue<Value extends object>({ memos }: StateAccess, value: Value): Stored<Value> {
   const text = toJson(value);
   const digest = hash(text);
@@ -81,7 +82,7 @@ async function readValue<Value extends object>(
     : undefined;
 }
 
-/** Undefined if there is none, or if someone has damaged it. */
+/** Loads a stored value. Returns undefined if it does not exist or is damaged. */
 export function loadValue<Value extends object>(
   access: StateAccess,
   name: ValueName,

@@ -55,14 +55,14 @@ export function answerTrials(
   const { home, readiness, logger } = surroundings;
   const ref = trialRef(flags.namespace);
   async function look(): Promise<void> {
-    // A worker that waits for nothing has taken over already, and makes no request.
+    // A worker that is waiting for nothing has already taken over, so it does not look for a trial request.
     if (readiness.problems().length === 0) return;
     const request = await home.get(ref).catch(() => undefined);
     if (request === undefined || textAt(request, 'data', 'tried')) return;
     const [key, answer] = await answerOf(flags, surroundings).catch(
       (error: unknown) => ['waiting', messageOf(error)] as const,
     );
-    // With the UID, the answer to one request cannot land on the next.
+    // The UID is a precondition, so that the answer to one request is never written to the next.
     const patch = { metadata: { uid: request.metadata.uid }, data: { [key]: answer } };
     if (answer !== textAt(request, 'data', key)) await home.patch(ref, 'merge', patch);
   }

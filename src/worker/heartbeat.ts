@@ -23,7 +23,10 @@ interface Surroundings {
   readonly logger: Logger;
 }
 
-/** Gives one heartbeat: it tells the cluster that this shard has a worker, or what the worker waits for. It never fails. */
+/**
+ * Returns a function that writes one heartbeat to the workers' Lease: either that this shard has a working
+ * worker, or what the worker is waiting for. Errors are logged and never thrown.
+ */
 export function createHeartbeat({
   home,
   namespace,
@@ -40,7 +43,7 @@ export function createHeartbeat({
     const annotations = {
       [heartbeatAnnotation(shard.index, problem ? 'waiting' : 'working')]: JSON.stringify(beat),
     };
-    // A Lease's times have microseconds.
+    // A Lease's timestamps must have microsecond precision.
     const spec = problem
       ? {}
       : { renewTime: at.replace('Z', '000Z'), leaseDurationSeconds: SILENT_AFTER_MS / 1000 };

@@ -28,7 +28,9 @@ import { createReadiness, type Readiness, untilInstalled } from './readiness.ts'
 import { DEFAULT_POLL_MS, servesNamespace } from './triggers/options.ts';
 import type { WorkerOptions } from './options.ts';
 
-/** Compares at the revisions that the status was written for, so that a new commit is no disagreement. */
+/**
+ * Compares an app at the revisions in its status, so that a newer commit does not count as a disagreement.
+ */
 export async function compareAsRecorded(
   context: StepContext,
   app: Application,
@@ -81,7 +83,7 @@ export async function listServed(
   );
 }
 
-/** Prints a line of JSON for each app and set that differs, and gives their number. */
+/** Prints one line of JSON for each app and set that differs, and returns how many there were. */
 async function observeAll(context: StepContext, applicationNamespaces: readonly string[]): Promise<number> {
   const apps = (await listServed(context, Kind.application, applicationNamespaces)).map(asApplication);
   const sets = (await listServed(
@@ -104,8 +106,8 @@ async function observeAll(context: StepContext, applicationNamespaces: readonly 
 }
 
 /**
- * Says where a worker would judge or act otherwise than the cluster shows. It writes nothing and needs no Temporal, so
- * it can run beside Argo CD. Gives the exit code.
+ * Implements `--observe`: reports where a worker would disagree with the recorded statuses, or would start an
+ * operation. It writes nothing and needs no Temporal, so it can run beside Argo CD. Returns the exit code.
  */
 export async function observe(
   flags: WorkerOptions & { readonly once?: boolean },
@@ -114,7 +116,7 @@ export async function observe(
 ): Promise<number> {
   const { namespace, once, pollInterval = DEFAULT_POLL_MS } = flags;
   const readiness = createReadiness(logger, signal);
-  // A single pass is for scripts, which want an error sooner than a wait.
+  // A single pass is meant for scripts, so it fails at once instead of waiting for a dependency.
   const attempts: Readiness = once ? { ...readiness, waitFor: (_, attempt) => attempt() } : readiness;
   const connection = clientFromKubeconfig(flags.kubeconfig, { context: flags.context }).scoped({ signal });
   const routes = healthRoutes(() => readiness.problems());

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
-/** Does some work after each pause, until the signal aborts. */
+/** Pauses and then runs `work`, repeatedly, until the signal aborts. */
 export async function repeat(pauseMs: number, signal: AbortSignal, work: () => unknown): Promise<void> {
   while (await sleep(pauseMs, true, { signal }).catch(() => false)) await work();
 }

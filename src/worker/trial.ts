@@ -21,7 +21,9 @@ function failsUnderArgoCd({ status }: Application): boolean {
   return status?.sync?.status === 'Unknown';
 }
 
-/** Enough apps to use each cluster, each repository with each project's login, and every plugin. */
+/**
+ * Picks enough apps to cover each cluster, each repository with each project's credentials, and every plugin.
+ */
 function sampleOf(apps: readonly Application[]): Application[] {
   const seen = new Set<string>();
   return apps.filter((app) => {
@@ -42,7 +44,10 @@ async function tryApp(context: StepContext, app: Application): Promise<void> {
   if (problem) throw new Error(problem.message);
 }
 
-/** What this worker could not do that Argo CD does. It writes nothing. What fails under Argo CD too is left out. */
+/**
+ * Tries this worker's access to clusters, repositories and plugins, without writing anything. Apps and
+ * clusters that also fail under Argo CD are skipped.
+ */
 export async function tryOut(context: StepContext, options: WorkerOptions): Promise<Trial> {
   const served = (await listServed(context, Kind.application, options.applicationNamespaces)).map(
     asApplication,

@@ -34,7 +34,10 @@ import { startTriggers } from './triggers/start.ts';
 import { createWaker } from './triggers/waker.ts';
 import { webhookRoutes } from './webhooks/routes.ts';
 
-/** Runs until the signal aborts. */
+/**
+ * Runs a worker until the signal aborts. It serves health checks, waits for Temporal and the CRDs, takes over
+ * from Argo CD, and then runs the triggers and the workflows.
+ */
 export async function runWorker(flags: WorkerOptions, logger: Logger, signal: AbortSignal): Promise<void> {
   const { namespace, shard } = flags;
   const readiness = createReadiness(logger, signal);
@@ -43,7 +46,7 @@ export async function runWorker(flags: WorkerOptions, logger: Logger, signal: Ab
   const home = connection.scoped({ signal });
   const temporal = createTemporalLink(flags, logger);
 
-  // It answers health checks while it waits for the rest.
+  // Undefined during start-up. The HTTP server starts first, so that it can answer health checks meanwhile.
   let running: { dependencies: Dependencies; fleet: Fleet } | undefined;
   const metrics = createMetrics(
     () => running?.fleet,
@@ -72,7 +75,7 @@ export async function runWorker(flags: WorkerOptions, logger: Logger, signal: Ab
   const viewers = createServerViews(redis, logger);
   const parts = { connection, logger, beforeWrite: guard.beforeWrite };
   const watchedApps = (): Fleet | undefined => running?.fleet;
-  // A folder that cannot be read is reported by the refreshes that this causes.
+  // An unreadable folder changes the digest. The refreshes that follow from that report the error.
   const scripts = options.healthScripts && (await readHealthFolder(options.healthScripts).catch(() => []));
   const plugins =
     options.pluginDir &&
@@ -115,7 +118,7 @@ export async function runWorker(flags: WorkerOptions, logger: Logger, signal: Ab
     ]);
   }
 
-  // On a stop, the triggers end at once, and the steps under way get a moment to finish.
+  // On shutdown, the triggers stop at once, and running steps get a short grace period.
   await Promise.all([
     serveQueue(options, queue, createActivities(dependencies)),
     runTriggers().catch((error: unknown) => {

@@ -13,29 +13,31 @@ const LONGEST_PAUSE_MS = 5000;
 type Kind = 'sync' | 'finalize';
 type Child = (app: AppRef) => Promise<{ summary: string }>;
 
-/** The sync or the finalization of one refresh. There is one at a time. */
+/** The child workflows of a refresh: the app's sync or its finalization. At most one is open at a time. */
 export interface Children {
-  /** False if one is open already. */
+  /**
+   * Starts a child. Returns false if this run has an open child, or if that workflow ID is already running.
+   */
   start(kind: Kind, found: FoundApplication, wake: Wake, labels?: Labels): Promise<boolean>;
   isOpen(): boolean;
   /** Whether this run has started a sync that is still open. */
   isSyncing(): boolean;
-  /** Waits for the next wake. A child that closes sends one. */
+  /** Waits for the next wake, or until `untilMs`. A child sends a wake when it closes. */
   wait(untilMs?: number): Promise<void>;
-  /** The summaries of the last three children. */
-  stories(): readonly string[];
+  /** The summaries of the last three children that closed, oldest first. */
+  summaries(): readonly string[];
 }
 
 export function superviseChildren(wakes: Wakes): Children {
   let own: Kind | undefined;
-  /** A child of an earlier run cannot be awaited, so poll for its end with growing pauses. */
+  /** A child that an earlier run started. This run cannot await it, so it polls with growing pauses. */
   let inherited: { kind: Kind; pauseMs: number } | undefined;
   let lastPauseMs = 0;
-  const stories: string[] = [];
+  const summaries: string[] = [];
 
-  function closed(kind: Kind, story: string): void {
+  function closed(kind: Kind, summary: string): void {
     own = undefined;
-    stories.push(story);
+    summaries.push(summary);
     wakes.add({ reason: `the ${kind} workflow closed` });
   }
 
@@ -87,6 +89,6 @@ export function superviseChildren(wakes: Wakes): Children {
         pauseMs ?? (untilMs && untilMs - Date.now()),
       );
     },
-    stories: () => stories.slice(-3),
+    summaries: () => summaries.slice(-3),
   };
 }

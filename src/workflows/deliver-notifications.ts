@@ -7,8 +7,9 @@ import { step } from './steps.ts';
 import { collectWakes, historyIsLong } from './wakes.ts';
 
 /**
- * Sends what waits for one receiver about one app or set, oldest first, and ends when nothing is left. The messages, the
- * count of tries and the time of the next are in the cluster, so a new run goes on where a lost one stopped.
+ * Sends the queued notifications about one app or ApplicationSet to one receiver, oldest first, and ends when
+ * the queue is empty. The messages, the retry count and the next retry time are stored in the cluster, so a
+ * new run can resume the work of a lost one.
  */
 export async function deliverNotifications(queue: NamespacedName): Promise<RunResult> {
   const wakes = collectWakes();

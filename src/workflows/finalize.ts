@@ -12,15 +12,16 @@ import { step } from './steps.ts';
 import { collectWakes, historyIsLong } from './wakes.ts';
 
 /**
- * Deletes an Application: PreDelete hooks, its resources in reverse order, PostDelete hooks. Each stage ends by taking
- * its finalizer off, so those that are left say where to go on. A failure shows as a condition; nothing is skipped.
+ * Deletes an Application in stages: the PreDelete hooks, its resources in reverse order, then the PostDelete
+ * hooks. Each stage ends by removing its finalizer, so the remaining finalizers tell a new run where to
+ * resume. A stage that fails is reported as a condition and retried, never skipped.
  */
 export async function finalizeApplication(app: AppRef, carried?: HeldHooks): Promise<RunResult> {
   const wakes = collectWakes();
   const pauses = createPauses(wakes, (message) =>
     step('recordDeletionProblem', 'record the DeletionError', { app, message }),
   );
-  const story = new Set<string>();
+  const done = new Set<string>();
   let held = carried;
   let server: string | undefined;
 
@@ -31,8 +32,8 @@ export async function finalizeApplication(app: AppRef, carried?: HeldHooks): Pro
     repositories,
   }: Extract<DeletionReading, { kind: 'due' }>): Promise<void> {
     if (resolved.cluster === undefined) {
-      await step('letGo', 'take the finalizers off', app);
-      return void story.add(`left its resources where they are: ${resolved.reason}`);
+      await step('letGo', 'remove the finalizers', app);
+      return void done.add(`did not delete the resources: ${resolved.reason}`);
     }
     server = resolved.cluster.server;
     const input: StageInput = { app, cluster: resolved.cluster };
@@ -45,22 +46,22 @@ export async function finalizeApplication(app: AppRef, carried?: HeldHooks): Pro
         const waves = plan.waves.length > 0 ? plan.waves : [{ wave: undefined, label: `no ${phase} hook` }];
         for (const { wave, label: name } of waves)
           await pauses.until(() => step('runDeleteHooks', name, { ...input, phase, wave }, onCluster));
-        story.add(`ran the ${phase} hooks`);
+        done.add(`ran the ${phase} hooks`);
       }
       if (stages.includes(`${phase} clean-up`))
         await step('cleanUpDeleteHooks', `clean up the ${phase} hooks`, { ...input, phase }, onCluster);
       held = undefined;
     }
 
-    /** True if the Namespaces are left for after the PostDelete hooks. */
+    /** Returns true if Namespaces remain, which are deleted after the PostDelete hooks have run. */
     async function deleteResources(): Promise<boolean> {
-      const revisions = await step('resolveDeletionSource', 'look for guards in the source', input, {
+      const revisions = await step('resolveDeletionSource', 'check the source for deletion guards', input, {
         server: repositories,
       });
       const { summary, leftNamespaces } = await pauses.until(() =>
         step('deleteResources', 'delete the resources', { ...input, revisions }, onCluster),
       );
-      if (!leftNamespaces) story.add(summary);
+      if (!leftNamespaces) done.add(summary);
       return leftNamespaces;
     }
 
@@ -78,7 +79,8 @@ export async function finalizeApplication(app: AppRef, carried?: HeldHooks): Pro
       else if (found.kind === 'gone' && held) await abandonHooks(held);
       label({ cluster: server, outcome: found.kind === 'skipped' ? 'Skipped' : 'Deleted' });
       return {
-        summary: [...story].join('; ') || (found.kind === 'skipped' ? 'it is not its turn' : 'deleted'),
+        summary:
+          [...done].join('; ') || (found.kind === 'skipped' ? 'the finalization is not due' : 'deleted'),
       };
     } catch (error) {
       await pauses.after(failureOf(error));

@@ -7,12 +7,13 @@ import { createPauses } from './pauses.ts';
 import { step } from './steps.ts';
 import { collectWakes, historyIsLong } from './wakes.ts';
 
-/** The watch of Applications wakes this workflow. The timer is for a wake that gets lost. */
-const SAFETY_MS = 600_000;
+/** The Application watch normally wakes this workflow. The timer is a fallback in case a wake is lost. */
+const FALLBACK_MS = 600_000;
 
 /**
- * Stays open for as long as an Application is unhealthy or failing, and does nothing else. A closed run cannot be
- * relabelled, so only an open one lets a query list what is wrong now.
+ * Stays open while an Application is unhealthy or failing, so that one query in Temporal's UI lists all such
+ * apps. It does no other work. A closed run's search attributes cannot be updated, so only an open run can
+ * show an app's current state.
  */
 export async function flagApplication(target: NamespacedName): Promise<RunResult> {
   const wakes = collectWakes();
@@ -21,13 +22,13 @@ export async function flagApplication(target: NamespacedName): Promise<RunResult
   while (!historyIsLong()) {
     try {
       wakes.take();
-      const { problem, project } = await step('readAttention', 'read what is wrong', target);
-      if (problem === undefined && !wakes.isPending()) return { summary: `no longer: ${last}` };
+      const { problem, project } = await step('readAttention', 'check the app for problems', target);
+      if (problem === undefined && !wakes.isPending()) return { summary: `resolved: ${last}` };
       if (problem === undefined) continue;
       last = `${problem.type}: ${problem.message}`;
       label({ project, outcome: problem.type });
       pauses.reset();
-      await wakes.wait(last, SAFETY_MS);
+      await wakes.wait(last, FALLBACK_MS);
     } catch (error) {
       await pauses.after(failureOf(error));
     }

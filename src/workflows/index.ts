@@ -1,4 +1,10 @@
-// Applications. A commit passes through the first three in order; docs/architecture.md follows one.
+// Applications. A commit passes through the first three workflows in order: `refreshRepository` finds the
+// apps that it affects, `refreshApplication` compares each with its cluster, and `syncApplication` applies
+// the change. docs/architecture.md follows a commit step by step.
+//
+// The workflows are built from three helpers: `step` (steps.ts) runs a function of src/engine as an activity,
+// `collectWakes` (wakes.ts) receives the "reconcile again" signal, and `createPauses` (pauses.ts) waits
+// before a retry.
 export { refreshRepository } from './refresh-repository.ts';
 export { refreshApplication } from './refresh.ts';
 export { syncApplication } from './sync.ts';

@@ -3,7 +3,10 @@ import { type Labels, searchAttributesOf } from '../model/search-attributes.ts';
 
 export { type Labels, searchAttributesOf };
 
-/** Makes the workflow findable by these values in the web UI. Each change costs a write, so call it rarely. */
+/**
+ * Sets search attributes, by which Temporal's UI finds this run. Each change costs a write, so call it
+ * rarely.
+ */
 export function label(labels: Labels): void {
   const { typedSearchAttributes } = workflowInfo();
   const changed = searchAttributesOf(labels).filter(

@@ -2,17 +2,26 @@ import { type Failure, failureOf, superseded } from '../model/failure.ts';
 import { historyIsLong, type Wakes } from './wakes.ts';
 
 const BRIEF_PAUSE_MS = 100;
-/** A watch usually ends a wait. These timers are for a wake that gets lost. */
+/** A watch event usually ends a wait early. These timers are a fallback in case its wake is lost. */
 const FIRST_PAUSE_MS = 2000;
 const LONGEST_PAUSE_MS = 30_000;
-/** After this many server errors in a row, about six seconds, the step gets `lastTry` and treats the next one as a refusal. */
+/**
+ * After this many server errors in a row (about six seconds), the step is called with `lastTry`. It then
+ * treats another server error as a final refusal.
+ */
 const MOST_SERVER_ERRORS = 6;
 
-/** How a workflow waits or backs off before it tries a failed step again. */
+/** Waits or backs off before a workflow retries a step. Any wake ends a pause early. */
 export interface Pauses {
-  /** Runs a step again for as long as it waits. Any other failure is thrown, so that the workflow reads the app again. */
+  /**
+   * Repeats a step while it fails with `wait`. Any other failure is thrown, so that the workflow reads the
+   * app again.
+   */
   until<Result>(run: (lastTry: boolean) => Promise<Result>, onWait?: () => void): Promise<Result>;
-  /** Waits or backs off, no longer than until `untilMs`. A failure that is slow or comes twice in a row is reported. */
+  /**
+   * Pauses after a failure, at most until `untilMs`. A failure is first passed to `report` if it is final,
+   * was slow, or is not the first in a row. A `superseded` failure causes no pause.
+   */
   after(failure: Failure, untilMs?: number): Promise<void>;
   /** Call it after progress, so that the next failure starts with the shortest pause. */
   reset(): void;

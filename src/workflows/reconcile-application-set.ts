@@ -8,7 +8,7 @@ import { createPauses } from './pauses.ts';
 import { step, type Result } from './steps.ts';
 import { collectWakes, historyIsLong, type Wakes } from './wakes.ts';
 
-const DELETION_SAFETY_MS = 60_000;
+const DELETION_FALLBACK_MS = 60_000;
 const MOST_TRIES = 5;
 
 interface SetPass {
@@ -32,7 +32,7 @@ async function reconcileOnce(set: NamespacedName, wake: Wake | undefined, wakes:
       server,
     });
     if (waitingFor === undefined) return { summary: 'The ApplicationSet is deleted.' };
-    await wakes.wait(`Waiting for the deletion of ${waitingFor}`, DELETION_SAFETY_MS);
+    await wakes.wait(`Waiting for the deletion of ${waitingFor}`, DELETION_FALLBACK_MS);
     wakes.add({ reason: 'deletion in reverse order' });
     return { summary: `Deleting ${waitingFor}.` };
   }
@@ -49,13 +49,14 @@ async function reconcileOnce(set: NamespacedName, wake: Wake | undefined, wakes:
 }
 
 /**
- * Makes a set's Applications what its generators and template call for, and ends when no wake is left. The record
- * that it leaves on the set is what lets `rollOutApplicationSet` start.
+ * Generates an ApplicationSet's Applications from its generators and template, writes them, and ends when no
+ * wake is pending. It also writes a record to the set, which `rollOutApplicationSet` needs before it can
+ * start.
  */
 export async function reconcileApplicationSet(set: NamespacedName, carried?: Wake): Promise<RunResult> {
   const wakes = collectWakes(carried);
   const pauses = createPauses(wakes, (message) =>
-    step('recordSetBackoff', 'show why it does not go on', { ...set, message }),
+    step('recordSetBackoff', 'record the error in the status', { ...set, message }),
   );
   for (let tries = 0; !historyIsLong();) {
     let found: SetPass;
@@ -64,14 +65,14 @@ export async function reconcileApplicationSet(set: NamespacedName, carried?: Wak
       pauses.reset();
     } catch (error) {
       await pauses.after(failureOf(error));
-      wakes.add({ reason: 'another try', checkSource: true });
+      wakes.add({ reason: 'a retry', checkSource: true });
       continue;
     }
     const { summary, again, problem } = found;
     tries = again ? tries + 1 : 0;
     if (again && tries < MOST_TRIES) {
-      await wakes.wait('Waiting to try again after a conflict or a passing fault', 250 * 3 ** tries);
-      wakes.add({ reason: 'another try', checkSource: true });
+      await wakes.wait('Waiting to retry after a conflict or a transient error', 250 * 3 ** tries);
+      wakes.add({ reason: 'a retry', checkSource: true });
     }
     if (wakes.isPending()) continue;
     if (problem) throw failRun('ErrorOccurred', summary);

@@ -13,23 +13,32 @@ import { MOST_LOCAL_RESOURCES, step } from './steps.ts';
 export interface Reconciled {
   readonly summary: string;
   readonly labels?: Labels;
-  /** When to reconcile again without a wake. */
+  /** The time at which to reconcile again even if no wake arrives. */
   readonly againAtMs?: number;
-  /** The condition or health that makes the run show as Failed. */
+  /** The condition type or health status that makes the run show as Failed in Temporal. */
   readonly failed?: string;
-  /** A repository or cluster did not answer, and may soon. */
+  /** True if a repository or cluster did not answer, so the refresh should retry. */
   readonly outage?: boolean;
   readonly comparison?: Comparison;
 }
 
-/** Whether to compare now although a sync has just started. The pass after the sync would ask no repository, and trust its cache. */
-function asksForMore({ refresh }: FoundApplication, { checkSource, checkLive, changed }: Wake): boolean {
+/**
+ * Whether the request needs a comparison now, even though a sync has just started. The pass that follows the
+ * sync is no substitute, because it does not query the repository and it trusts cached resources.
+ */
+function needsComparisonNow(
+  { refresh }: FoundApplication,
+  { checkSource, checkLive, changed }: Wake,
+): boolean {
   return refresh !== undefined || checkSource === true || checkLive === true || changed !== undefined;
 }
 
 /**
- * One pass of a refresh: read the app, then start the sync or deletion that it asks for, or else compare it. `last` is
- * the result of the previous pass in this run. The first pass has none, and so skips `reconcileAgain`.
+ * One pass of a refresh. It reads the app, and starts the sync or the deletion that was requested, if any.
+ * Otherwise it compares the app with its cluster, which may start an automated sync.
+ *
+ * `last` is the comparison of the previous pass in this run. The first pass has none, so it skips the
+ * `reconcileAgain` shortcut.
  */
 export async function reconcile(
   target: NamespacedName,
@@ -38,20 +47,22 @@ export async function reconcile(
   last: Comparison | undefined,
 ): Promise<Reconciled> {
   const again = last && (await reconcileAgain(target, wake, children, last));
-  if (again) return follow(again, wake, children);
+  if (again) return actOnComparison(again, wake, children);
   const found = await step('readApplication', `read the app: ${wake.reason}`, {
     ...target,
     checkPlans: wake.checkPlans,
   });
   if (found.kind === 'none') return { summary: found.reason, labels: { outcome: 'Skipped' } };
-  // An operation gets its sync even if the app is being deleted: the sync then stops itself, and the finalization follows.
-  if (found.hasOperation && (await children.start('sync', found, wake)) && !asksForMore(found, wake))
-    return { summary: 'started the sync that was asked for' };
+  // Start the sync even if the app is being deleted. The sync then ends the operation, and the finalization
+  // follows.
+  if (found.hasOperation && (await children.start('sync', found, wake)) && !needsComparisonNow(found, wake))
+    return { summary: 'started the requested sync' };
   if (found.deleting) {
     if (!found.hasOperation) await children.start('finalize', found, wake);
     const { app, refresh, destination: server } = found;
     const pass = { app, refresh, checkedSource: false, startedAtMs: Date.now() };
-    if (refresh !== undefined) await step('answerRefresh', 'show what is left', pass, { server });
+    if (refresh !== undefined)
+      await step('answerRefresh', 'publish the remaining resources', pass, { server });
     return { summary: 'the Application is being deleted' };
   }
   return compareAndDecide(found, wake, children);
@@ -79,7 +90,7 @@ async function compareAndDecide(
     );
     if (cluster.skipReconcile)
       return {
-        summary: 'left alone, as its cluster asks',
+        summary: 'skipped, because the cluster Secret has the skip-reconcile annotation',
         labels: labelsOf({ project, cluster, revisions }, 'Skipped'),
       };
     const source = await step(
@@ -97,13 +108,14 @@ async function compareAndDecide(
       { ...pass, ...source, cluster, recheck },
       { ...onCluster, slow: resources > MOST_LOCAL_RESOURCES },
     );
-    return await follow({ found, cluster, ...source, compared }, wake, children);
+    return await actOnComparison({ found, cluster, ...source, compared }, wake, children);
   } catch (error) {
     const failure = failureOf(error);
     if (failure.kind !== 'final') throw error;
     const { condition: type, message, cause } = failure;
     revisions ??= failure.revisions;
-    // Pass no server if the cluster is not asked, or this fast call would clear the cluster's slow flag.
+    // Pass no server if the step will not contact the cluster, or this fast call would clear the cluster's
+    // slow flag.
     const answers = cluster !== undefined && cause !== 'live state';
     const input = { ...pass, problem: { type, message }, cluster, answers, revisions };
     const { checksRelease } = await step(
@@ -112,9 +124,10 @@ async function compareAndDecide(
       input,
       answers ? onCluster : {},
     );
-    // An app in a rollout is still healed to its own release while the newest commit does not render.
+    // Even if the newest commit fails to render, an app in a rollout is still self-healed to its assigned
+    // release.
     const againAtMs =
-      checksRelease && cluster ? await tendRelease({ found, cluster }, wake, children) : undefined;
+      checksRelease && cluster ? await healToRelease({ found, cluster }, wake, children) : undefined;
     return {
       againAtMs,
       summary: `${type}: ${message}`,
@@ -125,7 +138,10 @@ async function compareAndDecide(
   }
 }
 
-/** After a sync or a change in the cluster the source is unchanged, so one step can do the whole reconciliation. */
+/**
+ * A shortcut for the pass after a sync or a change in the cluster. The source is unchanged, so a single step
+ * can do the whole reconciliation. Returns undefined if the full sequence of steps is needed.
+ */
 async function reconcileAgain(
   target: NamespacedName,
   { reason, changed, checkLive, checkSource, checkPlans, urgent }: Wake,
@@ -148,14 +164,17 @@ async function reconcileAgain(
   return comparison;
 }
 
-/** Compares an app in a rollout with the release that it has, and starts the heal if it has drifted. Returns when to check again. */
-async function tendRelease(
+/**
+ * Compares an app in a rollout with its assigned release, which may be older than the newest commit, and
+ * starts a self-heal if it has drifted. Returns the time at which to check again.
+ */
+async function healToRelease(
   { found, cluster }: Pick<Comparison, 'found' | 'cluster'>,
   wake: Wake,
   children: Children,
 ): Promise<number | undefined> {
   const input = { app: found.app, cluster, recheck: { changed: wake.changed, checkLive: wake.checkLive } };
-  const { heal, untilMs } = await step('checkRelease', 'compare with the release that it has', input, {
+  const { heal, untilMs } = await step('checkRelease', 'compare with the assigned release', input, {
     server: found.destination,
   });
   const labels = labelsOf({ project: found.project, cluster }, '');
@@ -163,13 +182,16 @@ async function tendRelease(
   return untilMs;
 }
 
-/** Acts on a comparison. If `compare` has written an automated operation to the app, this starts the workflow that runs it. */
-async function follow(comparison: Comparison, wake: Wake, children: Children): Promise<Reconciled> {
+/**
+ * Acts on a comparison. If `compare` has set the app's `operation` field for an automated sync, this starts
+ * `syncApplication` to run it.
+ */
+async function actOnComparison(comparison: Comparison, wake: Wake, children: Children): Promise<Reconciled> {
   const { found, cluster, revisions, compared } = comparison;
   const { sync, health, decision, reason, untilMs, failure } = compared;
   const names = { project: found.project, cluster, revisions };
   if (decision === 'sync') await children.start('sync', found, { ...wake, reason }, labelsOf(names, ''));
-  const healAtMs = compared.checksRelease ? await tendRelease(comparison, wake, children) : undefined;
+  const healAtMs = compared.checksRelease ? await healToRelease(comparison, wake, children) : undefined;
   return {
     summary: `${sync} and ${health} at ${shortRevisions(revisions)}: ${failure?.message ?? reason}`,
     labels: labelsOf(names, sync),

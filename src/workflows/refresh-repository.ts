@@ -10,14 +10,17 @@ import type { RunResult } from './run-result.ts';
 import { step } from './steps.ts';
 import { collectWakes, historyIsLong } from './wakes.ts';
 
-/** The apps that a change reaches get the worker and the API server to themselves for this long. */
+/**
+ * Delays the status updates of unaffected apps, so that they do not compete with the affected apps' syncs.
+ */
 const HEAD_START_MS = 1000;
 const BATCH = 100;
 const MOST_NAMED = 5;
 
 /**
- * Handles a push to a Git repository. The step `findReached` wakes the refresh of each app that reads a changed file.
- * The other apps only get the new revision in their status, in batches. Another push goes ahead of the remaining batches.
+ * Handles a push to a Git repository. The step `findReached` wakes `refreshApplication` for each app that
+ * reads a changed file. The other apps only get the new revision written to their status, in batches. If
+ * another push arrives, it is handled before the remaining batches.
  */
 export async function refreshRepository(repository: NamespacedName, carried?: Wake): Promise<RunResult> {
   const wakes = collectWakes(carried);
@@ -31,12 +34,15 @@ export async function refreshRepository(repository: NamespacedName, carried?: Wa
     whys.push(...reached.whys.slice(0, MOST_NAMED - whys.length));
   }
 
-  /** Returns false if a wake or a long history interrupted it. It does at least one batch, so a busy repository makes progress. */
+  /**
+   * Writes the new revision to the unaffected apps. Returns false if a wake or a long history interrupted it.
+   * At least one batch is always written, so a busy repository still makes progress.
+   */
   async function advance(moves: readonly Move[], reason: string): Promise<boolean> {
     for (const { from, to, apps } of moves) {
       for (let waiting = apps; waiting.length > 0;) {
         const batch = waiting.slice(0, BATCH);
-        const summary = `move ${countOf(batch.length, 'app')} on to ${shortRevisions(to)}`;
+        const summary = `update the revision of ${countOf(batch.length, 'app')} to ${shortRevisions(to)}`;
         const result = await step('advanceRevisions', summary, { from, to, apps: batch, reason }, options);
         count(result);
         advanced += result.advanced;
@@ -53,13 +59,13 @@ export async function refreshRepository(repository: NamespacedName, carried?: Wa
     try {
       const found = await step(
         'findReached',
-        `find the apps that are reached: ${reason}`,
+        `find the affected apps: ${reason}`,
         { ...repository, reason },
         options,
       );
       count(found);
       if (found.refreshed > 0 && found.others.length > 0)
-        await wakes.wait('letting the reached apps go first', HEAD_START_MS);
+        await wakes.wait('letting the affected apps sync first', HEAD_START_MS);
       if (!(await advance(found.others, reason))) wakes.add(wake);
       pauses.reset();
     } catch (error) {
@@ -68,7 +74,9 @@ export async function refreshRepository(repository: NamespacedName, carried?: Wa
     }
     if (wakes.isPending()) continue;
     const named = whys.length > 0 ? ` (${whys.join('; ')}${refreshed > whys.length ? '; …' : ''})` : '';
-    return { summary: `Refreshed ${countOf(refreshed, 'app')}${named}, and moved ${advanced} on.` };
+    return {
+      summary: `Refreshed ${countOf(refreshed, 'app')}${named}, and updated the revision of ${advanced} more.`,
+    };
   }
   return continueAsNew<typeof refreshRepository>(repository, wakes.take());
 }

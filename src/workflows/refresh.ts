@@ -14,14 +14,15 @@ import { collectWakes, historyIsLong } from './wakes.ts';
 const OUTAGE_PAUSE_MS = { first: 2000, longest: 120_000 };
 
 /**
- * Reconciles an Application once for each batch of wakes, and starts its sync or its finalization. It keeps reconciling
- * while they run, does so once more when they have closed, and ends when there is nothing left to do.
+ * The control loop of one Application. Each batch of wakes causes one pass of `reconcile`, which may start
+ * the app's sync or finalization as a child workflow. The loop keeps reconciling while the child runs,
+ * reconciles once more after it closes, and ends when there is nothing left to do.
  */
 export async function refreshApplication(target: NamespacedName, carried?: Wake): Promise<RunResult> {
   const wakes = collectWakes(carried);
   const children = superviseChildren(wakes);
   const pauses = createPauses(wakes, (message) =>
-    step('recordRefreshBackoff', 'show why it does not go on', { ...target, message }),
+    step('recordRefreshBackoff', 'record the error in the status', { ...target, message }),
   );
   let last: Comparison | undefined;
   let outages = 0;
@@ -34,7 +35,7 @@ export async function refreshApplication(target: NamespacedName, carried?: Wake)
       pauses.reset();
     } catch (error) {
       await pauses.after(failureOf(error));
-      // Keep the wake, because this pass did not finish.
+      // This pass did not finish, so put the wake back for the next one.
       wakes.add(wake);
       continue;
     }
@@ -43,7 +44,7 @@ export async function refreshApplication(target: NamespacedName, carried?: Wake)
       label(outcome.labels ?? {});
       const { first, longest } = OUTAGE_PAUSE_MS;
       await wakes.wait(outcome.summary, Math.min(first * 2 ** (outages - 1), longest));
-      wakes.add({ reason: 'another try after an outage', checkSource: true, checkLive: true });
+      wakes.add({ reason: 'a retry after an outage', checkSource: true, checkLive: true });
     }
     if (wakes.isPending()) continue;
     // A child sends a wake when it closes, so the next pass writes the status after the sync.
@@ -56,7 +57,7 @@ export async function refreshApplication(target: NamespacedName, carried?: Wake)
       await wakes.wait(outcome.summary, outcome.againAtMs - Date.now());
       continue;
     }
-    const summary = [...children.stories(), outcome.summary].join('; then ');
+    const summary = [...children.summaries(), outcome.summary].join('; then ');
     if (outcome.failed) throw failRun(outcome.failed, summary);
     return { summary };
   }

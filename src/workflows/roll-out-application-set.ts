@@ -10,22 +10,23 @@ import { createPauses } from './pauses.ts';
 import { step } from './steps.ts';
 import { collectWakes, historyIsLong } from './wakes.ts';
 
-const SAFETY_MS = 60_000;
-/** For a rollout that only a person or a commit can move on. */
-const LONG_SAFETY_MS = 600_000;
+const FALLBACK_MS = 60_000;
+/** The fallback timer for a rollout that cannot proceed until a person acts or a commit arrives. */
+const LONG_FALLBACK_MS = 600_000;
 const FINAL_PHASES: readonly string[] = ['Complete', 'Aborted', 'Undone'];
 
 /**
- * Takes each release through a set's steps, and ends when the newest is complete, aborted or undone. Which release each
- * step has is read from the cluster at each pass, so a new run goes on where the last one was.
+ * Takes each release through an ApplicationSet's RollingSync steps, and ends when the newest release is
+ * complete, aborted or undone. Each pass reads the rollout's state from the cluster, so a new run can resume
+ * it.
  */
 export async function rollOutApplicationSet(set: NamespacedName, carried?: Wake): Promise<RunResult> {
   const wakes = collectWakes(carried);
   const pauses = createPauses(wakes, (message) =>
-    step('recordSetBackoff', 'show why it does not go on', { ...set, message }),
+    step('recordSetBackoff', 'record the error in the status', { ...set, message }),
   );
 
-  /** Starts the syncs whose turn it is, and records where the rollout stands. */
+  /** Starts the syncs that are due, and records the rollout's state. */
   async function advance(name: string): Promise<RolloutPass> {
     const wake = wakes.take() ?? { reason: 'start' };
     const input = { ...set, checkSource: wake.checkSource === true };
@@ -35,7 +36,8 @@ export async function rollOutApplicationSet(set: NamespacedName, carried?: Wake)
       });
       pauses.reset();
       if (pass.kind === 'moved') wakes.add({ ...wake, reason: 'the set changed meanwhile' });
-      if (pass.kind === 'advanced' && pass.again) wakes.add({ reason: 'a second reading before any sync' });
+      if (pass.kind === 'advanced' && pass.again)
+        wakes.add({ reason: 'confirming the revisions before the first sync' });
       return pass;
     } catch (error) {
       await pauses.after(failureOf(error));
@@ -54,11 +56,11 @@ export async function rollOutApplicationSet(set: NamespacedName, carried?: Wake)
     ;
     pass = await advance('find the step that is due')
   ) {
-    // One step after another: sync up to maxUpdate, wait for health at the target, record.
+    // For each RollingSync step: sync up to maxUpdate apps, and wait until they are Healthy at the release.
     while (pass.kind === 'advanced' && !FINAL_PHASES.includes(pass.state.phase)) {
       const { step: number, message } = pass.state;
       label({ revision: pass.revisions[0] });
-      await wait(message, Math.min(pass.waitMs ?? Infinity, pass.moves ? SAFETY_MS : LONG_SAFETY_MS));
+      await wait(message, Math.min(pass.waitMs ?? Infinity, pass.moves ? FALLBACK_MS : LONG_FALLBACK_MS));
       pass = await advance(`step ${number}`);
     }
     if (pass.kind === 'none' && !wakes.isPending())
@@ -69,7 +71,7 @@ export async function rollOutApplicationSet(set: NamespacedName, carried?: Wake)
     }
     await wait(
       `Waiting for the Applications to be generated: ${'reason' in pass ? pass.reason : ''}`,
-      SAFETY_MS,
+      FALLBACK_MS,
     );
   }
 }

@@ -1,11 +1,14 @@
 import { ApplicationFailure } from '@temporalio/workflow';
 
-/** What every workflow returns, and what `tiphys app why` retells. */
+/** The result of every workflow. `tiphys app why` prints the summary. */
 export interface RunResult {
   readonly summary: string;
 }
 
-/** Makes a run show as Failed. Its stack would be the same every time, and would bury the reason in the web UI. */
+/**
+ * Returns an error that marks the run as Failed. The stack is dropped, because it would hide the reason in
+ * Temporal's UI.
+ */
 export function failRun(type: string, reason: string): ApplicationFailure {
   return Object.assign(ApplicationFailure.nonRetryable(reason, type), { stack: '' });
 }

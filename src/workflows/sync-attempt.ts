@@ -10,15 +10,21 @@ import { label } from './labels.ts';
 import type { Pauses } from './pauses.ts';
 import { MOST_LOCAL_RESOURCES, step } from './steps.ts';
 
-/** What one run of the workflow keeps from attempt to attempt. */
+/** The state that one run of `syncApplication` keeps across attempts. */
 export interface SyncRun {
   readonly pauses: Pauses;
   server?: string;
-  /** The current attempt's hooks. The run keeps their names, because the Application may be deleted. */
+  /**
+   * The current attempt's hooks, kept so that their finalizers can be removed even if the Application
+   * disappears.
+   */
   hooks?: HeldHooks;
 }
 
-/** Makes one plan from one rendering, and follows it. */
+/**
+ * Runs one attempt of an operation: resolves the destination and the revision, renders, plans, and applies
+ * the plan.
+ */
 export async function runAttempt(found: RunningOperation, run: SyncRun): Promise<AttemptVerdict> {
   const { operation, planned } = found;
   const onCluster = { server: found.destination };
@@ -68,14 +74,20 @@ export async function runAttempt(found: RunningOperation, run: SyncRun): Promise
   }
 }
 
-/** Runs the dry run, unless an earlier run has begun this plan, and then each wave. A failed wave runs the SyncFail hooks. */
+/**
+ * Applies a plan: first the dry run, unless an earlier run has already begun this plan, then each wave in
+ * order. If a wave fails or the operation times out, the SyncFail hooks run.
+ */
 async function followPlan(
   plan: PlanSummary,
   input: PlannedInput,
   pauses: Pauses,
   server: string,
 ): Promise<AttemptVerdict> {
-  /** Applies a wave. The state `applied` means that it still waits for hooks or health, which `awaitWave` then checks. */
+  /**
+   * Applies one wave. If its state is then `applied`, it is still waiting for hooks or health, and
+   * `awaitWave` checks those at each wake.
+   */
   async function runWave(
     { phase, wave, label: name, size }: WaveSummary,
     failure?: string,

@@ -11,20 +11,21 @@ import { step } from './steps.ts';
 import { runAttempt, type SyncRun } from './sync-attempt.ts';
 import { collectWakes, historyIsLong } from './wakes.ts';
 
-/** What a run gets from the run that it continues. */
+/** The state that is passed on by continue-as-new. */
 interface Carried {
   readonly id?: string;
   readonly hooks?: HeldHooks;
 }
 
 /**
- * Carries one operation to its end, attempt by attempt. Its progress is in the Application's status, so a new
- * run, on any worker and even on a new Temporal database, goes on where the last one stopped.
+ * Runs an Application's operation to completion, with one attempt for each retry. Progress is stored in the
+ * Application's status, so a new run can resume the operation on any worker, even with a new Temporal
+ * database.
  */
 export function syncApplication(app: AppRef, carried: Carried = {}): Promise<RunResult> {
   const wakes = collectWakes();
   const pauses = createPauses(wakes, (message) =>
-    step('recordBackoff', 'show why it does not go on', { app, message }),
+    step('recordBackoff', 'record the error in the status', { app, message }),
   );
   const run: SyncRun = { pauses, hooks: carried.hooks };
   const sinceMs = workflowInfo().startTime.getTime();
@@ -32,7 +33,7 @@ export function syncApplication(app: AppRef, carried: Carried = {}): Promise<Run
   let cancelled = false;
   const terminate = (): Promise<unknown> =>
     step('terminateOperation', 'terminate the operation', { app, id }).catch(failureOf);
-  // Cancel in Temporal's UI terminates the operation, which then ends as it does after `tiphys app terminate`.
+  // Cancelling the run in Temporal's UI terminates the operation, exactly as `tiphys app terminate` does.
   CancellationScope.current().cancelRequested.catch(async () => {
     cancelled = true;
     await CancellationScope.nonCancellable(terminate);
@@ -51,7 +52,8 @@ export function syncApplication(app: AppRef, carried: Carried = {}): Promise<Run
       try {
         wakes.take();
         const found = await step('readOperation', 'read the operation', { ...app, id, sinceMs });
-        // If a wake arrives while the run closes, Temporal discards the last steps' results and the run comes here again.
+        // If a wake arrives while the run is closing, Temporal discards the last steps' results, and the loop
+        // finds the operation already ended.
         if (found.kind === 'ended') return report(found.ending);
         if (found.kind === 'gone' && run.hooks) await abandonHooks(run.hooks);
         if (found.kind !== 'running') return { summary: 'the operation has ended' };

@@ -1,18 +1,27 @@
 import { condition, defineSignal, setCurrentDetails, setHandler, workflowInfo } from '@temporalio/workflow';
 import { mergeWakes, type Wake, WAKE_SIGNAL } from '../model/wake.ts';
 
-/** Far below Temporal's limits, and short enough to replay quickly on another worker. */
+/** A number of history events that is far below Temporal's limits, and quick to replay on another worker. */
 const LONGEST_HISTORY = 500;
 
 const LONGEST_SUMMARY = 120;
 
-/** The wakes that have come since the last reconciliation, merged into one. */
+/**
+ * A workflow's inbox. A wake is the signal "reconcile again". All wakes since the last `take` are merged into
+ * one.
+ */
 export interface Wakes {
   add(wake: Wake): void;
   isPending(): boolean;
-  /** Call it before reconciling, so that a wake that arrives meanwhile causes another pass. */
+  /**
+   * Returns and clears the pending wake. Call it before a pass, so that a wake during the pass causes
+   * another.
+   */
   take(): Wake | undefined;
-  /** Shows what the workflow waits for until a wake comes, or `timeoutMs` as a safety net. False for the timer. */
+  /**
+   * Blocks until a wake is pending, and shows `waitingFor` in Temporal's UI. Returns false if `timeoutMs`
+   * passed first.
+   */
   wait(waitingFor: string, timeoutMs?: number): Promise<boolean>;
 }
 

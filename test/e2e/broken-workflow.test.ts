@@ -27,7 +27,9 @@ test.concurrent('workflow code that loops is broken off, and the worker goes on'
   const repo = await createRepo({ 'a.yaml': configMap('a') });
   const apps = [await world.createApp({ repo, name: 'loops' }), await world.createApp({ repo })];
   await Promise.all(apps.map((app) => app.untilHealthy()));
-  await world.until('the worker says so', worker.log, (log) => log.includes('starting its thread anew'));
+  await world.until('the worker says so', worker.log, (log) =>
+    log.includes('restarting the workflow thread'),
+  );
   await (await world.createApp({ repo })).untilHealthy();
   expect((await fetch(`${await worker.url()}/readyz`)).status).toBe(200);
 });

@@ -149,7 +149,7 @@ test('a worker goes on syncing after its CA, its certificate and its API key are
   await certificate('next', ...signed);
   copyFileSync(file('next.crt'), file('client.crt'));
   await world.until('it notices half a rotation', worker.log, (log) =>
-    /mismatch.*the old ones stay/.test(log),
+    /mismatch.*keeping the old ones/.test(log),
   );
   copyFileSync(file('next.key'), file('client.key'));
   writeFileSync(file('api-key'), (gate.key = 'the-next-key'));

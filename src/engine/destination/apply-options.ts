@@ -10,13 +10,16 @@ const KUBECTL_MANAGER = 'kubectl-client-side-apply';
 export interface ApplySettings {
   readonly options: readonly string[];
   readonly force?: boolean;
-  /** Those of the sync's plan. */
+  /** The waves of the sync's plan. */
   readonly waves?: readonly { readonly apply: readonly KubeObject[] }[];
-  /** The spec's, if absent. */
+  /** Defaults to the app's `spec.ignoreDifferences`. */
   readonly ignoreDifferences?: ApplyRequest['ignoreDifferences'];
 }
 
-/** One resource's apply, under the app's or the operation's options and its own. */
+/**
+ * Builds the apply request for one resource, from the app's or operation's sync options and the resource's
+ * own.
+ */
 export function applyRequest<Live extends KubeObject | undefined>(
   { app, client, finishingClient, cluster, settings }: AppDestination,
   { options, waves = [], force = false, ignoreDifferences = app.spec.ignoreDifferences ?? [] }: ApplySettings,

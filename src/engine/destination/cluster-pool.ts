@@ -7,13 +7,13 @@ import { InputError } from '../../messages/errors.ts';
 import { type KubeObject, secretText } from '../../model/object.ts';
 import type { Configuration } from '../../state/configuration.ts';
 
-/** Requests under way on replaced credentials get this long to finish. */
+/** When credentials are replaced, requests in flight on the old client get this long to finish. */
 const RETIRE_AFTER_MS = 60_000;
 
 /** One connection pool for each destination cluster. Credentials are loaded here and nowhere else. */
 export interface ClusterPool {
   clientFor(cluster: ClusterInfo): Promise<KubeClient>;
-  /** The cluster's Secret is gone. */
+  /** Closes the client of a cluster whose Secret was deleted. */
   forget(secretName: string): void;
   close(): Promise<void>;
 }
@@ -49,7 +49,8 @@ export function createClusterPool(
       let secret = find(await configuration.clusterSecrets.recent());
       if (secret?.metadata.resourceVersion !== resourceVersion)
         secret = find(await configuration.clusterSecrets.fresh());
-      // Credentials may change under a running sync; the server that it was allowed to reach may not.
+      // Credentials may change during a sync, but the server URL may not, because the project check was made
+      // for that URL.
       if (secret === undefined || clusterInfoOf(secret).server !== server)
         throw new InputError(`cluster Secret ${name} no longer registers ${server}`);
       const credentials = digestOf([server, secretText(secret, 'config')]);

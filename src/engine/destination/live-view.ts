@@ -4,25 +4,28 @@ import { toJson } from '../../formats/json.ts';
 import { keyText, type KubeObject, type ResourceKey, type VersionedKey } from '../../model/object.ts';
 import type { Finding } from '../refresh/rules/findings.ts';
 
-/** Long enough for one step to hand an object to the next on a busy worker. A watch event drops it sooner. */
+/**
+ * How long an object's content is cached: long enough for the next step on a busy worker. A watch event for
+ * another version evicts it sooner.
+ */
 const CONTENT_LIFE_MS = 20_000;
 const CONTENT_BYTES = 8 * 1024 * 1024;
 
-/** Both are undefined for a resource that is absent. */
+/** Both fields are undefined for a resource that does not exist. */
 export interface Version {
   readonly uid: string | undefined;
   readonly resourceVersion: string | undefined;
 }
 
-/** What a watch last said of a resource. */
+/** A resource as its watch last reported it. */
 export interface Watched extends Version {
   readonly key: VersionedKey;
   readonly owner: string | undefined;
-  /** It is being deleted. A hook never counts, because its result must still be read. */
+  /** True if the resource is being deleted. Always false for a hook, whose result must still be read. */
   readonly leaving: boolean;
 }
 
-/** A resource that was Synced, with a fingerprint of all that the comparison rested on. */
+/** A cached Synced result, with a fingerprint of everything that the comparison depended on. */
 export interface Verdict {
   readonly fingerprint: string;
   readonly uid: string | undefined;
@@ -36,7 +39,7 @@ export interface Seen extends Version {
   /** Kept only briefly, for the next step. */
   content?: { readonly object: KubeObject | undefined };
   verdict?: Verdict;
-  /** This worker has sent a delete for it; and the watch has reported that it went. */
+  /** `sent` once this worker has requested the deletion, `reported` once the watch has confirmed it. */
   removal?: 'sent' | 'reported';
 }
 
@@ -47,9 +50,15 @@ export interface ClusterView {
   /** Kinds whose watch is broken, so that `watched` may be far behind. */
   readonly brokenKinds: Set<string>;
   observe(id: string, watched: Watched | undefined): void;
-  /** Its watch has stopped, which says nothing of the resource. */
+  /**
+   * Drops a resource whose watch has stopped. Unlike `observe(id, undefined)`, this does not imply a
+   * deletion.
+   */
   forget(id: string): void;
-  /** Whether this worker deleted the resource, and a working watch has reported that it went and shows no other. */
+  /**
+   * Whether this worker deleted the resource, and a working watch has confirmed that and shows no
+   * replacement.
+   */
   isRemoved(key: ResourceKey): boolean;
   ownedBy(instance: string): VersionedKey[];
   note(app: string, key: ResourceKey, found: { object: KubeObject | undefined; written: boolean }): Seen;
@@ -58,7 +67,10 @@ export interface ClusterView {
 
 export type LiveView = (server: string) => ClusterView;
 
-/** Some aggregated APIs keep no versions, and such an object must not pass for an absent one. */
+/**
+ * Some aggregated APIs set no resourceVersion. Use a placeholder, because undefined means that the object is
+ * absent.
+ */
 function versionOf(object: KubeObject | undefined): string | undefined {
   return object && (object.metadata.resourceVersion ?? 'none');
 }
@@ -106,7 +118,7 @@ export function createLiveView(): LiveView {
         if (withContent.has(id)) entry.content = { object };
         return entry;
       },
-      // Asking for the content first drops it if it has expired.
+      // Look in `withContent` first, because that lookup evicts expired content.
       seen: (id) => withContent.get(server + id) ?? seen.peek(server + id),
     };
     return view;

@@ -9,7 +9,7 @@ import type { AppDestination } from './open.ts';
 
 const REQUESTS_AT_ONCE = 16;
 
-/** Maps with a bounded number of requests under way. After a failure, no more begin. */
+/** Maps over items with bounded concurrency. After a failure, no further items are started. */
 export async function eachOf<Item, Result>(
   items: readonly Item[],
   work: (item: Item) => Promise<Result>,
@@ -23,7 +23,10 @@ export async function eachOf<Item, Result>(
   }
 }
 
-/** The live object. One whose version is not served is read at another; one whose kind is not served is absent. */
+/**
+ * Reads a live object. If its API version is not served, another version is read. If its kind is not served,
+ * it counts as absent.
+ */
 export async function readLive(
   { client }: Pick<AppDestination, 'client'>,
   key: VersionedKey,
@@ -36,7 +39,10 @@ export async function readLive(
   }
 }
 
-/** Where to look for what the app has and no longer wants: its status, and what watches saw with its mark. */
+/**
+ * Returns the candidates for pruning: resources that the app's status lists or that the watches saw with its
+ * tracking mark, and that are not in `wanted`.
+ */
 export function inventoryKeys(
   context: StepContext,
   dest: AppDestination,
@@ -51,7 +57,10 @@ export function inventoryKeys(
   return [...keys.values()].filter((key) => !isExcluded(dest.settings, key, dest.cluster.server));
 }
 
-/** Like `readLive`, for a key from an inventory: a kind may have changed its scope since, and is then another. */
+/**
+ * Like `readLive`, for a key from `inventoryKeys`. If the kind's scope has changed since, the object counts
+ * as absent.
+ */
 export async function readListed(
   dest: Pick<AppDestination, 'client'>,
   key: VersionedKey,

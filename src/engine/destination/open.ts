@@ -13,11 +13,13 @@ import { configured, type Policy, readPolicy, readSettings } from '../project/po
 /** An app on its destination cluster. */
 export interface AppDestination {
   readonly app: Application;
-  /** The name by which resources point at the app. */
+  /** The app's name in tracking annotations and labels. */
   readonly instance: string;
   readonly cluster: ClusterInfo;
   readonly client: KubeClient;
-  /** The client without the check that the work is still due, to finish a write of two requests. */
+  /**
+   * A client that skips the check that the work is still due. It completes a write that takes two requests.
+   */
   readonly finishingClient?: KubeClient;
   readonly settings: Policy['settings'];
 }
@@ -37,7 +39,10 @@ export function underPermit(dest: AppDestination, { beforeWrite }: DuePermit<unk
   return { ...dest, finishingClient: dest.client, client: dest.client.scoped({ beforeWrite }) };
 }
 
-/** The destination as a sync or a deletion acts on it: as the project's service account, if impersonation is on. */
+/**
+ * Returns the destination with the client that syncs and deletions use. If impersonation is on, that client
+ * acts as the project's service account.
+ */
 export async function actingOn(
   context: StepContext,
   dest: AppDestination,

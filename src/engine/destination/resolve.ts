@@ -19,7 +19,7 @@ import { destinationOfHandle, recallHandle, type Handle } from '../handles.ts';
 
 export const LIVE_STATE_FAILED = 'Failed to load live state';
 
-/** Reads the clusters' details once. No credential is loaded. */
+/** Finds the cluster for a destination, from one read of the cluster Secrets. It loads no credentials. */
 export async function findCluster(
   context: StepContext,
   destination: Destination,
@@ -34,7 +34,7 @@ export async function findCluster(
   return chooseCluster(destination, secrets.map(clusterInfoOf), settings.inClusterEnabled);
 }
 
-/** The cluster that a destination means now, if the app's project allows it. */
+/** Resolves a destination to its cluster. Fails if the app's project does not allow the destination. */
 export async function permittedCluster(
   context: StepContext,
   app: Application,
@@ -49,7 +49,7 @@ export async function permittedCluster(
   const { project } = await policy;
   const refusal = appDestinationRefusal(project, choice.cluster, destination.namespace ?? '');
   if (refusal === undefined) return choice.cluster;
-  // Whoever mends the project should learn of a refused repository now too.
+  // Report forbidden repositories too, so that the project can be fixed in one edit.
   const access = await readAccess(context, app.spec.project);
   const others = sourcesOf(app.spec).flatMap(
     ({ repoURL }) => repositoryRefusal(project, access, repoURL) ?? [],
@@ -57,7 +57,10 @@ export async function permittedCluster(
   throw final(ConditionType.invalidSpec, [refusal, ...others].join('; '));
 }
 
-/** With `probe`, this step fails if the cluster does not answer, before any repository is asked. */
+/**
+ * Resolves the destination of an app or an attempt. With `probe`, it also fails if the cluster does not
+ * answer, before any repository is fetched.
+ */
 export async function resolveDestination(
   context: StepContext,
   { handle, probe }: { readonly handle: Handle; readonly probe: boolean },

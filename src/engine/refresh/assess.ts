@@ -42,7 +42,10 @@ const COMPARED_LOCALLY: Problem = {
   message: 'The app is compared with the local manifests of its last sync. Sync it to go back to its source.',
 };
 
-/** As in Argo CD, local manifests stand for the source until the next operation. Where a controller syncs, they do not. */
+/**
+ * Returns the manifests of the last `sync --local`. As in Argo CD, they replace the source until the next
+ * operation. They are ignored if the app has automated sync or an owner, such as an ApplicationSet.
+ */
 async function localManifestsOf(
   context: StepContext,
   app: Application,

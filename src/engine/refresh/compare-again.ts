@@ -9,7 +9,7 @@ import { compare, type Compared } from './compare.ts';
 import { type FoundApplication, readApplication } from './read-application.ts';
 import type { Recheck } from './survey.ts';
 
-/** What one reconciliation was based on, and what it found. */
+/** The inputs and the result of one reconciliation. */
 export interface Comparison {
   readonly found: FoundApplication;
   readonly cluster: ClusterInfo;
@@ -23,15 +23,16 @@ export interface CompareAgainInput extends NamespacedName {
   readonly earlier: Pick<Comparison, 'revisions'> &
     Pick<FoundApplication, 'spec'> &
     Pick<Rendered, 'rendering'>;
-  /** An operation that the app has is in the hands of this run's child. */
+  /** True if this run's child workflow is already running the app's operation. */
   readonly syncIsOpen: boolean;
   readonly recheck: Recheck;
   readonly startedAtMs: number;
 }
 
 /**
- * Reconciles in one step when this worker still has the app's rendering, because Temporal's bookkeeping for four steps costs
- * more than their work. It returns nothing if the app has changed or a part fails, and the workflow then runs each step.
+ * Does a whole reconciliation in one step if this worker still has the app's rendering in memory, because
+ * Temporal's bookkeeping for four steps costs more than their work. It returns no comparison if the app has
+ * changed or a part fails, and the workflow then runs the four steps separately.
  */
 export async function compareAgain(
   context: StepContext,

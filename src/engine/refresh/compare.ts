@@ -34,10 +34,10 @@ import { leftBehindProblem } from '../leftovers/rules/former-clusters.ts';
 
 const UNDER_WAY = { kind: 'none', reason: 'an operation is under way' } as AutoSyncDecision;
 
-/** What every step that writes a refresh's outcome is told. */
+/** The input common to all steps that write the result of a refresh. */
 export interface ReconcileInput {
   readonly app: AppHandle;
-  /** The refresh annotation that this reconciliation answers. */
+  /** The value of the refresh annotation that requested this reconciliation, if any. */
   readonly refresh?: string;
   readonly checkedSource: boolean;
   readonly startedAtMs: number;
@@ -55,15 +55,21 @@ export interface Compared {
   readonly health: HealthStatus;
   readonly decision: AutoSyncDecision['kind'];
   readonly reason: string;
-  /** When to reconcile again: a self-heal is backing off, or a verdict on health changes with time. */
+  /**
+   * When to reconcile again: at the end of a self-heal backoff or a hold, or when a time-based health status
+   * changes.
+   */
   readonly untilMs?: number;
-  /** It is in a rollout, and must also be compared with the release that it has. */
+  /** True if the app is in a rollout and must also be compared with its assigned release. */
   readonly checksRelease?: boolean;
-  /** What is failing, if anything. */
+  /** The app's current failure, if any. */
   readonly failure?: Problem;
 }
 
-/** Writes what a reconciliation found, unless a newer comparison or operation was written since the app was read. */
+/**
+ * Writes the result of a reconciliation. Throws `superseded` if the spec, the operation or the comparison has
+ * changed since the app was read.
+ */
 export async function recordFindings(
   context: StepContext,
   read: Application,
@@ -75,14 +81,17 @@ export async function recordFindings(
     const nowMs = Date.now();
     const change = withHoldRecorded(app, await changeOf(app, nowMs), nowMs);
     const answered = input.refresh !== undefined && refreshAskedOf(app) === input.refresh;
-    // Argo CD's server reads its cache as soon as the annotation is gone.
+    // Publish first, because Argo CD's server reads its cache as soon as the refresh annotation is gone.
     if (input.outcome) await context.viewers?.show(app, input.outcome, answered);
     const cleared = { [Annotation.refresh]: undefined, [Annotation.hydrate]: undefined };
     return { ...change, annotations: { ...change.annotations, ...(answered && cleared) } };
   });
 }
 
-/** The next operation by the rules, held back by a person's hold, by sync windows and by the apps that this one depends on. */
+/**
+ * Decides the next automated operation, then blocks it if a hold, a dependency or a sync window requires
+ * that.
+ */
 async function nextOperation(
   context: StepContext,
   app: Application,
@@ -104,7 +113,7 @@ async function nextOperation(
     const record = rollsBack ? { ...next.record, rolledBackFrom: undefined } : next.record;
     return { ...next, record, decision: { kind: 'none', reason: hold.message } };
   }
-  // A rollback restores what ran before, so it waits for no other app.
+  // A rollback restores what ran before, so it does not wait for dependencies.
   const problem = rollsBack
     ? undefined
     : await dependencyProblem(context, app, operation !== undefined && !isSelfHeal(operation));
@@ -121,11 +130,11 @@ async function nextOperation(
     nowMs,
   });
   if (allowed) return next;
-  const message = rollsBack ? `An automatic rollback waits: ${reason}` : reason;
+  const message = rollsBack ? `An automatic rollback is waiting: ${reason}` : reason;
   return {
     ...next,
     decision: { kind: 'none', reason: message, problem: { type: ConditionType.syncWindow, message } },
-    // The hold begins only with the rollback itself.
+    // Record the rollback only when it starts, because `rolledBackFrom` turns automated sync off.
     record: { ...next.record, rolledBackFrom: undefined },
   };
 }
@@ -146,7 +155,10 @@ function withNextOperation(
   return { operation, status: { ...status, operationState }, record };
 }
 
-/** Compares, decides, and writes both in one step: an automated sync begins with the status that calls for it. */
+/**
+ * Compares the app with its cluster and decides whether to sync. The status and any automated operation are
+ * written in one patch.
+ */
 export async function compare(context: StepContext, input: CompareInput): Promise<Compared> {
   const read = await recallHandle(context, input.app);
   const { cluster, revisions, checkedSource } = input;

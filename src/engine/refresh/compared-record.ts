@@ -8,7 +8,10 @@ import { withInputs } from '../source/inputs.ts';
 import type { Assessed } from './assess.ts';
 import { sourceIdentity } from '../removal/rules/doubts.ts';
 
-/** The app's record after a comparison at `revisions`, with the inputs of each target that the rules will ask about. */
+/**
+ * Returns the app's record after a comparison at `revisions`. It fills in the inputs digest of each recorded
+ * target that the auto-sync and rollback rules compare.
+ */
 export async function comparedRecord(
   context: StepContext,
   app: Application,
@@ -19,7 +22,8 @@ export async function comparedRecord(
   const record = { ...recordOf(app), compared: { ...target, inputs: inputs.digest, exact: inputs.exact } };
   const read = async <Target extends RecordedTarget>(some: Target | undefined): Promise<Target | undefined> =>
     some && withInputs(context, app, withKnownInputs(record, some));
-  // What is live equals these inputs, so a take-over need not check out each app's last synced commit.
+  // If the app is Synced, what was deployed matches the current inputs. Assuming so saves a take-over from
+  // checking out every app's last synced commit.
   const isLive = sync === 'Synced' && record.attempted?.phase === 'Succeeded';
   const live = <Target extends RecordedTarget>(some: Target | undefined): Target | undefined =>
     some && isLive ? { ...some, inputs: some.inputs ?? inputs.digest } : some;

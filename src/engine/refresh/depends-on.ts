@@ -19,7 +19,7 @@ function nameOf({ namespace, name }: NamespacedName): string {
 
 async function readGraph(context: StepContext, app: Application): Promise<Graph> {
   const graph = new Map<string, Application | undefined>([[nameOf(appRefOf(app)), app]]);
-  // A Map's iteration takes in what is added meanwhile.
+  // Iterating a Map also visits entries that are added during the loop, so this is a breadth-first search.
   for (const known of graph.values()) {
     for (const next of known ? dependenciesOf(known) : []) {
       if (!graph.has(nameOf(next)) && graph.size < MOST_APPS)
@@ -29,7 +29,10 @@ async function readGraph(context: StepContext, app: Application): Promise<Graph>
   return graph;
 }
 
-/** Ask the repository, because being Healthy at an older commit is not enough. */
+/**
+ * Returns why a dependency is not ready. It queries the repository, because being Healthy at an older commit
+ * is not enough, and requests a refresh of a dependency that is behind.
+ */
 async function whyNotAtTarget(context: StepContext, dependency: Application): Promise<string | undefined> {
   const early = whyNotReady(dependency);
   if (early !== undefined) return early;
@@ -44,7 +47,10 @@ async function whyNotAtTarget(context: StepContext, dependency: Application): Pr
   return why;
 }
 
-/** Why `tiphys.io/depends-on` blocks a sync. Without `waits`, only a cycle or a missing app counts. */
+/**
+ * Returns why `tiphys.io/depends-on` blocks a sync. If `waits` is false, only a cycle or a missing app is
+ * reported.
+ */
 export async function dependencyProblem(
   context: StepContext,
   app: Application,

@@ -74,7 +74,7 @@ async function livePart(
   };
 }
 
-/** A resource that the source has, against its live object. */
+/** Compares a desired resource with its live object. */
 export async function judgeWanted(
   context: StepContext,
   dest: AppDestination,
@@ -107,7 +107,7 @@ export async function judgeWanted(
   return { ...part, resource, differs: !synced, mendable: !synced, problems };
 }
 
-/** A live object that the source does not have. Undefined if it is not the app's. */
+/** Assesses a live object that is not in the source. Returns undefined if the app does not manage it. */
 export async function judgeUnwanted(
   context: StepContext,
   dest: AppDestination,
@@ -133,7 +133,7 @@ export async function judgeUnwanted(
   } as const;
   const objection = await judgeRemoval(context, dest, live, removal);
   const kept = objection?.kind === 'keep';
-  const message = `${describeKey(keyOf(live))} has left the source and is not pruned: ${objection?.message}`;
+  const message = `${describeKey(keyOf(live))} is no longer in the source, but is not pruned: ${objection?.message}`;
   return {
     ...part,
     resource: { ...part.resource, status: 'OutOfSync', requiresPruning: true },
@@ -143,7 +143,7 @@ export async function judgeUnwanted(
   };
 }
 
-/** A resource that the source has and the project forbids. It is not read. */
+/** The finding for a desired resource that the project forbids. The live object is not read. */
 export function judgeForbidden(wanted: KubeObject, refusal: string): Finding {
   const problems = [{ type: ConditionType.manifest, message: refusal }];
   return {
@@ -155,7 +155,9 @@ export function judgeForbidden(wanted: KubeObject, refusal: string): Finding {
   };
 }
 
-/** A resource that the API server would not give out. It stays listed, and holds up no other. */
+/**
+ * The finding for a resource that could not be read. It stays listed, and does not block the other resources.
+ */
 export function judgeUnreadable(key: VersionedKey, error: KubeError): Finding {
   const message = `${LIVE_STATE_FAILED}: ${describeKey(key)}: ${error.message}`;
   return {

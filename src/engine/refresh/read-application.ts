@@ -19,7 +19,9 @@ import { progressOf } from '../../state/progress.ts';
 import { migrateApplication } from '../migration/application.ts';
 import { type AppHandle, fingerprintOf } from '../handles.ts';
 
-/** Names for the web UI's search, and for keeping slow servers apart. Nothing is resolved to get them. */
+/**
+ * Names for Temporal's search attributes and for tracking slow servers. They come from the spec, unresolved.
+ */
 export interface Whereabouts {
   readonly project: string;
   readonly destination: string;
@@ -30,12 +32,12 @@ export interface FoundApplication extends Whereabouts {
   readonly kind: 'found';
   readonly app: AppHandle;
   readonly hasOperation: boolean;
-  /** Why a running operation was begun, if it says so. */
+  /** Why the running operation was started, if it records a reason. */
   readonly operationReason?: string;
   readonly deleting: boolean;
   /** The value of the refresh annotation. */
   readonly refresh?: string;
-  /** The revisions of the last comparison, if they still stand for the spec. */
+  /** The revisions of the last comparison, if they can be reused for the current spec. */
   readonly revisions?: readonly string[];
   /** A digest of the spec. */
   readonly spec: string;
@@ -51,7 +53,7 @@ export function whereaboutsOf({ spec }: Application): Whereabouts {
   };
 }
 
-/** The refresh annotation, cut short: it is anyone's text, and goes into a history. */
+/** The refresh annotation, truncated because it is arbitrary user text that enters Temporal's history. */
 export function refreshAskedOf({ metadata }: Application): string | undefined {
   return metadata.annotations?.[Annotation.refresh]?.slice(0, 24);
 }
@@ -60,8 +62,11 @@ function handleOf(context: StepContext, app: Application): AppHandle {
   return { ...appRefOf(app), version: rememberApp(context, app), fingerprint: fingerprintOf(app) };
 }
 
-/** A sync may have found a newer commit than the last comparison did; healing back to the older would undo it. */
-function standingRevisions(app: Application): readonly string[] | undefined {
+/**
+ * Returns the revisions of the last comparison if they can be reused without querying the repository. They
+ * cannot if a sync has since deployed other inputs: a self-heal to the older commit would undo that sync.
+ */
+function reusableRevisions(app: Application): readonly string[] | undefined {
   const { sync, operationState } = app.status ?? {};
   const revisions = revisionsOf(sync);
   if (revisions.length === 0 || sync?.status === 'Unknown' || !statusMatchesSpec(app)) return undefined;
@@ -87,7 +92,7 @@ export async function readApplication(
     return { kind: 'none', reason: 'the Application is gone' };
   }
   if (skipsReconciling(stored))
-    return { kind: 'none', reason: `left alone, as ${Annotation.skipReconcile} asks` };
+    return { kind: 'none', reason: `skipped, because of the annotation ${Annotation.skipReconcile}` };
   const app = await migrateApplication(context, stored);
   if (checkPlans && !hasOperation(app)) await removePlans(context, appRefOf(app));
   const state = app.status?.operationState;
@@ -98,7 +103,10 @@ export async function readApplication(
     !hasOperation(app) &&
     refreshAskedOf(app) === undefined
   )
-    return { kind: 'none', reason: 'the Application is being deleted, and has no finalizer of ours' };
+    return {
+      kind: 'none',
+      reason: 'the Application is being deleted, and has no finalizer that Tiphys handles',
+    };
   return {
     kind: 'found',
     app: handleOf(context, app),
@@ -107,7 +115,7 @@ export async function readApplication(
     operationReason: isRunning(state) ? infoOf(state?.operation, OperationInfo.reason) : undefined,
     deleting: deletionTimestamp !== undefined,
     refresh: refreshAskedOf(app),
-    revisions: standingRevisions(app),
+    revisions: reusableRevisions(app),
     spec: digestOf(app.spec),
     invalid: invalidityOf(app),
   };

@@ -22,7 +22,7 @@ import { survey } from './survey.ts';
 export interface ProblemInput extends ReconcileInput {
   readonly problem: Problem;
   readonly cluster?: ClusterInfo;
-  /** False if it is the cluster that has failed. */
+  /** False if the cluster is unresolved or is itself the cause of the failure, so it must not be queried. */
   readonly answers: boolean;
   readonly revisions?: readonly string[];
 }
@@ -45,7 +45,7 @@ async function liveFindings(
   }
 }
 
-/** Says why there is no comparison. Every resource stays listed, and none is marked for pruning. */
+/** Records why the app could not be compared. Every resource stays listed, and none is marked for pruning. */
 export async function recordProblem(
   context: StepContext,
   input: ProblemInput,
@@ -76,16 +76,19 @@ export async function recordProblem(
       checkedSource: input.refresh !== undefined,
       controllerNamespace: context.namespace,
     };
-    // What is deployed can prove healthy while the newest commit does not render.
-    const isSettled = findings !== undefined && !hasOperation(app);
-    const lastHealthy = isSettled && provenHealthy(app, recordOf(app), { health, findings });
+    // The deployed revision can still be recorded as healthy while the newest commit fails to render.
+    const isHealthKnown = findings !== undefined && !hasOperation(app);
+    const lastHealthy = isHealthKnown && provenHealthy(app, recordOf(app), { health, findings });
     return { status: assessedStatus(app, found, stamp), record: lastHealthy ? { lastHealthy } : {} };
   });
   context.meters.refreshed(written, input.cluster?.server ?? '', (Date.now() - input.startedAtMs) / 1000);
   return { health, checksRelease: findings !== undefined && needsReleaseCheck(written) };
 }
 
-/** Answers a request for a refresh of an app that is being deleted. It shows what is left, and compares nothing. */
+/**
+ * Handles a refresh request for an app that is being deleted: publishes the remaining resources and clears
+ * the annotation.
+ */
 export async function answerRefresh(context: StepContext, input: ReconcileInput): Promise<void> {
   const app = await recallHandle(context, input.app);
   const cluster = await permittedCluster(context, app, app.spec.destination, 'recent').catch(() => undefined);

@@ -18,12 +18,16 @@ import { openDestination } from '../destination/open.ts';
 import { permittedAccess } from '../source/revision.ts';
 import { isAtRest, ownPartOf, type Settled, SETTLED_FOR_MS, settledOf } from './rules/settled.ts';
 
-/*
- * A settled app's record has a fingerprint of what it was judged on. While that still matches, a restart or someone
- * else's commit needs no refresh. It can only save work: any doubt, and any error, means a refresh.
+/**
+ * An app is settled if it is Synced and has nothing pending. Its record then holds a fingerprint of
+ * everything that the comparison depended on. While the fingerprint matches, a worker restart or an unrelated
+ * commit needs no refresh. This is only an optimization: any doubt or error leads to a refresh.
  */
 
-/** Digests everything except the resources and the files. Undefined if each commit's signature must be checked. */
+/**
+ * Digests everything that a comparison depends on except the live resources and the source files. Returns
+ * undefined if the project requires signatures, because every new commit must then be verified.
+ */
 async function rulesDigest(
   context: StepContext,
   app: Application,
@@ -32,7 +36,7 @@ async function rulesDigest(
   const { project, settings } = await permittedAccess(context, app, sourcesOf(app.spec));
   if (sourcesOf(app.spec).some((source) => signaturePolicyOf(project, source))) return undefined;
   const { sourceTypes, sourceType } = app.status ?? {};
-  // A chart can read which APIs the cluster has.
+  // A chart's output can depend on the cluster's version and APIs.
   const isPlain = (sourceTypes ?? [sourceType]).every((type) => type === 'Directory');
   const apis = isPlain
     ? undefined
@@ -64,9 +68,11 @@ function resourcesDigest(
 }
 
 /**
- * The fingerprint that goes with a comparison's change to the app. If the status stays as it is, new versions of resources
- * leave the earlier fingerprint: a resource that changes all day must not cost a write to its app each time. The
- * sweep then sees the difference, and asks for `checkLive`, which brings the fingerprint up to date.
+ * Returns the fingerprint to store with a comparison, or undefined if the app is not settled.
+ *
+ * If the status is unchanged, the old fingerprint is kept even when resource versions have moved. Otherwise a
+ * resource that changes constantly would cause a write to its app each time. The sweep later notices the
+ * mismatch and requests `checkLive`, which updates the fingerprint.
  */
 export async function settle(
   context: StepContext,
@@ -85,7 +91,10 @@ export async function settle(
   return rules === undefined ? undefined : { rules, resources, at: timestamp(Date.now()) };
 }
 
-/** Why an app needs a refresh even if its files are the same; undefined if not. With `watched`, its resources count too. */
+/**
+ * Returns why an app needs a refresh even if its files are unchanged, or undefined if it needs none. With
+ * `watched`, the versions of its live resources are checked too.
+ */
 export async function doubtAbout(
   context: StepContext,
   app: Application,
@@ -93,7 +102,7 @@ export async function doubtAbout(
 ): Promise<string | undefined> {
   const settled = settledOf(app);
   if (settled === undefined) return 'it is not settled';
-  if (!(Date.now() - Date.parse(settled.at) < SETTLED_FOR_MS)) return 'it was last compared a day ago';
+  if (!(Date.now() - Date.parse(settled.at) < SETTLED_FOR_MS)) return 'it was last compared over a day ago';
   try {
     const cluster = await permittedCluster(context, app, app.spec.destination, 'recent');
     if (settled.rules !== (await rulesDigest(context, app, cluster)))

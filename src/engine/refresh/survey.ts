@@ -11,12 +11,13 @@ import type { AppDestination } from '../destination/open.ts';
 import { keyRefusal } from '../project/policy.ts';
 import { judgeForbidden, judgeUnreadable, judgeUnwanted, judgeWanted } from './judge.ts';
 
-/** Which resources must be read from the cluster, whatever is remembered of them. */
+/** Names the resources that must be read from the cluster even if a result is cached. */
 export type Recheck = Pick<Wake, 'changed' | 'checkLive'>;
 
 /**
- * Compares what the source has, and what the app had, with the cluster. Memory may stand in for a read only to say
- * "still Synced": should it be behind, the watch event that corrects it names the resource in the next wake.
+ * Compares the rendered manifests, and the resources that the app had before, with the cluster. A read is
+ * skipped only if the watch still shows the version that was found Synced. If the watch is behind, its next
+ * event names the resource in a wake, and the resource is read then.
  */
 export async function survey(
   context: StepContext,
@@ -29,7 +30,7 @@ export async function survey(
   const view = context.live(cluster.server);
   const { ignoreDifferences, syncPolicy } = app.spec;
   const rules = digestOf([app.metadata.uid, ignoreDifferences, syncPolicy?.syncOptions, settings.digest]);
-  const spared = manifests.filter((object) => !isHook(object)).map(versionedKeyOf);
+  const wantedKeys = manifests.filter((object) => !isHook(object)).map(versionedKeyOf);
   const liveUids = new Set<string | undefined>();
 
   async function read(key: VersionedKey, how: typeof readListed): Promise<KubeObject | undefined> {
@@ -76,8 +77,10 @@ export async function survey(
       return kept ? { resource, differs: false, mendable: false, exists: true } : undefined;
     }
     const live = await read(key, readListed);
-    // One object can be served under two groups.
-    return live && !liveUids.has(live.metadata.uid) ? judgeUnwanted(context, dest, live, spared) : undefined;
+    // The same object can be served under two API groups, so compare UIDs before treating it as extra.
+    return live && !liveUids.has(live.metadata.uid)
+      ? judgeUnwanted(context, dest, live, wantedKeys)
+      : undefined;
   }
 
   const wanted = manifests.filter((object) => !isHook(object) && !isSkipped(object));
@@ -90,10 +93,10 @@ export async function survey(
   const findings = await eachOf(wanted, (object) =>
     surveyWanted(object).catch(orUnreadable(versionedKeyOf(object))),
   );
-  const others = await eachOf(inventoryKeys(context, dest, spared), (key) =>
+  const others = await eachOf(inventoryKeys(context, dest, wantedKeys), (key) =>
     surveyUnwanted(key).catch(orUnreadable(key)),
   );
-  // If nothing that the source has can be read, the cluster as a whole is taken to have failed.
+  // If none of the desired resources can be read, report a failure of the whole cluster.
   if (errors[0] && findings.every((finding) => finding.unreadable)) throw errors[0];
   return [...findings, ...others.filter((finding) => finding !== undefined)];
 }

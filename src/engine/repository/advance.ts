@@ -14,10 +14,13 @@ import { revisionFields } from '../sync/rules/start-operation.ts';
 import { reachJudge } from './reach.ts';
 import { type Move, type Reached, servedApps, tally } from './tally.ts';
 
-/** Nobody waits for these writes, so they leave the API server to the syncs. */
+/** Nobody waits for these writes, so keep their concurrency low and leave API server capacity for syncs. */
 const WRITES_AT_ONCE = 4;
 
-/** Shows an app at new revisions. The patch is refused if the app has changed at all since the watch showed it. */
+/**
+ * Writes new revisions to an app's status and record. The patch fails if the app has changed since the watch
+ * saw it.
+ */
 async function writeRevisions(
   { home }: StepContext,
   app: Application,
@@ -37,7 +40,10 @@ async function writeRevisions(
   });
 }
 
-/** Moves `status.sync.revision` on for each settled app that reads nothing that has changed. Any other is refreshed. */
+/**
+ * Updates `status.sync.revision` of each settled app whose files are unchanged, and wakes the refresh of any
+ * other. `left` lists the apps that the step had no time for.
+ */
 export async function advanceRevisions(
   context: StepContext,
   { from, to, apps, reason }: Move & { readonly reason: string },
@@ -71,7 +77,7 @@ export async function advanceRevisions(
       advanced++;
     } catch {
       context.scope.signal?.throwIfAborted();
-      refresh(app, 'it changed meanwhile, or could not be checked');
+      refresh(app, 'it was modified during the update, or could not be checked');
     }
   });
   return { ...reached(), advanced, left };

@@ -12,11 +12,14 @@ import { type Reach, reachJudge } from './reach.ts';
 import { type Move, type Reached, servedApps, tally } from './tally.ts';
 
 export interface Found extends Reached {
-  /** The settled apps that seem not to be reached. Those that were brought up to date longest ago come first. */
+  /** The settled apps that appear to be unaffected, least recently reconciled first. */
   readonly others: readonly Move[];
 }
 
-/** Asks a repository for its revisions, and starts the refresh of each app that the change is seen to reach. */
+/**
+ * Resolves a repository's current revisions, and wakes the refresh of each app that the change affects or
+ * that is not settled.
+ */
 export async function findReached(
   context: StepContext,
   { name, reason }: { readonly name: string; readonly reason: string },
@@ -29,7 +32,8 @@ export async function findReached(
 
   async function review(app: Application): Promise<void> {
     const from = revisionsOf(app.status?.sync);
-    // Its project may not allow its repository, which a refresh checks before it asks.
+    // The project may forbid this app's repository. Leave it to a refresh, which checks that before any
+    // fetch.
     if (!from.some(Boolean) || isUnfinished(app) || hasCondition(app, ConditionType.invalidSpec))
       return refresh(app, 'it is not settled');
     const to = await Promise.all(
@@ -56,7 +60,7 @@ export async function findReached(
     apps.map((app) =>
       review(app).catch(() => {
         context.scope.signal?.throwIfAborted();
-        refresh(app, 'its repository did not say what changed');
+        refresh(app, 'the changes in its repository could not be listed');
       }),
     ),
   );

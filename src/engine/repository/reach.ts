@@ -9,16 +9,22 @@ import type { StepContext } from '../context.ts';
 import { readAccess } from '../project/policy.ts';
 import { readsKey } from '../source/inputs.ts';
 
-/** Past this, matching each file against each app costs more than hashing the apps' files. */
+/**
+ * With more changed files than this, matching each file against each app costs more than hashing the apps'
+ * files.
+ */
 const MOST_MATCHED_FILES = 200;
 
-/** Whether new revisions change what an app reads. `unknown` is settled later, by the digest of its inputs. */
+/**
+ * Whether new revisions change a file that an app reads: `reached` if they do, `missed` if not. For
+ * `unknown`, `advanceRevisions` decides later by comparing input digests.
+ */
 export type Reach =
   { readonly kind: 'reached'; readonly why: string } | { readonly kind: 'missed' | 'unknown' };
 
 interface Changes {
   readonly files: readonly string[];
-  /** Every folder above one of the files. */
+  /** Every ancestor folder of a changed file. */
   readonly folders: ReadonlySet<string>;
 }
 
@@ -29,7 +35,10 @@ function changesOf(files: readonly string[]): Changes {
   return { files, folders };
 }
 
-/** Gives a judge of settled apps that opens none of their files, and lists the changes between two commits once. */
+/**
+ * Returns a function that tells whether new revisions affect a settled app. It opens none of the app's files,
+ * and lists the changes between each pair of commits only once.
+ */
 export function reachJudge(
   context: StepContext,
 ): (app: Application, revisions: readonly string[]) => Promise<Reach> {

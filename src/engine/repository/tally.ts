@@ -5,17 +5,19 @@ import type { StepContext, WatchedApps } from '../context.ts';
 
 const MOST_NAMED_APPS = 100;
 
-/** Settled apps, as `namespace/name`, whose sources have moved from the same revisions to the same. */
+/**
+ * A group of settled apps (as `namespace/name`) that have the same old revisions and the same new revisions.
+ */
 export interface Move {
   readonly from: readonly string[];
   readonly to: readonly string[];
   readonly apps: readonly string[];
 }
 
-/** The apps whose refresh a step has started, for the history. */
+/** The refreshes that a step started, as reported in Temporal's history. */
 export interface Reached {
   readonly refreshed: number;
-  /** `web: it reads apps/web/deployment.yaml`, for the first of them. */
+  /** The reasons for the first few apps, such as `web: it reads apps/web/deployment.yaml`. */
   readonly whys: readonly string[];
 }
 

@@ -19,7 +19,7 @@ import { targetOf } from '../sync/rules/start-operation.ts';
 import { withInputs } from './inputs.ts';
 import { keepDeployed } from './rules/keep-deployed.ts';
 
-/** Long enough for a template's `now` to give another second. */
+/** The pause between two renderings, long enough for a template's `now` to return a different second. */
 const TICK_MS = 1000;
 
 interface Wanted {
@@ -28,8 +28,9 @@ interface Wanted {
 }
 
 /**
- * Undefined if the cluster has other inputs than these. Otherwise the objects that a running sync of these inputs is about
- * to apply, which count in place of the live ones.
+ * Returns undefined if these inputs are not the ones deployed. Otherwise returns the objects that a running
+ * sync of these inputs is about to apply, which take precedence over the live objects. The list is empty if
+ * no such sync runs.
  */
 async function pendingAtInputs(
   context: StepContext,
@@ -48,7 +49,7 @@ async function pendingAtInputs(
     const name = planName(appRefOf(app), attemptId(id, state?.retryCount ?? 0));
     return (await loadValue<SyncPlan>(context, name))?.value.waves.flatMap((wave) => wave.apply) ?? [];
   }
-  // An app that was made again, or has lost its status, is taken to be what runs.
+  // An app that was recreated or lost its status has no record. Assume that its current inputs are deployed.
   if (record.deployed === undefined && record.attempted === undefined) return [];
   const isSynced = sync?.status === 'Synced' && statusMatchesSpec(app);
   const synced =
@@ -59,9 +60,11 @@ async function pendingAtInputs(
 }
 
 /**
- * Puts deployed passwords, certificates and timestamps into a new rendering. They all stay while the app's inputs are the
- * same. When the inputs change, those stay that the chart finds with `lookup`, as in `helm upgrade`. `sibling` is the stored
- * rendering of the same inputs for other API versions.
+ * Copies generated values (passwords, certificates, timestamps) from the deployed objects into a new
+ * rendering. While the app's inputs are unchanged, all of them are kept. When the inputs change, only those
+ * that the chart finds with `lookup` are kept, as in `helm upgrade`.
+ *
+ * `sibling` is the stored rendering of the same inputs for other cluster API versions.
  */
 export async function asDeployed(
   context: StepContext,
@@ -99,11 +102,11 @@ export async function asDeployed(
   const varies = (first: KubeObject): boolean =>
     first.metadata.name !== '' && canonicalJson(first) !== canonicalJson(seconds.get(idOf(first)) ?? first);
   if (!manifests.some(varies)) return manifests;
-  // A chart can copy what it looks up into any object, so it is shown only the app's own.
+  // A chart can copy looked-up data into any object, so `lookup` sees only the app's own resources.
   const own = [...deployed.values()].filter((object) => planned.has(idOf(object)) || isOwn(dest, object));
   const lookedUp = pending ? undefined : await renderAgain(own);
   return manifests.map((first) => {
-    // A chart may leave out an object that it has looked up and found.
+    // A chart may omit an object that `lookup` found, so fall back to the deployed one.
     const kept = lookedUp?.get(idOf(first)) ?? deployed.get(idOf(first));
     const second = seconds.get(idOf(first));
     return kept && second && varies(first) ? keepDeployed(first, second, kept) : first;

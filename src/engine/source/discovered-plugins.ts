@@ -6,7 +6,10 @@ import type { Source } from '../../model/source.ts';
 
 type Sources = { readonly source?: Source; readonly sources?: readonly Source[] } | undefined;
 
-/** A new `targetRevision` is no other source: its files hold the same placeholders. */
+/**
+ * Identifies a source regardless of `targetRevision`, because files at a new revision still need the same
+ * plugin.
+ */
 function identityOf({ repoURL, path, chart, plugin }: Source): string {
   const url = normalizeRepoUrl(hideUrlCredentials(repoURL ?? ''));
   return JSON.stringify([url, posix.join('/', path ?? '', '/'), chart ?? '', plugin !== undefined]);
@@ -17,8 +20,9 @@ function listed(found: Sources): readonly Source[] {
 }
 
 /**
- * For each source, whether the status says that a plugin rendered it. A failed comparison moves `comparedTo` and keeps
- * the types, so the sources of the last sync count too: a typo that is taken back must not make us forget the plugin.
+ * For each source, whether the status says that a plugin rendered it. A failed comparison updates
+ * `comparedTo` but keeps the old source types, so the sources of the last sync are checked too. Otherwise a
+ * typo in the source, later reverted, would lose the plugin.
  */
 export function renderedByPlugin({ status }: Application, sources: readonly Source[]): boolean[] {
   const types = status?.sourceTypes?.length ? status.sourceTypes : [status?.sourceType];

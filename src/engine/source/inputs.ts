@@ -19,7 +19,10 @@ export function readsKey({ metadata }: Application, inputs: string): string {
   return `${metadata.uid}/${inputs}`;
 }
 
-/** Identifies what an app reads at a target. A commit that touches none of it leaves the digest as it is. */
+/**
+ * Digests the files that an app reads at a target. A commit that touches none of them leaves the digest
+ * unchanged.
+ */
 export async function identifyInputs(
   context: StepContext,
   app: Application,
@@ -63,8 +66,9 @@ export async function pathsAt(
 }
 
 /**
- * A recorded target with its inputs. They are read from the repository if no refresh has seen the target: after a take-over,
- * an upgrade or a sync of another revision. If they cannot be read, they get a digest that matches no other.
+ * Fills in the inputs digest of a recorded target. The repository is read if no refresh has seen that target:
+ * after a take-over, an upgrade or a sync to another revision. A target that cannot be read gets a digest
+ * that matches no other.
  */
 export async function withInputs<Target extends RecordedTarget>(
   context: StepContext,
@@ -83,11 +87,12 @@ export async function withInputs<Target extends RecordedTarget>(
     if (sources) return { ...target, inputs: await inputsAt(context, app, { sources, revisions }) };
   } catch (error) {
     context.scope.signal?.throwIfAborted();
-    // The answer is kept, so an outage must not give one: it would end a rollback's hold, or replace a password.
-    // Former sources are an exception, as their server may be gone for good.
+    // The result is stored, so rethrow during an outage. A placeholder digest would turn automated sync back
+    // on after a rollback, or replace a password. Former sources are exempt, because their server may be gone
+    // for good.
     const failure = failureOf(error);
     if (shown?.[0] === sourcesOf(app.spec)[0] && (failure.kind !== 'final' || failure.outage)) throw error;
-    // A force push can take an old commit away.
+    // The old commit may no longer exist, for example after a force push.
     context.logger.debug(
       { app: app.metadata.name, error: messageOf(error) },
       'cannot read an earlier revision',

@@ -8,7 +8,10 @@ import type { AppDestination } from '../destination/open.ts';
 import { placeWithinLimits } from './place.ts';
 import { renderingOf } from './render.ts';
 
-/** The manifests of the newest history entry. Undefined if there is none, or if it no longer renders. */
+/**
+ * Renders the manifests of the newest history entry. Returns undefined if there is no entry or it no longer
+ * renders.
+ */
 export async function lastSyncedManifests(
   context: StepContext,
   dest: AppDestination,
@@ -19,7 +22,7 @@ export async function lastSyncedManifests(
   const sources = entry && withCredentials(sourcesOf(entry), sourcesOf(app.spec));
   if (entry === undefined || sources === undefined) return undefined;
   try {
-    // Storing an old rendering could push out the current one.
+    // Do not store this old rendering, because that could evict the current one.
     const reading = { ...context, readOnly: true };
     const choice = { cluster, revisions: revisionsOf(entry) };
     const { manifests } = await renderingOf(reading, { app, destination, sources }, choice);
@@ -30,7 +33,7 @@ export async function lastSyncedManifests(
   }
 }
 
-/** `applyRequest` for one of the app's resources, which can also tell what its last sync applied. */
+/** Like `applyRequest`, but lets the applier look up the manifest that the app's last sync applied. */
 export function resourceRequest<Live extends KubeObject | undefined>(
   context: StepContext,
   dest: AppDestination,

@@ -1,8 +1,11 @@
 import type { Rendering } from '../../render/types.ts';
 
 export interface MadeRendering extends Rendering {
-  /** Of chart dependencies and remote bases, for the project to judge again. */
+  /**
+   * The repositories of chart dependencies and remote bases. They are checked against the project at every
+   * use.
+   */
   readonly furtherRepositories: readonly string[];
-  /** Of a stored one: the `foreignSyncAt` of the app's record when it was made. */
+  /** For a stored rendering: the value of `foreignSyncAt` in the app's record when the rendering was made. */
   readonly foreignSyncAt?: string;
 }

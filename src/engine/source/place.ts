@@ -14,7 +14,10 @@ import { type GroupKind, keyOf, keyText, type KubeObject, versionedKeyOf } from 
 import { fieldAt } from '../../formats/fields.ts';
 import type { AppDestination } from '../destination/open.ts';
 
-/** Which kinds are namespaced: by discovery, else by a CRD among the manifests. An unknown kind counts as one. */
+/**
+ * Finds which kinds are namespaced, from API discovery or else from a CRD among the manifests. An unknown
+ * kind is treated as namespaced.
+ */
 async function namespacedKinds(
   { app, client }: AppDestination,
   manifests: readonly KubeObject[],
@@ -25,7 +28,7 @@ async function namespacedKinds(
     [...samples].map(async ([kind, sample]) => {
       const { group } = keyOf(sample);
       const served = await client.resourceOf({ group, kind: sample.kind }).catch((error: unknown) => {
-        // While an aggregated API is down, the status still knows the scope of its kinds.
+        // While an aggregated API is down, take the scope of its kinds from the app's status.
         const listed = app.status?.resources?.find((it) => it.group === group && it.kind === sample.kind);
         if (listed === undefined || !isAboutResource(error)) throw error;
         return { namespaced: Boolean(listed.namespace) };
@@ -37,7 +40,10 @@ async function namespacedKinds(
   return namespaced;
 }
 
-/** `placeManifests` with the scopes that the cluster tells. A fault is an `InputError`. */
+/**
+ * Runs `placeManifests` with the scopes from the cluster's discovery. Throws an `InputError` for an invalid
+ * manifest.
+ */
 export async function place(
   dest: AppDestination,
   rendered: readonly KubeObject[],
@@ -62,7 +68,7 @@ export async function place(
   return placed;
 }
 
-/** Places manifests on a cluster, and refuses more than a status can list. */
+/** Like `place`, but also fails if there are more resources than an Application's status can list. */
 export async function placeWithinLimits(
   context: StepContext,
   dest: AppDestination,
@@ -76,12 +82,12 @@ export async function placeWithinLimits(
     ...entryOf(versionedKeyOf(object)),
     hook: isHook(object),
   }));
-  // What the app has stays listed until it is pruned.
+  // The current resources stay listed until they are pruned, so the old and the new must fit together.
   const tooMany =
     inventoryProblem(wanted, 'split the app') ??
     inventoryProblem(
       [...(dest.app.status?.resources ?? []), ...wanted],
-      'those that it has count too, so replace them in smaller steps',
+      'the current resources count until they are pruned, so replace them in smaller steps',
     );
   if (tooMany !== undefined) throw final(ConditionType.comparison, tooMany);
   return placed;

@@ -22,7 +22,7 @@ import { identifyInputs, withInputs } from './inputs.ts';
 export interface RenderingChoice {
   readonly cluster: ClusterInfo;
   readonly revisions: readonly string[];
-  /** A hard refresh: make a new rendering, for every worker. */
+  /** True for a hard refresh, which replaces the rendering for all workers. */
   readonly anew?: boolean;
   /** The rendering's `id` from the previous step. With it, this step need not check the Secret for a newer one. */
   readonly rendering?: string;
@@ -45,7 +45,10 @@ function renderSettings(settings: Settings): unknown {
   ];
 }
 
-/** The manifests that every worker has for these revisions. The project's rules are checked each time. */
+/**
+ * Returns the rendering that all workers share for these revisions. The project's rules are checked on every
+ * call.
+ */
 export async function renderingOf(
   context: StepContext,
   spec: DeploySpec,
@@ -77,7 +80,8 @@ export async function renderingOf(
     await verifySignatures(context, project, request);
     const content = inputs.exact ? inputs.digest : [sources, revisions];
     const apis = digestOf([request.kubeVersion, capabilities.apisDigest]);
-    // The warning about such a name is part of the rendering, and must go when the name does.
+    // A revision that could be a branch or a version range adds a warning to the rendering. Include it in the
+    // ID, so that the warning disappears when the revision is changed.
     const ambiguous = sources
       .map(({ targetRevision }) => targetRevision)
       .filter((name) => mayBeBranchOrRange(name));
@@ -90,8 +94,9 @@ export async function renderingOf(
 }
 
 /**
- * The deployed revisions, if the files under `manifest-generate-paths` are the same at both. A plugin or
- * `$ARGOCD_APP_REVISION` would otherwise give other manifests at each commit.
+ * Returns the deployed revisions if the files under `manifest-generate-paths` have not changed since, and
+ * otherwise `revisions`. A plugin or `$ARGOCD_APP_REVISION` would otherwise produce different manifests at
+ * every commit.
  */
 async function revisionsToRender(
   context: StepContext,
@@ -108,7 +113,10 @@ async function revisionsToRender(
 }
 
 export interface Rendered {
-  /** What was rendered. It is the last synced revision where `manifest-generate-paths` saw no change since. */
+  /**
+   * The revisions that were rendered: the last synced ones if nothing under `manifest-generate-paths` has
+   * changed.
+   */
   readonly revisions: readonly string[];
   readonly rendering: string;
   readonly resources: number;
@@ -116,11 +124,13 @@ export interface Rendered {
 
 export interface RenderInput extends Omit<RenderingChoice, 'revisions'> {
   readonly handle: Handle;
-  /** Without them, the repositories are asked. */
+  /** If absent, the revisions are resolved from the repositories. */
   readonly revisions?: readonly string[];
 }
 
-/** The manifests stay out of the history: the next step gets the rendering's name. */
+/**
+ * Renders an app and returns only the rendering's ID, so that the manifests stay out of Temporal's history.
+ */
 export async function render(
   context: StepContext,
   input: RenderInput,

@@ -9,7 +9,9 @@ import { deploySpecOf, requestedRevisions, type Handle } from '../handles.ts';
 
 export const TARGET_STATE_FAILED = 'Failed to load target state';
 
-/** What opens these repositories, if the app's project allows each of them. */
+/**
+ * Returns the repository credentials and the app's policy. Fails if the project forbids any of the sources.
+ */
 export async function permittedAccess(
   context: StepContext,
   app: Application,
@@ -26,7 +28,7 @@ export async function permittedAccess(
   return { ...policy, access };
 }
 
-/** A commit, chart version or digest for each source, as the repositories answer now. */
+/** Resolves each source to its current commit, chart version or digest. */
 export async function revisionsNow(
   context: StepContext,
   app: Application,

@@ -11,17 +11,17 @@ import type { MadeRendering } from './made-rendering.ts';
 const UNHEARD_FAILURE_MS = 30_000;
 
 export interface SharedRendering extends MadeRendering {
-  /** The digest of its inputs, and for a stored one `/` and the digest of its content. */
+  /** The `id` of `Wanted`. A stored rendering appends `/` and the digest of its content. */
   readonly id: string;
 }
 
 export interface Wanted {
-  /** The digest of all that the rendering depends on. */
+  /** The digest of everything that the rendering depends on. */
   readonly id: string;
   /** The digest of the app's inputs alone. */
   readonly inputs: string;
   readonly request: RenderRequest;
-  /** The `id` of the `SharedRendering` that the step before found. */
+  /** The `id` of the `SharedRendering` that the previous step used, if any. */
   readonly known: string | undefined;
 }
 
@@ -39,8 +39,9 @@ async function make(context: StepContext, { request }: Wanted): Promise<MadeRend
 }
 
 /**
- * A rendering outlives its step, so that the regular activity that replaces a slow local one can join it. A failure is kept
- * until a live step has received it. Otherwise a rendering that outlasts every permit would be repeated for ever.
+ * Renders once for all concurrent callers. The work outlives its step, so the regular activity that replaces
+ * a slow local one can join it. A failure is kept until a step that is still running has received it, or for
+ * 30 s. Otherwise a slow, failing rendering would be restarted forever without its error being reported.
  */
 async function makeOnce(context: StepContext, wanted: Wanted): Promise<MadeRendering> {
   const { id, request } = wanted;
@@ -64,18 +65,21 @@ async function makeOnce(context: StepContext, wanted: Wanted): Promise<MadeRende
   }
 }
 
-/** A plain directory is never stored, so it is not looked for. */
+/** Plain directories are reproducible and never stored, so the Secret lookup can be skipped for them. */
 function mayBeStored({ app: { status } }: AppDestination, remembered: Rendering | undefined): boolean {
   const types = remembered?.sourceTypes ?? status?.sourceTypes ?? [status?.sourceType];
   return types.some((type) => type && type !== 'Directory');
 }
 
-/** A user of the CLI may not be allowed to read the controller's Secrets. */
+/**
+ * Ignores a failed read in read-only mode, because a CLI user may not be allowed to read the controller's
+ * Secrets.
+ */
 function ifReadable<Value>({ readOnly }: StepContext, read: Promise<Value>): Promise<Value | undefined> {
   return readOnly ? read.catch(() => undefined) : read;
 }
 
-/** The rendering of this `id`, if this worker has it in memory. */
+/** Returns the rendering with this `id` if this worker has it in memory. */
 export function recallRendering(
   context: StepContext,
   id: string,
@@ -97,7 +101,10 @@ async function find(
   return stored ?? remembered;
 }
 
-/** It was made before Argo CD, in charge for a while, found a plugin for the source. */
+/**
+ * True if the rendering was made without a plugin, and Argo CD has since discovered one for the source
+ * (between a hand-back and a new take-over).
+ */
 function lacksPlugin(
   { needsPlugin = [] }: RenderRequest,
   found: Stored<MadeRendering> | MadeRendering,
@@ -107,8 +114,8 @@ function lacksPlugin(
 }
 
 /**
- * The one rendering of a set of inputs. One that any worker can make again is only remembered. Any other is stored,
- * and the first writer wins.
+ * Returns the rendering that all workers use for a set of inputs. A reproducible rendering is only cached in
+ * memory. Any other, such as a chart with random passwords, is stored in a Secret, and the first writer wins.
  */
 export async function sharedRendering(
   context: StepContext,
@@ -120,7 +127,8 @@ export async function sharedRendering(
   const named = (found: Stored<MadeRendering> | MadeRendering): SharedRendering =>
     'digest' in found ? { ...found.value, id: `${id}/${found.digest}` } : { ...found, id };
   const { foreignSyncAt } = recordOf(dest.app);
-  // Argo CD generates its own passwords when it syncs, and those are the ones to keep.
+  // A rendering from before Argo CD's last sync is outdated: that sync deployed new passwords, which must be
+  // kept.
   const isOutdated = (some: Stored<MadeRendering> | MadeRendering | undefined): boolean =>
     some !== undefined && 'digest' in some && (some.value.foreignSyncAt ?? '') < (foreignSyncAt ?? '');
   const isHard = request.refetchCharts === true;

@@ -4,7 +4,7 @@ import { signaturePolicyOf } from '../../model/signature-policy.ts';
 import type { RenderRequest } from '../../render/types.ts';
 import type { StepContext } from '../context.ts';
 
-/** Refuses a revision that lacks the signatures that the project asks for. */
+/** Throws if a revision lacks the signatures that the project requires. */
 export async function verifySignatures(
   context: StepContext,
   project: Project,

@@ -36,7 +36,10 @@ interface Customization {
   ignored?: z.infer<typeof ignoredSchema>;
 }
 
-/** The single key `resource.customizations`, and the split keys that override it. */
+/**
+ * Parses `resource.customizations`, and the `resource.customizations.<type>.<group_kind>` keys that override
+ * it.
+ */
 export function parseCustomizations(
   data: Readonly<Record<string, string>>,
 ): Pick<Settings, 'ignoreDifferences' | 'healthScripts' | 'knownTypeFields'> {

@@ -9,7 +9,7 @@ import type { InheritedSettings, KindFilter, Settings } from '../../model/settin
 
 type Data = Readonly<Record<string, string>>;
 
-/** What Argo CD never manages, whatever `resource.exclusions` says. */
+/** The kinds that Argo CD never manages, whatever `resource.exclusions` says. */
 const ALWAYS_EXCLUDED: readonly KindFilter[] = [
   { apiGroups: ['events.k8s.io', 'metrics.k8s.io'], kinds: [], clusters: [] },
   { apiGroups: [''], kinds: ['Event'], clusters: [] },
@@ -41,7 +41,7 @@ const globalProjectsSchema = z.array(
   z.object({ projectName: z.string(), labelSelector: z.unknown().default({}) }),
 );
 
-/** Reads the `data` of `argocd-cm`. Keys of Argo CD's UI, SSO and API server are passed over. */
+/** Parses the `data` of `argocd-cm`. Keys for Argo CD's UI, SSO and API server are ignored. */
 export function parseSettings(data: Data, inherited: InheritedSettings = {}): Settings {
   const yaml = <T>(key: string, schema: z.ZodType<T>): T | undefined => yamlSetting(key, data[key], schema);
   const isOn = (key: string, fallback: boolean): boolean =>

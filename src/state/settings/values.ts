@@ -8,7 +8,7 @@ export function badSetting(key: string, reason: string): InputError {
   return new InputError(`argocd-cm: ${key}: ${reason}`);
 }
 
-/** The YAML inside a key of `argocd-cm`; undefined if it is absent or empty. */
+/** Parses the YAML in a key of `argocd-cm`. Returns undefined if the key is absent or empty. */
 export function yamlSetting<T>(key: string, text: string | undefined, schema: z.ZodType<T>): T | undefined {
   const value = readYaml(text ?? '', `argocd-cm: ${key}`);
   if (value === undefined) return undefined;
@@ -17,7 +17,7 @@ export function yamlSetting<T>(key: string, text: string | undefined, schema: z.
   return parsed.data;
 }
 
-/** One of a few words; undefined if it is absent or empty. */
+/** Parses a key whose value must be one of `choices`. Returns undefined if the key is absent or empty. */
 export function choiceSetting<const Choice extends string>(
   key: string,
   text: string | undefined,

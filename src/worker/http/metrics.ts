@@ -38,7 +38,10 @@ function infoOf(app: Application, fleet: Fleet): Record<string, string> {
   };
 }
 
-/** `/metrics`, under Argo CD's names and labels. Gauges are worked out from the watches at each scrape. */
+/**
+ * Serves `/metrics` with Argo CD's metric names and labels. Gauges are computed from the watches at each
+ * scrape.
+ */
 export function createMetrics(
   fleetOf: () => Fleet | undefined,
   backlogs: () => readonly Backlog[],
@@ -116,7 +119,7 @@ export function createMetrics(
   });
   const syncSeconds = new Counter({
     name: 'argocd_app_sync_duration_seconds_total',
-    help: 'The time that those syncs took.',
+    help: 'Total duration of the syncs that this worker ended.',
     labelNames: [...APP_LABELS, 'dest_server'],
     registers,
   });

@@ -10,7 +10,9 @@ export interface Address {
   readonly port: number;
 }
 
-/** `/healthz` says that the process runs; `/readyz` says what it waits for. */
+/**
+ * `/healthz` succeeds while the process runs. `/readyz` fails with a list of what the worker is waiting for.
+ */
 export function healthRoutes(problems: () => readonly string[]): Hono {
   return new Hono()
     .get('/healthz', (context) => context.text('ok\n'))
@@ -20,7 +22,7 @@ export function healthRoutes(problems: () => readonly string[]): Hono {
     });
 }
 
-/** Serves until the signal aborts, and gives the address that it got. */
+/** Serves until the signal aborts, and returns the address that it bound. */
 export async function serve(routes: Hono, { host, port }: Address, signal: AbortSignal): Promise<string> {
   const server = createAdaptorServer({ fetch: routes.fetch, overrideGlobalObjects: false }) as Server;
   try {

@@ -1,13 +1,18 @@
 import type { CustomSlotSupplier, SlotInfo, SlotPermit } from '@temporalio/worker';
 
-/** This many tasks may run however busy the worker is. More would not end sooner, and an urgent one would wait behind them. */
+/**
+ * This many tasks may run however busy the worker is. On a busy worker, more would finish no sooner, and
+ * would delay urgent tasks.
+ */
 const FEWEST_TASKS = 6;
 const BUSY_SHARE = 0.85;
 const TICK_MS = 10;
-/** Tasks that hang on a server use no CPU, and must not keep all others out of a busy worker. */
+/**
+ * Admit a task at least this often. Tasks that hang on a server use no CPU, and must not starve all others.
+ */
 const LONGEST_STANDSTILL_MS = 1000;
 
-/** Gives the share of the time that the event loop has worked of late. */
+/** Returns a function that reports the event loop's recent utilization, from 0 to 1. */
 function watchEventLoop(): () => number {
   const readings = [performance.eventLoopUtilization()];
   return () => {
@@ -17,8 +22,9 @@ function watchEventLoop(): () => number {
 }
 
 /**
- * Slots for one kind of task. It takes more from Temporal only while the worker has time to spare: up to `most` when
- * they wait on distant servers, and few when CPU is short. The rest wait in the task queue, by priority.
+ * A slot supplier for one kind of task. It takes more tasks from Temporal only while the worker has spare
+ * CPU: up to `most` if they wait on the network, and few if CPU is short. The rest wait in Temporal's task
+ * queue, in priority order.
  */
 export function admitTasks<Info extends SlotInfo>(
   most: number,
@@ -67,7 +73,7 @@ export function admitTasks<Info extends SlotInfo>(
         signal.addEventListener('abort', onAbort);
         timer ??= setTimeout(tick, TICK_MS).unref();
       }),
-    // A poller holds a slot while it waits for a task, and only from here on does that count as work.
+    // A poller holds a slot while it waits for a task. The slot counts as running only once it is used.
     markSlotUsed: () => void running++,
     releaseSlot({ slotInfo }) {
       issued--;

@@ -28,7 +28,9 @@ function readSetting(flag: string, file: string): Buffer {
   }
 }
 
-/** What the client's and the worker's connections both take. An API key or any TLS flag turns TLS on. */
+/**
+ * The options shared by the client's and the worker's connections. An API key or any TLS flag turns TLS on.
+ */
 export function connectionOptions(options: TemporalOptions): {
   address: string;
   tls: TLSConfig | undefined;
@@ -50,7 +52,7 @@ export function connectionOptions(options: TemporalOptions): {
   const apiKey =
     (keyFile ? readSetting('--temporal-api-key-file', keyFile).toString() : options.temporalApiKey)?.trim() ||
     undefined;
-  // Without its key the connection would lose TLS too.
+  // Refuse an empty file, because without an API key the connection would also lose TLS.
   if (keyFile && apiKey === undefined) throw new InputError(`--temporal-api-key-file: ${keyFile} is empty`);
   const tls: TLSConfig = {
     serverNameOverride: options.temporalTlsServerName || undefined,
@@ -66,7 +68,10 @@ export function connectionOptions(options: TemporalOptions): {
   return { address, tls: secure ? tls : undefined, apiKey, proxy: proxyFor(address) };
 }
 
-/** The SDK's own would refuse an intermediate as the CA, and ignore `SSL_CERT_FILE`, unlike the worker's connection. */
+/**
+ * Builds TLS credentials that match the worker's connection. The SDK's default would refuse an intermediate
+ * certificate as the CA, and ignore `SSL_CERT_FILE`.
+ */
 function channelCredentialsOf({
   serverRootCACertificate: ca,
   clientCertPair: pair,
@@ -83,7 +88,7 @@ export function connectTemporal(options: TemporalOptions, credentials = connecti
   const connection = Connection.lazy({
     address,
     credentials: tls && channelCredentialsOf(tls),
-    // The SDK takes no `apiKey` beside our own TLS settings.
+    // The SDK does not accept `apiKey` together with custom credentials, so set the headers directly.
     metadata: {
       'temporal-namespace': options.temporalNamespace,
       ...(apiKey && { Authorization: `Bearer ${apiKey}` }),
@@ -95,7 +100,7 @@ export function connectTemporal(options: TemporalOptions, credentials = connecti
       'grpc.initial_reconnect_backoff_ms': 200,
       'grpc.max_reconnect_backoff_ms': 2000,
     },
-    // Callers try again by themselves, and say what they wait for.
+    // Turn off the SDK's retries. Callers retry themselves, and report what they are waiting for.
     interceptors: [],
   });
   return new Client({ connection, namespace: options.temporalNamespace });
@@ -105,12 +110,12 @@ export function withinTime<Result>(client: Client, call: () => Promise<Result>):
   return client.withDeadline(Date.now() + CALL_TIMEOUT_MS, call);
 }
 
-/** The message of the gRPC error under a client's error, which says more than its own. */
+/** The message of the underlying gRPC error, which is more specific than the client's own. */
 export function temporalMessage(error: unknown): string {
   return messageOf(error instanceof Error && error.cause instanceof Error ? error.cause : error);
 }
 
-/** It is another one after Temporal's database has been lost. */
+/** The ID of the Temporal namespace. It changes if Temporal's database is lost and recreated. */
 export async function namespaceId(client: Client): Promise<string> {
   const { namespace } = client.options;
   const answer = await withinTime(client, () => client.workflowService.describeNamespace({ namespace }));

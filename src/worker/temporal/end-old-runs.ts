@@ -3,8 +3,8 @@ import { kindOfWorkflow, WORKFLOW_FORMAT } from '../../model/workflows.ts';
 import { sharedQueueError } from './own-queue.ts';
 
 /**
- * Ends the open runs that a release with other workflow code began, and says how many there were. They could not be
- * replayed, and need not be: new runs go on from what the cluster has recorded.
+ * Terminates the open runs that were started with another workflow format, and returns their number. This
+ * build cannot replay them, and does not need to: new runs resume from the cluster's state.
  */
 export async function endOldRuns(client: Client, taskQueue: string, namespace: string): Promise<number> {
   const query = `TaskQueue = ${JSON.stringify(taskQueue)} AND ExecutionStatus = "Running"`;
@@ -21,7 +21,7 @@ export async function endOldRuns(client: Client, taskQueue: string, namespace: s
     try {
       await client.workflow
         .getHandle(workflowId, runId)
-        .terminate('Tiphys was upgraded, and a new run goes on from here');
+        .terminate('Tiphys was upgraded, and a new run resumes this work');
       ended++;
     } catch (error) {
       if (!(error instanceof WorkflowNotFoundError)) throw error;

@@ -8,16 +8,19 @@ import { connectionOptions, connectTemporal, namespaceId, type TemporalOptions }
 import { ensureSearchAttributes } from './search-attributes.ts';
 
 const ATTRIBUTES_CHECK_MS = 30_000;
-/** Calls under way on replaced credentials get this long to finish. */
+/** When credentials are replaced, calls in flight on the old connection get this long to finish. */
 const RETIRE_AFTER_MS = 10_000;
 
-/** A worker's way to Temporal, through rotations of its TLS files and API key. */
+/** A worker's connection to Temporal, which survives the rotation of its TLS files and API key. */
 export interface TemporalLink {
-  /** It stays the same value, and calls through the newest connection. */
+  /** A stable object that always uses the newest connection. */
   readonly client: Client;
-  /** From now on, this worker's connection is renewed too. */
+  /** Renews this SDK worker's connection too when the credentials change. */
   attach(worker: Worker): void;
-  /** Takes up new credentials, and gives the ID of the Temporal namespace if it can be used. */
+  /**
+   * Loads any new credentials, and returns the ID of the Temporal namespace. Throws if the namespace is
+   * unusable.
+   */
   check(): Promise<string>;
 }
 
@@ -31,13 +34,14 @@ export function createTemporalLink(options: TemporalOptions, logger: Logger): Te
   function renewClient(): void {
     const read = connectionOptions(options);
     if (isDeepStrictEqual(read, credentials)) return;
-    // A certificate and its key are two files, and only one of them may have been written yet.
+    // Validate the pair first: the certificate and the key are two files, and only one may have been updated
+    // yet.
     const pair = read.tls?.clientCertPair;
     if (pair) createSecureContext({ cert: Buffer.from(pair.crt), key: Buffer.from(pair.key) });
     const { connection } = current;
     [credentials, current] = [read, connectTemporal(options, read)];
     setTimeout(() => void connection.close().catch(() => undefined), RETIRE_AFTER_MS).unref();
-    logger.info({}, "took up Temporal's new credentials");
+    logger.info({}, 'loaded the new credentials for Temporal');
   }
 
   async function renewWorker(): Promise<void> {
@@ -61,7 +65,7 @@ export function createTemporalLink(options: TemporalOptions, logger: Logger): Te
         if (complaint !== messageOf(error))
           logger.warn(
             { error: messageOf(error) },
-            "cannot use Temporal's new credentials: the old ones stay",
+            "cannot use Temporal's new credentials; keeping the old ones",
           );
         complaint = messageOf(error);
       }

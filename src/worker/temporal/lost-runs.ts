@@ -4,11 +4,14 @@ import { SearchAttribute } from '../../model/search-attributes.ts';
 import { kindOfWorkflow } from '../../model/workflows.ts';
 import type { Waker } from '../triggers/waker.ts';
 
-/** Each search overlaps the one before, because Temporal's index lags and its clock is another. */
+/** Each search overlaps the previous one, because Temporal's index lags and its clock may differ. */
 const OVERLAP_MS = 30_000;
 const UNFINISHED = ['Terminated', 'Canceled', 'TimedOut', 'Failed'];
 
-/** A run also fails to show that its app is failing, and has then done its work. */
+/**
+ * Whether a run failed because it could not be replayed. Other failed runs did their work, and only report
+ * that their app is failing.
+ */
 async function failedOnReplay(
   client: Client,
   { workflowId, runId }: WorkflowExecutionInfo,
@@ -24,8 +27,9 @@ async function failedOnReplay(
 }
 
 /**
- * Gives a search for the runs that have closed with their work undone: by hand in Temporal's UI, or because they could
- * not be replayed. What they were woken for is lost with them, so a new run reads everything again.
+ * Returns a function that finds runs that closed without finishing: stopped by hand in Temporal's UI, timed
+ * out, or impossible to replay. Their wakes are lost with them, so a new run is started that reads everything
+ * again.
  */
 export function lostRunSearch(client: Client, taskQueue: string, waker: Waker): () => Promise<void> {
   const handled = new LRUCache<string, true>({ max: 20_000 });
@@ -44,7 +48,7 @@ export function lostRunSearch(client: Client, taskQueue: string, waker: Waker): 
       handled.set(run.runId, true);
       const target = run.typedSearchAttributes.get({ name: SearchAttribute.app, type: 'KEYWORD' });
       const [namespace = '', name] = target?.split('/') ?? [];
-      const reason = 'its last run ended with its work undone';
+      const reason = 'the previous run ended before it finished its work';
       if (isLost && name)
         waker.wake(kind, { namespace, name }, { reason, checkSource: true, checkLive: true });
     }

@@ -7,7 +7,10 @@ import { recentPollers } from './pollers.ts';
 
 const IDENTITY = /^\S+ for (?<namespace>\S+) \((?<uid>\S*)\) since (?<since>\S+)$/;
 
-/** The name of this worker in Temporal. The UID tells apart namespaces of the same name in two clusters. */
+/**
+ * This worker's identity in Temporal. The Namespace's UID distinguishes namespaces of the same name in two
+ * clusters.
+ */
 export async function workerIdentity(home: KubeClient, namespace: string): Promise<string> {
   const found = await home
     .get({ group: '', kind: 'Namespace', namespace: '', name: namespace })
@@ -24,7 +27,7 @@ export function sharedQueueError(taskQueue: string, evidence: string): InputErro
   );
 }
 
-/** Whether `other` is a worker of another installation that was there first. */
+/** Whether `other` is a worker of another installation that started first. */
 export function isRival(identity: string, other: string): boolean {
   const [own, theirs] = [identity, other].map((text) => IDENTITY.exec(text)?.groups);
   if (own === undefined || theirs === undefined) return false;
@@ -34,7 +37,10 @@ export function isRival(identity: string, other: string): boolean {
   );
 }
 
-/** Two installations on one queue would get each other's tasks, and judge apps by the wrong projects and settings. */
+/**
+ * Throws if another installation polls this task queue. The two would get each other's tasks, and check apps
+ * against the wrong projects and settings.
+ */
 export async function requireOwnQueue(client: Client, taskQueue: string, identity: string): Promise<void> {
   const rival = (await recentPollers(client, taskQueue)).find((other) => isRival(identity, other));
   if (rival !== undefined) throw sharedQueueError(taskQueue, `the worker ${rival} takes its tasks`);

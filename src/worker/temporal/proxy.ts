@@ -5,10 +5,13 @@ import { InputError } from '../../messages/errors.ts';
 
 export type TemporalProxy = NativeConnectionOptions['proxy'];
 
-/** A Service of this cluster, or of Compose. No proxy outside could reach it. */
+/** Matches a Service of this cluster or of Docker Compose, which an external proxy could not reach. */
 const INTERNAL = /^[\w-]+$|\.svc(?:\.|$)/;
 
-/** The proxy for both connections to Temporal. By themselves, the client's would use one and the worker's would not. */
+/**
+ * The proxy for both connections to Temporal. By default, the client would use a proxy and the worker would
+ * not.
+ */
 export function proxyFor(address: string, env: NodeJS.ProcessEnv = process.env): TemporalProxy {
   const target = URL.canParse(`https://${address}`) ? new URL(`https://${address}`) : undefined;
   const given = target && !INTERNAL.test(target.hostname) ? proxyFromEnvironment(target, env) : undefined;

@@ -23,7 +23,10 @@ async function register(client: Client): Promise<void> {
     await withinTime(client, () => operatorService.addSearchAttributes({ namespace, searchAttributes }));
 }
 
-/** A query needs no operator's rights, and is refused if it names an attribute that does not exist. */
+/**
+ * Tests for a search attribute with a query, which needs no operator rights and fails if the attribute is
+ * unknown.
+ */
 async function isMissing(client: Client, name: string): Promise<boolean> {
   const request = { namespace: client.options.namespace, query: `${name} = "-"` };
   try {
@@ -36,7 +39,10 @@ async function isMissing(client: Client, name: string): Promise<boolean> {
   }
 }
 
-/** No workflow can start without them. Where credentials may not register them, as on Temporal Cloud, it checks. */
+/**
+ * Registers the search attributes, without which no workflow can start. If the credentials may not register
+ * them, as on Temporal Cloud, it only checks that they exist.
+ */
 export async function ensureSearchAttributes(client: Client): Promise<void> {
   try {
     return await register(client);

@@ -11,7 +11,10 @@ import { lostRunSearch } from './lost-runs.ts';
 import { requireOwnQueue } from './own-queue.ts';
 
 const CHECK_MS = 2000;
-/** It is also about as long as Temporal's index of runs may lack the newest. */
+/**
+ * The interval between searches for lost runs. It is also about the longest lag of Temporal's visibility
+ * index.
+ */
 const REVIEW_MS = 10_000;
 
 /** The task queue that a worker serves. */
@@ -26,7 +29,10 @@ export interface Queue {
   readonly signal: AbortSignal;
 }
 
-/** Refuses a queue that another installation uses, and ends the runs that an earlier release left open on it. */
+/**
+ * Fails if another installation uses the task queue, and terminates the runs that an earlier release left
+ * open on it.
+ */
 export async function claimQueue(queue: Queue): Promise<void> {
   const { temporal, taskQueue, namespace, identity, logger, readiness } = queue;
   await readiness.waitFor('Temporal', async () => {
@@ -36,22 +42,29 @@ export async function claimQueue(queue: Queue): Promise<void> {
   });
 }
 
-/** With Temporal's database, the wakes that it held are lost. The cluster still says what is to be done. */
+/**
+ * Checks Temporal periodically. If its database was replaced, all pending wakes are lost, so everything is
+ * reconciled again from the cluster's state.
+ */
 export async function watchTemporal(queue: Queue, firstId: string, triggers: Triggers): Promise<never> {
   const { temporal, readiness, signal } = queue;
   for (let known = firstId; ;) {
     await sleep(CHECK_MS, undefined, { signal });
     const id = await temporal.check().catch(() => {
-      // These wakes wait for Temporal, and their apps say so if that takes long.
-      triggers.wakeUnfinished('its work was under way when Temporal went away');
+      // These wakes are queued until Temporal is back. If that takes long, their apps get a
+      // `StaleStatusWarning`.
+      triggers.wakeUnfinished('the app had unfinished work when Temporal became unreachable');
       return readiness.waitFor('Temporal', () => temporal.check());
     });
-    if (id !== known) triggers.wakeAll("Temporal's database is a new one");
+    if (id !== known) triggers.wakeAll("Temporal's database was replaced");
     known = id;
   }
 }
 
-/** Starts anew what was terminated or could not be replayed, and gives way to an installation that was there first. */
+/**
+ * Periodically restarts runs that were terminated or could not be replayed. Throws if an installation that
+ * started earlier uses the same task queue.
+ */
 export async function reviewQueue(queue: Queue, waker: Waker): Promise<never> {
   const { temporal, taskQueue, identity, logger, signal } = queue;
   const wakeLostRuns = lostRunSearch(temporal.client, taskQueue, waker);

@@ -13,18 +13,21 @@ const WORKFLOW_BUNDLE = fileURLToPath(new URL('workflows.js', import.meta.url));
 
 const MOST_WORKFLOW_TASKS = 32;
 
-/** A failed sync and a retried step are in our own log already. */
+/** SDK messages that are dropped, because Tiphys logs failed syncs and retried steps itself. */
 const REPEATS_OUR_LOG = /^(?:Workflow failed|Activity failed)$/;
 
-/** The SDK's code for workflow code that ran for 5 s by the clock: it loops, or the process was frozen or starved. */
-const BROKEN_OFF = 'TMPRL1101';
+/**
+ * The SDK's error code for workflow code that was interrupted after 5 s: it looped, or the process was frozen
+ * or starved of CPU.
+ */
+const INTERRUPTED_CODE = 'TMPRL1101';
 
-/** Sends the SDK's warnings to our log, and keeps the signals for ourselves. */
-function installRuntime(logger: Logger, onBrokenOff: () => void): void {
+/** Sends the SDK's warnings to the worker's log, and stops the SDK from handling process signals. */
+function installRuntime(logger: Logger, onInterrupted: () => void): void {
   const sdkLogger = new DefaultLogger('WARN', ({ level, message, meta }) => {
     if (REPEATS_OUR_LOG.test(message)) return;
     const error = meta?.['error'] === undefined ? undefined : messageOf(meta['error']);
-    if ([error, meta?.['failure']].join().includes(BROKEN_OFF)) onBrokenOff();
+    if ([error, meta?.['failure']].join().includes(INTERRUPTED_CODE)) onInterrupted();
     logger[level === 'ERROR' ? 'error' : 'warn'](
       { from: 'temporal', workflow: meta?.['workflowId'], error },
       message,
@@ -50,18 +53,20 @@ async function createTemporalWorker(
     identity,
     activities,
     workflowBundle: { codePath: WORKFLOW_BUNDLE },
-    // A run that cannot be replayed would be tried for ever. Failed, it makes way for one that reads the cluster's record.
+    // Fail a run that cannot be replayed, or Temporal would retry it forever. A new run then resumes from the
+    // cluster's state.
     workflowFailureErrorTypes: { '*': ['NondeterminismError'] },
     maxCachedWorkflows: 300,
     tuner: {
       workflowTaskSlotSupplier: admitTasks(MOST_WORKFLOW_TASKS),
-      // Regular activities mostly wait for a slow server, and those must not use up the slots.
+      // Regular activities mostly wait for slow servers, so allow many, or those would use up all the slots.
       activityTaskSlotSupplier: admitTasks(2000),
       localActivityTaskSlotSupplier: { type: 'fixed-size', numSlots: 2 * MOST_WORKFLOW_TASKS },
       nexusTaskSlotSupplier: { type: 'fixed-size', numSlots: 1 },
     },
     maxConcurrentActivityTaskPolls: 4,
-    // With the task and heartbeat timeouts, these move a dead worker's work on within 15 seconds.
+    // Together with the task and heartbeat timeouts, these move a dead worker's work to another within 15
+    // seconds.
     stickyQueueScheduleToStartTimeout: '3s',
     maxHeartbeatThrottleInterval: '1s',
     shutdownGraceTime: '2s',
@@ -70,8 +75,8 @@ async function createTemporalWorker(
 }
 
 /**
- * Runs workflows and steps until the signal aborts. All workflows share one JavaScript context, which code that was
- * broken off leaves in an unknown state, so the SDK's worker is then replaced with a new one.
+ * Runs workflows and steps until the signal aborts. All workflows share one JavaScript context. If workflow
+ * code is interrupted, that context is in an unknown state, so the SDK's worker is replaced with a new one.
  */
 export async function serveQueue(
   options: TemporalOptions,
@@ -79,22 +84,22 @@ export async function serveQueue(
   activities: Activities,
 ): Promise<void> {
   const { temporal, logger, readiness, signal } = queue;
-  let spoiled = new AbortController();
-  installRuntime(logger, () => spoiled.abort());
+  let interrupted = new AbortController();
+  installRuntime(logger, () => interrupted.abort());
   while (!signal.aborted) {
     const worker = await readiness.waitFor('Temporal', () =>
       createTemporalWorker(options, queue, activities),
     );
     temporal.attach(worker);
-    spoiled = new AbortController();
-    const ended = AbortSignal.any([signal, spoiled.signal]);
+    interrupted = new AbortController();
+    const ended = AbortSignal.any([signal, interrupted.signal]);
     try {
       await worker.runUntil(async () => ended.aborted || once(ended, 'abort'));
     } catch (error) {
-      if (!spoiled.signal.aborted) throw error;
+      if (!interrupted.signal.aborted) throw error;
     }
     if (signal.aborted) return;
-    logger.warn({}, 'workflow code was broken off after 5 s; starting its thread anew');
+    logger.warn({}, 'workflow code was interrupted after 5 s; restarting the workflow thread');
     await worker.connection?.close().catch(() => undefined);
   }
 }

@@ -6,12 +6,15 @@ import type { Application } from '../../model/application.ts';
 import { type Fleet, nameOfApp } from './fleet.ts';
 import type { AppSummary, SummaryListener } from './summary.ts';
 
-/** Hears of this shard's apps. One that moves between shards is new on one side, and gone on the other. */
+/**
+ * Called for each change to an app of this shard. An app that moves appears created in one shard and deleted
+ * in the other.
+ */
 export type AppListener = (before: Application | undefined, after: Application | undefined) => void;
 
 const GONE = { reason: 'the Application is gone' };
 
-/** Wakes an app when someone changes it, and the apps that depend on it when it gets nearer to ready or further. */
+/** Wakes an app when someone changes it, and wakes its dependents when its readiness changes. */
 export function applicationTriggers(
   fleet: Fleet,
   controllerNamespace: string,

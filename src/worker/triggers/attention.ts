@@ -7,7 +7,7 @@ import type { Waker } from './waker.ts';
 
 export interface AttentionTriggers {
   readonly onApp: AppListener;
-  /** Call it twice a second. */
+  /** Flags the apps that have become overdue since the last call. Call it twice a second. */
   tick(): void;
   wakeAll(): void;
 }
@@ -17,7 +17,10 @@ function problemOf(app: Application | undefined, nowMs: number): string | undefi
   return problem && `${problem.type}: ${problem.message}`;
 }
 
-/** Wakes an app's flag when what is wrong with it changes. An app that is well has none, and gets no wake. */
+/**
+ * Wakes `flagApplication` when an app's problem appears, changes or ends. Apps without a problem cause no
+ * wake.
+ */
 export function attentionTriggers(fleet: Fleet, waker: Waker): AttentionTriggers {
   let tickedAtMs = Date.now();
 
@@ -25,7 +28,7 @@ export function attentionTriggers(fleet: Fleet, waker: Waker): AttentionTriggers
     const nowMs = Date.now();
     const [app, reason] = [after ?? before, problemOf(after, nowMs)];
     if (app && reason !== problemOf(before, nowMs))
-      waker.wake('flag', appRefOf(app), { reason: reason?.slice(0, 180) ?? 'it is well again' });
+      waker.wake('flag', appRefOf(app), { reason: reason?.slice(0, 180) ?? 'the problem is resolved' });
   };
 
   return {

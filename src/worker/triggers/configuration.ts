@@ -18,7 +18,7 @@ import { sourcesOf } from '../../model/target.ts';
 import type { Fleet } from './fleet.ts';
 import { mirror } from '../../kube/mirror.ts';
 
-/** What triggers remember of the controller's configuration. No credential is among it. */
+/** The controller's configuration as the triggers' watches last saw it. It holds no credentials. */
 export interface KnownConfiguration {
   clusters: ReadonlyMap<string, ClusterInfo>;
   readonly projects: Map<string, Project>;
@@ -30,7 +30,10 @@ export interface ConfigurationTriggers {
   readonly dependencies: Dependencies;
   readonly fleet: Fleet;
   readonly known: KnownConfiguration;
-  /** The servers whose shard may have changed, and whose resource watches must start over; all without a list. */
+  /**
+   * Reassigns apps to shards and restarts the resource watches of these servers, or of all if no list is
+   * given.
+   */
   readonly rewatch: (servers?: readonly string[]) => void;
   readonly onProjectChanged: (project: Project) => void;
   readonly onBroken: (kind: string, error: Error | undefined) => void;
@@ -42,7 +45,10 @@ interface Entry<Value> {
   readonly value: Value;
 }
 
-/** Wakes the apps that a change to a project, a cluster, a repository or a setting bears on. */
+/**
+ * Watches projects, cluster and repository Secrets and Argo CD's ConfigMaps, and wakes the apps that a change
+ * affects.
+ */
 export async function watchConfiguration({
   home,
   dependencies,
@@ -84,8 +90,8 @@ export async function watchConfiguration({
     }).listed;
   }
 
-  function wakeWhere(reason: string, bearsOn: (app: Application) => boolean): void {
-    for (const app of fleet.apps().filter(bearsOn))
+  function wakeWhere(reason: string, isAffected: (app: Application) => boolean): void {
+    for (const app of fleet.apps().filter(isAffected))
       fleet.wake(app, { reason, checkSource: true, checkLive: true });
   }
 
@@ -104,7 +110,8 @@ export async function watchConfiguration({
     known.clusters = new Map(now ? [...others, [name, now]] : others);
     if (!now || !fleet.ownsCluster(now)) clusters.forget(name);
     rewatch(both.map(({ server }) => server));
-    // A Secret for this cluster takes the built-in entry's place, and its name with it.
+    // A Secret for the local cluster replaces the built-in entry, so apps that use the name `in-cluster` are
+    // affected too.
     const named = both.flatMap((cluster) =>
       cluster.server === IN_CLUSTER.server ? [cluster, { ...cluster, ...IN_CLUSTER }] : [cluster],
     );
@@ -115,7 +122,7 @@ export async function watchConfiguration({
 
   function onRepository(name: string, urls: readonly string[]): void {
     configuration.repositories.invalidate();
-    // A failing app may need the Secret for a chart's dependency or a submodule.
+    // Apps with Unknown status are woken too: they may need the Secret for a chart dependency or a submodule.
     const uses = (app: Application): boolean =>
       sourcesOf(app.spec).some(({ repoURL }) =>
         urls.some((url) => normalizeRepoUrl(repoURL).startsWith(url)),
@@ -134,7 +141,7 @@ export async function watchConfiguration({
     try {
       known.settings = parseSettings((data ?? {}) as Record<string, string>);
     } catch (error) {
-      logger.error({ error: messageOf(error) }, 'argocd-cm is not valid; no app is synced until it is');
+      logger.error({ error: messageOf(error) }, 'argocd-cm is not valid; no app is synced until it is fixed');
     }
     for (const { key, reason } of known.settings.unsupported)
       logger.warn({ key, reason }, 'a key of argocd-cm has no effect');

@@ -8,14 +8,23 @@ import type { ResourceTriggers } from './resources.ts';
 import { MOST_WAKES, ROUNDS_BETWEEN_WAKES } from './sweep.ts';
 
 const MOST_CHECKS = 500;
-/** An app with no fingerprint can only be checked by a refresh. It gets one in every fifth pass: each ten minutes. */
+/**
+ * An app with no fingerprint can only be checked by a refresh. It gets one every fifth pass, which is every
+ * ten minutes.
+ */
 const PASSES_BETWEEN_REFRESHES = 5;
 
-/** Compares apps' fingerprints with what the watches have listed, and wakes an app where they differ. */
+/**
+ * Compares the fingerprints of settled apps with what the watches show, and refreshes the apps that differ.
+ */
 export interface Fingerprints {
-  /** For a settled app that is new to this worker. It waits for the first lists of the app's kinds. */
+  /**
+   * Checks a settled app that is new to this worker, once the watches have listed the app's resource kinds.
+   */
   check(app: Application): Promise<void>;
-  /** For each round of the sweep: the next apps in turn. A pass over all of them begins at most every two minutes. */
+  /**
+   * Checks the next batch of apps in each sweep round. A pass over all apps starts at most every two minutes.
+   */
   sweep(): Promise<void>;
 }
 
@@ -25,7 +34,7 @@ export function createFingerprints(
   resources: Pick<ResourceTriggers, 'untilListed'>,
 ): Fingerprints {
   const context = standaloneContext(dependencies);
-  let turns: string[] = [];
+  let remaining: string[] = [];
   let [rounds, passes] = [0, 0];
 
   const isDue = (app: Application): boolean =>
@@ -39,14 +48,14 @@ export function createFingerprints(
       if (doubt) fleet.refresh(first, { reason: `a worker started, and ${doubt}`, checkSource: true });
     },
     async sweep() {
-      if (++rounds >= ROUNDS_BETWEEN_WAKES && turns.length === 0)
-        [turns, rounds, passes] = [[...fleet.known.apps.keys()], 0, passes + 1];
+      if (++rounds >= ROUNDS_BETWEEN_WAKES && remaining.length === 0)
+        [remaining, rounds, passes] = [[...fleet.known.apps.keys()], 0, passes + 1];
       for (
         let checks = 0, wakes = 0;
-        turns.length > 0 && checks < MOST_CHECKS && wakes < MOST_WAKES;
+        remaining.length > 0 && checks < MOST_CHECKS && wakes < MOST_WAKES;
         checks++
       ) {
-        const app = fleet.known.apps.get(turns.pop() ?? '');
+        const app = fleet.known.apps.get(remaining.pop() ?? '');
         const doubt = app && isDue(app) && (await doubtAbout(context, app, { watched: true }));
         if (!doubt) continue;
         fleet.refresh(app, { reason: `the sweep checked it, and ${doubt}`, checkLive: true });

@@ -13,7 +13,7 @@ import type { Wake } from '../../model/wake.ts';
 import type { AppSummary } from './summary.ts';
 import type { Waker } from './waker.ts';
 
-/** This worker's part of the destination clusters: number `index`, from 0, of `count`. */
+/** This worker's share of the destination clusters: shard `index` (from 0) of `count`. */
 export interface Shard {
   readonly index: number;
   readonly count: number;
@@ -21,11 +21,11 @@ export interface Shard {
 
 /** What the watches have shown so far. */
 export interface Known {
-  /** Those of this shard, `abridged`, by `namespace/name`. */
+  /** The apps of this shard in `abridged` form, by `namespace/name`. */
   readonly apps: ReadonlyMap<string, Application>;
-  /** Of the apps of all shards, by the same names. */
+  /** Summaries of the apps of all shards, by `namespace/name`. */
   readonly summaries: ReadonlyMap<string, AppSummary>;
-  /** By the name of their Secret. A change makes a new map. */
+  /** The registered clusters, by Secret name. Any change replaces the whole map. */
   readonly clusters: ReadonlyMap<string, ClusterInfo>;
   readonly settings: Settings;
 }
@@ -33,27 +33,36 @@ export interface Known {
 /** An app or its summary. */
 type Placed = Pick<AppSummary, 'metadata' | 'spec'>;
 
-/** The apps that this worker's triggers are for. Destinations are matched as text here, and never resolved. */
+/**
+ * The apps that this worker's triggers serve, and the ways to wake them. Destinations are only matched
+ * against the watched clusters here, and never resolved.
+ */
 export interface Fleet {
   readonly known: Known;
-  /** By server: whether the watches of a cluster get answers. */
+  /** For each server URL, whether the cluster is answering its watches. */
   readonly reachable: Map<string, boolean>;
-  /** Those of this shard. */
+  /** The apps of this shard. */
   apps(): Application[];
-  /** Of any shard. */
+  /** Whether this Application exists in any shard. */
   readonly isApp: (name: NamespacedName) => boolean;
   owns(app: Placed): boolean;
   readonly ownsCluster: (cluster: ClusterInfo) => boolean;
-  /** A cluster that the app's destination names, for choosing what to watch. */
+  /** The first cluster that matches the app's destination. It decides the shard and what to watch. */
   clusterNamedBy(app: Placed): ClusterInfo | undefined;
   /** Wakes the app's refresh, and its sync or finalization. */
   wake(app: Application, wake: Wake): void;
   /** Wakes only the sync or finalization, if one is under way. */
   nudge(app: Application, wake: Wake): void;
   refresh(app: Placed, wake: Wake): void;
-  /** The name of this shard's workflow for a source's repository; undefined unless that is in Git. */
+  /**
+   * The name of this shard's `refreshRepository` workflow for a source. Undefined if the source is not in
+   * Git.
+   */
   repositoryOf(source: Source): string | undefined;
-  /** Says that a source of the app may have a new revision. For Git, one workflow finds the apps that it reaches. */
+  /**
+   * Reports that a source may have a new revision. A Git source wakes its repository's workflow, and any
+   * other wakes the app's refresh.
+   */
   sourceMoved(app: Placed, source: Source, reason: string): void;
 }
 
@@ -65,14 +74,15 @@ function shardOf(cluster: ClusterInfo, count: number): number {
   return (cluster.shard ?? Number.parseInt(digestOf(cluster.server).slice(0, 8), 16)) % count;
 }
 
-/** How the clusters are divided, for as long as they and the settings stay the same. */
+/** The assignment of clusters to this shard, cached until the clusters or the settings change. */
 interface Division extends Pick<Known, 'clusters' | 'settings'> {
   readonly find: ReturnType<typeof clusterFinder>;
   readonly own: ReadonlySet<ClusterInfo>;
 }
 
 function divide({ clusters, settings }: Known, isOwn: Fleet['ownsCluster']): Division {
-  // Where a destination names two, every worker must pick the same, in whatever order it heard of them.
+  // Sort, so that all workers pick the same cluster for an ambiguous destination, whatever the order of their
+  // events.
   const registered = [...clusters].toSorted(([a], [b]) => compareText(a, b)).map(([, cluster]) => cluster);
   const all = allClusters(registered, settings.inClusterEnabled);
   return { clusters, settings, find: clusterFinder(all), own: new Set(all.filter(isOwn)) };

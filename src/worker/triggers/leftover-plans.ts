@@ -5,7 +5,10 @@ import { messageOf } from '../../messages/errors.ts';
 import { hasOperation } from '../../model/target.ts';
 import type { Fleet } from './fleet.ts';
 
-/** Wakes the apps whose sync was lost between its end and its clean-up: no status shows that work. */
+/**
+ * Wakes idle apps that still have a stored plan. That happens if a sync was lost between its end and its
+ * clean-up, which the status does not show.
+ */
 export async function wakeForLeftoverPlans(dependencies: Dependencies, fleet: Fleet): Promise<void> {
   try {
     const uids = await appsWithPlans(dependencies);
@@ -15,6 +18,6 @@ export async function wakeForLeftoverPlans(dependencies: Dependencies, fleet: Fl
         fleet.refresh(app, { reason: 'a sync has left its plan behind', checkPlans: true });
     }
   } catch (error) {
-    dependencies.logger.warn({ error: messageOf(error) }, 'cannot search for plans that are left behind');
+    dependencies.logger.warn({ error: messageOf(error) }, 'cannot search for leftover plans');
   }
 }

@@ -13,13 +13,13 @@ export interface TriggerOptions {
   readonly waker: Waker;
   readonly readiness: Readiness;
   readonly shard: Shard;
-  /** Patterns of the namespaces, beside the controller's, whose Applications are served. */
+  /** Patterns for the namespaces whose Applications are served, in addition to the controller's own. */
   readonly applicationNamespaces: readonly string[];
-  /** Wins over `timeout.reconciliation` of `argocd-cm`. 0 turns polling off. */
+  /** Overrides `timeout.reconciliation` in `argocd-cm`. 0 turns polling off. */
   readonly pollIntervalMs?: number;
-  /** Also hears of each change to an Application of this shard. */
+  /** An extra listener for changes to the Applications of this shard. */
   readonly onApp?: AppListener;
-  /** Also hears of each ApplicationSet as it changes. */
+  /** An extra listener for changes to ApplicationSets. */
   readonly onSet?: (set: ApplicationSet) => void;
   readonly signal: AbortSignal;
 }

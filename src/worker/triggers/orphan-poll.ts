@@ -15,15 +15,21 @@ import { type Fleet, nameOfApp } from './fleet.ts';
 
 const IDLE_MS = 2000;
 const AGAIN_MS = 120_000;
-/** A wake that is merged with many others loses what it names, so its effect is checked. */
+/**
+ * Search again this long after a wake, because a wake that is merged with many others loses its list of
+ * changes.
+ */
 const AFTER_WAKE_MS = 15_000;
 const LONGEST_SEARCH_MS = 30_000;
-/** After a search it rests this many times as long, up to a limit, so a large fleet is searched more slowly. */
+/**
+ * After a search, pause this multiple of its duration, up to a limit. A large fleet is thus searched more
+ * slowly.
+ */
 const REST = { times: 4, mostMs: 10_000 };
 
 /**
- * Searches the namespaces of the apps whose project warns of orphans, one at a time, and wakes an app whose warning
- * is out of date. Watching instead would hold every object of those namespaces in memory.
+ * Searches for orphaned resources, one app at a time, in projects that warn about them. It wakes an app whose
+ * warning is outdated. A watch is not used, because it would keep every object of those namespaces in memory.
  */
 export async function pollOrphans(
   dependencies: Dependencies,
@@ -60,7 +66,7 @@ export async function pollOrphans(
     });
   }
 
-  /** Those that are new or have changed, and then those that have waited longest. */
+  /** The apps that are due for a search: new and changed ones first, then those that have waited longest. */
   function dueApps(): string[] {
     if (![...projects.values()].some(({ spec }) => spec.orphanedResources?.warn)) return [];
     const apps = fleet.apps().filter(isSearched);
@@ -76,7 +82,7 @@ export async function pollOrphans(
     return due.toSorted((a, b) => a.at - b.at).map(({ app }) => nameOfApp(app));
   }
 
-  /** To go through all apps for each search would cost the square of their number. */
+  /** The due apps are cached, because scanning all apps before each search would take quadratic time. */
   let queue = { names: [] as string[], madeAt: 0 };
   function next(): Application | undefined {
     if (queue.names.length === 0 || performance.now() - queue.madeAt >= IDLE_MS)

@@ -10,7 +10,10 @@ export interface ProjectTriggers {
   wakeAll(): void;
 }
 
-/** Wakes the finalization of a deleted project at first, and when its last Application has left. Only shard 0 does. */
+/**
+ * Wakes `finalizeProject` when a project is deleted, and again when its last Application is gone. Only shard
+ * 0 does this.
+ */
 export function projectTriggers(
   fleet: Fleet,
   projects: ReadonlyMap<string, Project>,

@@ -12,14 +12,14 @@ import { movesApp, movesGenerators, movesSource } from '../webhooks/matching.ts'
 import type { Fleet } from './fleet.ts';
 import { servesNamespace } from './options.ts';
 
-/** Wakes the apps and sets that a push or a pull request bears on, and gives their names. */
+/** Wakes the apps and ApplicationSets that a push or a pull request affects, and returns their names. */
 export async function wakeForEvent(
   { home, namespace, sets }: Dependencies,
   fleet: Fleet,
   event: RepositoryEvent,
   reason: string,
 ): Promise<string[]> {
-  // What another shard serves is asked through its refresh annotation.
+  // ApplicationSets and the apps of other shards are woken through their refresh annotation.
   const annotate = (
     kind: KindRef,
     { name, namespace: own = '' }: ObjectMeta,
@@ -30,7 +30,7 @@ export async function wakeForEvent(
       .catch((error: unknown) => {
         if (!isNotFound(error)) throw error;
       });
-  // A new value each time, so that a refresh that is under way does not take this push as answered.
+  // Use a new value each time, so that a refresh that is already running does not clear this request.
   const token = (hard = false): string => `${hard ? 'hard' : 'push'} ${Date.now()}`;
   const apps = [...fleet.known.summaries.values()].filter((app) => movesApp(event, app));
   for (const app of apps.filter((each) => fleet.owns(each)))

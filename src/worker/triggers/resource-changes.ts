@@ -8,9 +8,15 @@ import type { Wake } from '../../model/wake.ts';
 import { isRunning } from '../../state/operation.ts';
 import { type Fleet, nameOfApp } from './fleet.ts';
 
-/** The event of our own write can overtake its answer, and events come in bunches. */
+/**
+ * Events are batched this long. They arrive in bursts, and the event for a write can arrive before the
+ * write's response.
+ */
 export const GATHER_MS = 10;
-/** During a sync, resource events reach the refresh this late, and are dropped if this worker has read that version by then. */
+/**
+ * During a sync, resource events for the refresh are delayed this long, and dropped if this worker has read
+ * that version by then.
+ */
 const DURING_SYNC_MS = 2000;
 
 interface Change {
@@ -21,7 +27,7 @@ interface Change {
 
 export interface ChangeRouter {
   add(change: Change): void;
-  /** Sends a wake that was withheld, if the app now waits for it. */
+  /** Sends a withheld wake if the app's sync or deletion is now waiting for its resources. */
   passOn(app: Application): void;
   forget(app: Application): void;
 }
@@ -46,7 +52,10 @@ export function routeChanges(
   const postponed = new Map<string, Map<string, Change>>();
   let changes: Change[] = [];
 
-  /** A signal to a sync that is closing makes Temporal run its last steps again, so only a waiting one gets any. */
+  /**
+   * Only a waiting sync is signalled, because a signal to a sync that is closing makes Temporal run its last
+   * steps again.
+   */
   function passOn(app: Application): void {
     const wake = withheld.get(nameOfApp(app));
     if (wake === undefined || !awaitsResources(app) || isStillLeaving(app)) return;
@@ -55,7 +64,7 @@ export function routeChanges(
   }
 
   /** The version that a step last read or wrote for this app, if the watch still shows that version. */
-  function seenAsItIs({ metadata }: Application, { server, id }: Change): Seen | undefined {
+  function seenIfCurrent({ metadata }: Application, { server, id }: Change): Seen | undefined {
     const seen = live(server).seen(id);
     const instance = instanceName({ namespace: metadata.namespace ?? '', name: metadata.name }, namespace);
     const isCurrent = seen?.resourceVersion === live(server).watched.get(id)?.resourceVersion;
@@ -71,7 +80,7 @@ export function routeChanges(
 
   function refreshUnlessSeen(name: string, change: Change): void {
     const app = fleet.known.apps.get(name);
-    if (app && app.metadata.deletionTimestamp === undefined && !seenAsItIs(app, change))
+    if (app && app.metadata.deletionTimestamp === undefined && !seenIfCurrent(app, change))
       fleet.refresh(app, wakeFor(change));
   }
 
@@ -91,7 +100,7 @@ export function routeChanges(
     for (const change of batch) {
       for (const app of appsFor(change.server, [change.id], change.owners)) {
         const name = nameOfApp(app);
-        const seen = seenAsItIs(app, change);
+        const seen = seenIfCurrent(app, change);
         // Notify a waiting sync even if a refresh already saw this version.
         if (!seen?.written) withheld.set(name, wakeFor(change));
         passOn(app);

@@ -8,26 +8,31 @@ import type { Tracking } from '../../model/settings.ts';
 import { ownerOf } from '../../model/tracking.ts';
 import { mirror } from '../../kube/mirror.ts';
 
-/** A kind that no app lists any more is watched this much longer: a sync may be about to list it again. */
+/**
+ * A kind that no app lists any more is watched this much longer, because a sync may be about to list it
+ * again.
+ */
 const LINGER_MS = 60_000;
 const RECONNECT_MS = 5000;
 
 export interface WatchEvents {
   /** A resource that an app owns, owned or lists has changed. */
   onResource(id: string, owners: readonly (string | undefined)[]): void;
-  /** The watch that covers these resources broke, or works again. */
+  /** The watch for these resources has failed or, if `error` is undefined, has recovered. */
   onBroken(ids: readonly string[], error: Error | undefined): void;
 }
 
 /** The metadata watches of one cluster: one for each kind that its apps list, and no other. */
 export interface ClusterWatches {
-  /** Apps by the resources that they list. */
+  /** For each resource, the apps whose status lists it. */
   readonly claims: ReadonlyMap<string, ReadonlySet<string>>;
   claim(app: string, key: VersionedKey): void;
   release(app: string, key: VersionedKey): void;
   /** The resources whose watch is broken, with the cause. */
   unwatched(): { readonly ids: readonly string[]; readonly error: Error }[];
-  /** Settles when the watch that covers this resource has listed it once, has broken or has been stopped. */
+  /**
+   * Resolves when the watch for this resource has completed its first list, has failed or has been stopped.
+   */
   untilListed(key: VersionedKey): Promise<void> | undefined;
   stop(): void;
 }
@@ -100,7 +105,7 @@ export function watchCluster(
           events.onResource(id, [before?.owner, after?.owner]);
         },
         onListed() {
-          // What came and went between two lists leaves no event.
+          // A resource that was created and deleted between two lists produces no event, so report it here.
           for (const id of watch.ids)
             if (!view.watched.has(id) && view.seen(id)?.resourceVersion !== undefined)
               events.onResource(id, []);
@@ -110,7 +115,7 @@ export function watchCluster(
     );
     signal.addEventListener('abort', () => items.forEach((item) => view.forget(keyText(item.key))));
     await listed;
-    // What went before the watch began leaves no event.
+    // A resource that was deleted before the watch began produces no event, so report it here.
     for (const id of watch.ids) if (!view.watched.has(id) && !view.seen(id)) events.onResource(id, []);
     watch.onBegun();
   }

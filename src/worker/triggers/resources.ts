@@ -15,11 +15,16 @@ import { type ClusterWatches, watchCluster } from './resource-watches.ts';
 
 export interface ResourceTriggers {
   readonly onApp: AppListener;
-  /** Starts the watches of these servers over, or of all. */
+  /** Restarts the watches of these servers, or of all. */
   readonly rewatch: (servers?: readonly string[]) => void;
-  /** Wakes the apps whose resources may not be watched: a poll is their only notice of drift. */
+  /**
+   * Wakes the apps that have resources that cannot be watched. Polling is the only way to notice their drift.
+   */
   wakeUnwatched(): void;
-  /** Settles when the app's kinds have been listed. Until then its resources wake nothing: the caller compares them. */
+  /**
+   * Resolves when the app's resource kinds have been listed. Until then its resources cause no wakes, because
+   * the caller compares them itself.
+   */
   untilListed(app: Application): Promise<void>;
   stop(): void;
 }
@@ -29,7 +34,10 @@ interface Listed {
   readonly keys: ReadonlyMap<string, VersionedKey>;
 }
 
-/** Watches what the apps list, and knows whose each resource is. */
+/**
+ * Watches the resources that the apps' statuses list, and routes each change to the apps that own or list the
+ * resource.
+ */
 export function resourceTriggers(dependencies: Dependencies, fleet: Fleet): ResourceTriggers {
   const { namespace, live } = dependencies;
   const servers = new Map<string, ClusterWatches>();
@@ -55,7 +63,10 @@ export function resourceTriggers(dependencies: Dependencies, fleet: Fleet): Reso
     );
   }
 
-  /** A deletion goes on only when a whole wave is gone, so the last resource to go wakes it. */
+  /**
+   * A deletion proceeds only when a whole wave is gone, so it is woken only when no resource is still
+   * terminating.
+   */
   function isStillLeaving(app: Application): boolean {
     const listed = app.metadata.deletionTimestamp ? listedBy.get(nameOfApp(app)) : undefined;
     return (
@@ -114,16 +125,16 @@ export function resourceTriggers(dependencies: Dependencies, fleet: Fleet): Reso
     onApp(before, after) {
       const app = after ?? before;
       if (app) index(nameOfApp(app), after);
-      // A deletion that begins reads every resource itself.
-      const beginsToGo = after?.metadata.deletionTimestamp && !before?.metadata.deletionTimestamp;
-      if (after && !beginsToGo) changes.passOn(after);
+      // A deletion that has just begun reads every resource itself, so withheld wakes are dropped.
+      const deletionBegan = after?.metadata.deletionTimestamp && !before?.metadata.deletionTimestamp;
+      if (after && !deletionBegan) changes.passOn(after);
       else if (app) changes.forget(app);
     },
     async untilListed(app) {
       const { server = '', keys } = listedBy.get(nameOfApp(app)) ?? {};
       beingListed.add(nameOfApp(app));
       for (const key of keys?.values() ?? []) await servers.get(server)?.untilListed(key);
-      // The events of those lists are gathered first.
+      // Let the batch of events from those lists be flushed first.
       await sleep(2 * GATHER_MS);
       beingListed.delete(nameOfApp(app));
     },
@@ -140,7 +151,7 @@ export function resourceTriggers(dependencies: Dependencies, fleet: Fleet): Reso
             isTransient(broken.error) || broken.error instanceof UnknownKindError ? [] : broken.ids,
           );
         for (const app of appsFor(server, ids))
-          fleet.refresh(app, { reason: 'a poll of what cannot be watched' });
+          fleet.refresh(app, { reason: 'a poll of resources that cannot be watched' });
       }
     },
     stop,

@@ -8,13 +8,13 @@ const RETRY_FAILED_MS = 180_000;
 export interface PolledSet {
   set: ApplicationSet;
   requeueAfterMs: number | undefined;
-  /** When its generators' sources were last looked at. */
+  /** When the sources of the set's generators were last checked. */
   askedAt: number;
 }
 
 /**
- * Wakes the sets whose time has come; `polls` says that the worker's poll interval is up. A set that reads only Git
- * is woken only if a revision has moved.
+ * Returns a function that wakes the sets that are due. Its `polls` argument is true when the worker's poll
+ * interval has elapsed. A set that reads only Git is woken only if a revision has changed.
  */
 export function setPoll(
   dependencies: Dependencies,
@@ -39,9 +39,9 @@ export function setPoll(
       const idleMs = performance.now() - entry.askedAt;
       const isDue = idleMs >= requeueAfterMs;
       if (hasFailed(set) && (polls || isDue || idleMs >= RETRY_FAILED_MS))
-        generate(entry, 'another try after an error');
+        generate(entry, 'a retry after an error');
       else if (isDue && hasGenerator(set, 'clusterDecisionResource', 'plugin', 'pullRequest', 'scmProvider'))
-        generate(entry, 'its requeue time came');
+        generate(entry, 'the requeue interval elapsed');
       else if ((isDue || (polls && requeueAfterMs < Infinity)) && !underWay.has(entry)) {
         if (isDue) entry.askedAt = performance.now();
         void checkRevisions(entry, resolve);

@@ -19,12 +19,15 @@ import { type PolledSet, setPoll } from './set-poll.ts';
 import { mirror } from '../../kube/mirror.ts';
 import type { TriggerOptions } from './options.ts';
 
-/** A pass reads all of a set's apps, so a larger set gathers their events for longer. Else the cost would be quadratic. */
+/**
+ * How long app events are batched for a set. Each pass reads all of the set's apps, so the delay grows with
+ * their number to avoid quadratic cost.
+ */
 const GATHER_MS = { least: 30, perApp: 6 };
 
 export interface SetTriggers {
   readonly onSummary: SummaryListener;
-  /** Starts the watches, and settles when they have listed. */
+  /** Starts the watches, and resolves when their first lists are complete. */
   watch(serves: (namespace: string | undefined) => boolean): Promise<void>;
   tick(polls: boolean): void;
   wakeAll(reason: string): void;
@@ -34,7 +37,10 @@ interface Entry extends PolledSet {
   gathered?: SetWakes | undefined;
 }
 
-/** Sets belong to no destination cluster, so the first shard serves them all. */
+/**
+ * Wakes the workflows of ApplicationSets. A set belongs to no destination cluster, so shard 0 serves them
+ * all.
+ */
 export function applicationSetTriggers(options: TriggerOptions): SetTriggers {
   const { dependencies, waker, readiness, signal } = options;
   const home = dependencies.home.scoped({ signal });
@@ -74,7 +80,7 @@ export function applicationSetTriggers(options: TriggerOptions): SetTriggers {
       setTimeout(flush, GATHER_MS.least + GATHER_MS.perApp * (set.status?.resourcesCount ?? 0)).unref();
   }
 
-  /** Wakes the sets that a change may bear on: those that have failed, and those that `reads` names. */
+  /** Watches a kind. On a change, wakes the sets that have failed and those for which `reads` is true. */
   function follow(
     kind: KindRef,
     labelSelector: string | undefined,

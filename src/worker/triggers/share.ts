@@ -17,7 +17,7 @@ const RETRY_MS = 1000;
 export interface ShareOptions {
   readonly home: KubeClient;
   readonly fleet: Fleet;
-  /** The maps of `fleet.known`, which are filled here. */
+  /** The maps behind `fleet.known`, which this module fills. */
   readonly known: { readonly apps: Map<string, Application>; readonly summaries: Map<string, AppSummary> };
   readonly onApp: AppListener;
   readonly onSummary: SummaryListener;
@@ -29,11 +29,14 @@ export interface ShareWatch extends Pick<MirrorOptions<AppSummary>, 'namespace' 
   readonly serves: (namespace: string | undefined) => boolean;
 }
 
-/** This shard's apps, and a summary of every app. */
+/** Tracks the Applications of this worker's shard, and a summary of every Application in any shard. */
 export interface Share {
-  /** Settles when all Applications have been listed. */
+  /** Starts the watch, and resolves when all Applications have been listed. */
   watch(options: ShareWatch): Promise<void>;
-  /** The clusters have changed: lets go of the apps that left at once, and settles when it has read those that came. */
+  /**
+   * Call it when the clusters change. It drops the apps that left this shard at once, and resolves when it
+   * has read the apps that joined.
+   */
   redivide(): Promise<void>;
 }
 
@@ -67,7 +70,8 @@ export function createShardShare({
   async function fetchApp({ metadata: { namespace = '', name } }: AppSummary): Promise<void> {
     const app = await findApp({ home }, { namespace, name });
     const summary = app && summaries.get(nameOfApp(app));
-    // The watch brings any other version by itself, and in order.
+    // Accept only the version that the watch last showed. The watch delivers any other version itself, in
+    // order.
     if (summary && summary.metadata.resourceVersion === app.metadata.resourceVersion && isAwaited(summary))
       take(app, true);
   }

@@ -11,11 +11,11 @@ import { type Fleet, nameOfApp } from './fleet.ts';
 
 const LOOKUPS_PER_HOST = 4;
 
-interface Question {
+interface Lookup {
   readonly source: Source;
   readonly project: string;
-  /** The apps that ask it, each with the place of the source among its own. */
-  readonly askers: [name: string, index: number][];
+  /** The apps that use this source, each with the source's index in its spec. */
+  readonly users: [name: string, index: number][];
 }
 
 function lacksRevision(app: Application): boolean {
@@ -23,10 +23,11 @@ function lacksRevision(app: Application): boolean {
   return isFailing && !revisionsOf(app.status?.sync).some(Boolean);
 }
 
-function questionsOf(apps: readonly Application[]): Map<string, Question> {
-  const questions = new Map<string, Question>();
+function lookupsOf(apps: readonly Application[]): Map<string, Lookup> {
+  const lookups = new Map<string, Lookup>();
   for (const app of apps) {
-    // Else its project may not even allow its repository.
+    // Poll only for apps that have resolved a revision before. The project of any other may forbid its
+    // repository.
     const isAllowed =
       revisionsOf(app.status?.sync).some(Boolean) && !hasCondition(app, ConditionType.invalidSpec);
     if (!isAllowed || skipsReconciling(app) || app.metadata.deletionTimestamp) continue;
@@ -38,47 +39,50 @@ function questionsOf(apps: readonly Application[]): Map<string, Question> {
         source.targetRevision,
         app.spec.project,
       ]);
-      const question = questions.get(key) ?? { source, project: app.spec.project, askers: [] };
-      questions.set(key, question);
-      question.askers.push([nameOfApp(app), index]);
+      const lookup = lookups.get(key) ?? { source, project: app.spec.project, users: [] };
+      lookups.set(key, lookup);
+      lookup.users.push([nameOfApp(app), index]);
     }
   }
-  return questions;
+  return lookups;
 }
 
-/** One round of polling: asks once for each repository and revision, and wakes only the apps that it moved for. */
+/**
+ * Returns a function that runs one round of polling. It resolves each repository and revision once, and wakes
+ * only the apps whose revision has changed.
+ */
 export function sourcePoll(dependencies: Dependencies, fleet: Fleet, signal: AbortSignal): () => void {
   const underWay = new Set<string>();
   const hosts = new Map<string, LimitFunction>();
 
-  async function ask({ source, project, askers }: Question): Promise<void> {
+  async function ask({ source, project, users }: Lookup): Promise<void> {
     const revision = await readAccess(dependencies, project)
       .then((access) => dependencies.renderer.resolveRevision(source, access, signal))
       .catch(() => undefined);
     const reason = revision
       ? `a poll found ${shortRevisions([revision])}`
       : 'a poll of its repository failed';
-    for (const [name, index] of askers) {
+    for (const [name, index] of users) {
       const app = fleet.known.apps.get(name);
       if (app === undefined || revisionsOf(app.status?.sync)[index] === revision) continue;
       if (revision !== undefined) fleet.sourceMoved(app, source, reason);
-      // An app that has met the outage already backs off by itself.
+      // An app with Unknown status has already hit the outage, and is retrying by itself.
       else if (app.status?.sync?.status !== 'Unknown') fleet.refresh(app, { reason, checkSource: true });
     }
   }
 
   return () => {
-    // Its branch may have been made since.
+    // Retry apps whose revision did not resolve, because the branch may exist by now.
     for (const app of fleet.apps().filter(lacksRevision))
       fleet.refresh(app, { reason: 'a poll of its repository', checkSource: true });
-    for (const [key, question] of questionsOf(fleet.apps())) {
+    for (const [key, lookup] of lookupsOf(fleet.apps())) {
       if (underWay.has(key)) continue;
       underWay.add(key);
-      // A host that never answers holds up only its own repositories.
-      const host = /^(?:[a-z+]+:\/\/)?(?:[^@/]*@)?([^/]*)/.exec(question.source.repoURL)?.[1] ?? '';
+      // Limit concurrency by host, so that a host that hangs blocks only its own repositories.
+      const host = /^(?:[a-z+]+:\/\/)?(?:[^@/]*@)?([^/]*)/.exec(lookup.source.repoURL)?.[1] ?? '';
       const limit = hosts.get(host) ?? pLimit(LOOKUPS_PER_HOST);
       hosts.set(host, limit);
-      void limit(() => ask(question)).finally(() => underWay.delete(key));
+      void limit(() => ask(lookup)).finally(() => underWay.delete(key));
     }
   };
 }

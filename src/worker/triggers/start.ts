@@ -24,12 +24,12 @@ const MARK_MS = 2000;
 
 export interface Triggers {
   readonly fleet: Fleet;
-  /** Has everything reconciled afresh. */
+  /** Reconciles every app, set and project again, without trusting any cache. */
   wakeAll(reason: string): void;
   wakeUnfinished(reason: string): void;
 }
 
-/** Starts every watch and timer that wakes a workflow. Settles when all has been listed once. */
+/** Starts every watch and timer that wakes a workflow. Resolves when the first lists are complete. */
 export async function startTriggers(options: TriggerOptions): Promise<Triggers> {
   const { dependencies, waker, readiness, signal } = options;
   const { namespace, logger } = dependencies;
@@ -50,7 +50,7 @@ export async function startTriggers(options: TriggerOptions): Promise<Triggers> 
   const fingerprints = createFingerprints(dependencies, fleet, resources);
   const applications = applicationTriggers(fleet, namespace, (app) => void fingerprints.check(app));
   const listeners: readonly AppListener[] = [
-    // First, so that the app's kinds are watched by the time that its fingerprint is checked.
+    // This listener comes first, so that the app's kinds are watched before its fingerprint is checked.
     resources.onApp,
     applications.onApp,
     ...(options.onApp ? [options.onApp] : []),
@@ -98,7 +98,7 @@ export async function startTriggers(options: TriggerOptions): Promise<Triggers> 
   void repeat(SWEEP_MS, signal, () => fingerprints.sweep());
   void repeat(MARK_MS, signal, () => markUnanswered({ ...dependencies, home }, fleet, waker));
   const poll = sourcePoll(dependencies, fleet, signal);
-  // Settled apps get no refresh at a start, so this finds the commits that came while no worker ran.
+  // Settled apps are not refreshed at start-up, so poll now for commits that arrived while no worker ran.
   poll();
   let polledAt = performance.now();
   const timer = setInterval(() => {

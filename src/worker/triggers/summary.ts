@@ -8,15 +8,21 @@ import { sourcesOf } from '../../model/target.ts';
 import { isHardRefresh } from '../../model/wake.ts';
 import { hasFailed } from '../../state/results.ts';
 
-/** All that a worker knows of another shard's app. Its size does not grow with the app's. */
+/**
+ * All that a worker keeps of another shard's app. Its size does not depend on the number of the app's
+ * resources.
+ */
 export interface AppSummary {
   readonly metadata: Pick<Application['metadata'], 'namespace' | 'name' | 'resourceVersion'>;
-  /** The project, for its finalizer; the cluster, for the shard; what each source follows, for webhooks. */
+  /**
+   * Only the project (for its finalizer), the cluster (for sharding) and the sources' revisions (for
+   * webhooks).
+   */
   readonly spec: Application['spec'];
   readonly awaitsHardRefresh: boolean;
-  /** A digest of what its dependents wait on. */
+  /** A digest of the state that the app's dependents wait on. */
   readonly readiness: string;
-  /** The ApplicationSet that owns it, and what that is woken by. */
+  /** The ApplicationSet that owns the app, and the parts of the app's state whose changes wake that set. */
   readonly set: { readonly name: string; readonly marks: AppMarks } | undefined;
 }
 
@@ -42,8 +48,9 @@ export function summaryOf(app: Application): AppSummary {
 }
 
 /**
- * An app of this shard as its triggers keep it: with no history, no copy of its spec by kubectl, and of a sync's
- * results only the failures. Those are most of a real app's size. Steps read the whole app from the cluster.
+ * Shrinks an app for the triggers' cache. It drops the history, managed fields, kubectl's last-applied
+ * annotation and the sync results that did not fail, which are most of an app's size. Steps read the full app
+ * from the cluster.
  */
 export function abridged({ metadata, status, ...rest }: Application): Application {
   const { [Annotation.lastApplied]: _, ...annotations } = metadata.annotations ?? {};

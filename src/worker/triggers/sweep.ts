@@ -3,17 +3,19 @@ import type { Application } from '../../model/application.ts';
 import type { Fleet } from './fleet.ts';
 
 export const SWEEP_MS = 20_000;
-/** An app that stays unfinished is woken again in every sixth round: each two minutes. */
+/** An app that stays unfinished is woken again every sixth round, which is every two minutes. */
 export const ROUNDS_BETWEEN_WAKES = 6;
-/** In a backlog, unfinished work is only waiting, and more wakes would slow it down. */
+/**
+ * The limit per round. During a backlog, unfinished work is only queued, and more wakes would slow it down.
+ */
 export const MOST_WAKES = 50;
 
 /**
- * Gives one round of the sweep, which bounds the cost of a lost wake. It wakes the apps whose status shows unfinished
- * work and has not changed since the round before, those that have waited longest first.
+ * Returns a function that runs one round of the sweep, which recovers from lost wakes. It wakes the apps
+ * whose status shows unfinished work and has not changed since the previous round, longest waiting first.
  */
 export function createSweep(fleet: Fleet): () => void {
-  // Any change to an app makes a new object, which has no entry.
+  // Keyed by object identity: any change to an app produces a new object, which restarts its wait.
   const dueInRound = new WeakMap<Application, number>();
   let round = 0;
   return () => {

@@ -12,7 +12,10 @@ function mayWaitForWindow(app: Application): boolean {
   return isHeld || sync?.status !== 'Synced' || isUnfinished(app);
 }
 
-/** For each tick: wakes a project's waiting apps when one of its sync windows opens or closes. */
+/**
+ * Returns a function to call on each tick. It wakes a project's waiting apps when a sync window opens or
+ * closes.
+ */
 export function syncWindowTriggers(fleet: Fleet, projects: ReadonlyMap<string, Project>): () => void {
   const nextChanges = new WeakMap<Project, number>();
   return () => {

@@ -10,12 +10,13 @@ import { ConditionType, withConditions } from '../../state/conditions.ts';
 import type { Fleet } from './fleet.ts';
 import type { Waker } from './waker.ts';
 
-/** A restart of Temporal is over sooner, and is not worth a write to each app. */
+/** Shorter outages, such as a restart of Temporal, are not worth a write to every app. */
 const OUTAGE_MS = 15_000;
 
 /**
- * While Temporal takes no wakes, puts a condition on each app that has one waiting. This is the one write to an
- * Application that no workflow makes. The next comparison takes the condition off.
+ * While Temporal is unreachable, sets a `StaleStatusWarning` on each app that has an undelivered wake. No
+ * workflow can do this, so the trigger writes to the Application itself. The next comparison removes the
+ * condition.
  */
 export async function markUnanswered(dependencies: Dependencies, fleet: Fleet, waker: Waker): Promise<void> {
   const outage = waker.outage();
@@ -32,11 +33,12 @@ export async function markUnanswered(dependencies: Dependencies, fleet: Fleet, w
     ].find((each) => each !== undefined);
     if (wake === undefined) return;
     const type = ConditionType.staleStatus;
-    const message = `This status may be old. Temporal cannot be reached, so nothing is done about this: ${wake.reason}. (${outage?.cause})`;
+    const message = `This status may be old. Temporal cannot be reached, so this change has not been handled: ${wake.reason}. (${outage?.cause})`;
     await changeApp(dependencies, await getApp(dependencies, ref), ({ status }) => ({
       status: withConditions(status, type, [{ type, message }], timestamp(Date.now())),
     }));
-    // Temporal may have come back meanwhile, and the comparison may be over.
+    // Wake the app again: Temporal may have recovered and finished the comparison before the condition was
+    // written.
     fleet.refresh(known, { reason: wake.reason });
   }
 
@@ -47,7 +49,7 @@ export async function markUnanswered(dependencies: Dependencies, fleet: Fleet, w
     );
   await eachOf(apps, (app) =>
     mark(app).catch((error: unknown) =>
-      dependencies.logger.debug({ error: messageOf(error) }, 'cannot mark a status as old'),
+      dependencies.logger.debug({ error: messageOf(error) }, 'cannot mark a status as stale'),
     ),
   );
 }

@@ -15,7 +15,7 @@ import {
 import { temporalMessage, withinTime } from '../temporal/client.ts';
 
 const CALLS_AT_ONCE = 4;
-/** A workflow gets this many wakes at once, and after that one in each `WAKE_GAP_MS`. */
+/** The rate limit for one workflow: a burst of this many wakes, then one every `WAKE_GAP_MS`. */
 const WAKE_BURST = 8;
 const WAKE_GAP_MS = 500;
 const RETRY_MS = 1000;
@@ -23,13 +23,19 @@ const COMPLAIN_EVERY_MS = 30_000;
 /** A dead worker's workflow task goes to another worker after this long. */
 const TASK_TIMEOUT = '8s';
 
-/** Turns triggers into signals. Wakes of one workflow coalesce, and one that Temporal does not take is kept. */
+/**
+ * Sends wakes to workflows as Temporal signals. Pending wakes for one workflow are merged, and failed sends
+ * are retried.
+ */
 export interface Waker {
-  /** Starts the workflow if it is not open. Only a refresh starts a sync or a finalization, so it is woken instead. */
+  /**
+   * Signals the workflow, and starts it if it is not running. Only a refresh may start a sync or a
+   * finalization, so if one of those is not running, the app's refresh is woken instead.
+   */
   wake(kind: WorkflowKind, target: NamespacedName, wake: Wake): void;
-  /** A wake that Temporal has not taken yet. */
+  /** The wake for this workflow that Temporal has not accepted yet, if any. */
   undelivered(kind: WorkflowKind, target: NamespacedName): Wake | undefined;
-  /** Set while Temporal has taken none of the wakes that were tried. */
+  /** The current outage, if the most recent send failed. */
   outage(): { readonly lastedMs: number; readonly cause: string } | undefined;
 }
 
@@ -42,7 +48,10 @@ interface Pending {
 export interface WakerOptions {
   readonly client: Client;
   readonly taskQueue: string;
-  /** The controller's namespace. Each run's memo has it, so that another installation knows the run is not its own. */
+  /**
+   * The controller's namespace. It goes into each run's memo, so that another installation can tell that the
+   * run is not its own.
+   */
   readonly namespace: string;
   readonly logger: Logger;
   readonly signal: AbortSignal;
@@ -51,8 +60,8 @@ export interface WakerOptions {
 export function createWaker({ client, taskQueue, namespace, logger, signal }: WakerOptions): Waker {
   const pending = new Map<string, Pending>();
   const ready = { urgent: new Set<string>(), normal: new Set<string>() };
-  /** When a workflow's allowance of wakes is whole again. */
-  const restedAt = new LRUCache<string, number>(upTo(100_000));
+  /** For each workflow, the time at which its burst allowance is fully restored. */
+  const burstRestoredAt = new LRUCache<string, number>(upTo(100_000));
   const sending = new Set<Pending>();
   let failing: { readonly since: number; readonly cause: string } | undefined;
   let complainedAt = -Infinity;
@@ -77,18 +86,22 @@ export function createWaker({ client, taskQueue, namespace, logger, signal }: Wa
       workflowTaskTimeout: TASK_TIMEOUT,
       staticSummary: wake.reason.slice(0, 180),
       typedSearchAttributes: searchAttributesOf({ app: `${target.namespace}/${target.name}` }),
-      // A set or a repository must not queue behind the refreshes of its own thousand apps.
+      // An ApplicationSet or a repository must not queue behind the refreshes of its own apps, which may be
+      // thousands.
       ...(['appset', 'rollout', 'repository'].includes(kind) && {
         priority: { priorityKey: PRIORITY.underWay },
       }),
       ...(wake.urgent && { priority: { priorityKey: PRIORITY.urgent } }),
     });
-    // A server that cannot do this has the wake all the same.
-    if (wake.urgent) await hurry(id).catch(() => undefined);
+    // Best effort: the wake is delivered even if the server cannot change a run's priority.
+    if (wake.urgent) await raisePriority(id).catch(() => undefined);
   }
 
-  /** A signal leaves a run that is open already in its place at the back of the task queue. */
-  async function hurry(id: string): Promise<void> {
+  /**
+   * Raises the priority of a run that was already open. A signal alone would leave it at the back of the task
+   * queue.
+   */
+  async function raisePriority(id: string): Promise<void> {
     await client.workflowService.updateWorkflowExecutionOptions({
       namespace: client.options.namespace,
       workflowExecution: { workflowId: id },
@@ -120,7 +133,7 @@ export function createWaker({ client, taskQueue, namespace, logger, signal }: Wa
         const entry = pending.get(id);
         if (entry === undefined) continue;
         pending.delete(id);
-        restedAt.set(id, Math.max(restedAt.get(id) ?? 0, performance.now()) + WAKE_GAP_MS);
+        burstRestoredAt.set(id, Math.max(burstRestoredAt.get(id) ?? 0, performance.now()) + WAKE_GAP_MS);
         sending.add(entry);
         void deliver(id, entry).finally(() => {
           sending.delete(entry);
@@ -137,7 +150,7 @@ export function createWaker({ client, taskQueue, namespace, logger, signal }: Wa
     if (earlier !== undefined && !wake.urgent) return;
     const throttled = wake.urgent
       ? 0
-      : (restedAt.get(id) ?? 0) - performance.now() - WAKE_BURST * WAKE_GAP_MS;
+      : (burstRestoredAt.get(id) ?? 0) - performance.now() - WAKE_BURST * WAKE_GAP_MS;
     const enqueue = (): void => {
       ready[wake.urgent ? 'urgent' : 'normal'].add(id);
       pump();

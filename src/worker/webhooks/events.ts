@@ -1,10 +1,10 @@
 import { fieldAt, listAt, textAt } from '../../formats/fields.ts';
 
-/** What a push event says. It only chooses whom to wake: the repository is asked what is true. */
+/** A push event. It only selects the apps to wake; revisions always come from the repository itself. */
 export interface Push {
   readonly kind: 'push';
   readonly urls: readonly string[];
-  /** `project/repo`, from a sender that gives no address. */
+  /** `project/repo`, for a provider that sends no URL. */
   readonly path?: string;
   /** Each is like `refs/heads/main` or `refs/tags/v1.2.3`. */
   readonly refs: readonly string[];
@@ -14,16 +14,16 @@ export interface Push {
 /** A pull request was opened, changed or closed. */
 export interface PullRequestChange {
   readonly kind: 'pullRequest';
-  /** The field of the pull request generator. */
+  /** The provider's field name in the pull request generator. */
   readonly provider: 'github' | 'gitlab';
   readonly url: string;
-  /** What a generator may call the repository: `owner/repo`, or GitLab's number. */
+  /** The names that a generator may use for the repository: `owner/repo`, or GitLab's project ID. */
   readonly names: readonly string[];
 }
 
 export type RepositoryEvent = Push | PullRequestChange;
 
-/** Undefined for a body that is not the event that its headers say. */
+/** A parsed webhook body. Undefined if the body does not match the event type in its headers. */
 export type Reading = RepositoryEvent | 'irrelevant' | undefined;
 
 const URL_FIELDS = ['html_url', 'clone_url', 'ssh_url', 'web_url', 'git_http_url', 'git_ssh_url'];
@@ -31,7 +31,7 @@ const URL_FIELDS = ['html_url', 'clone_url', 'ssh_url', 'web_url', 'git_http_url
 const GITHUB_ACTIONS = ['opened', 'reopened', 'closed', 'synchronize', 'labeled', 'unlabeled', 'edited'];
 const GITLAB_ACTIONS = ['open', 'reopen', 'close', 'update', 'merge'];
 
-/** Where the default branch is not named, any push may have moved it. */
+/** If the event does not name the default branch (`head`), assume that the push moved it. */
 function push(places: Pick<Push, 'urls' | 'path'>, named: readonly string[], head: string): Push | undefined {
   const [urls, refs] = [places.urls.filter(Boolean), named.filter(Boolean)];
   if (refs.length === 0 || (urls.length === 0 && !places.path)) return undefined;

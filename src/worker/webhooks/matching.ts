@@ -8,8 +8,8 @@ import type { PullRequestChange, Push, RepositoryEvent } from './events.ts';
 
 const DEFAULT_HOST = { github: 'github.com', gitlab: 'gitlab.com' };
 
-/** `host/org/repo`: the same for a repository's web, HTTPS and SSH addresses, whatever their ports. */
-function placeOf(url: string): string {
+/** Normalizes a repository's web, HTTPS or SSH URL, with any port, to `host/org/repo`. */
+function repositoryKeyOf(url: string): string {
   return normalizeRepoUrl(url)
     .replace(/^[a-z+]+:\/\//, '')
     .replace(/^[^/@]*@/, '')
@@ -18,9 +18,9 @@ function placeOf(url: string): string {
     .replace(/^dev\.azure\.com\/v3\/([^/]+\/[^/]+)\//, 'dev.azure.com/$1/_git/');
 }
 
-/** The same for a service's web pages and its API. */
+/** Normalizes the URL of a service's web pages or of its API to one host name. */
 function hostOf(url: string): string {
-  return placeOf(url).replace(/^api\.|(?::\d+)?(?:\/.*)?$/gs, '');
+  return repositoryKeyOf(url).replace(/^api\.|(?::\d+)?(?:\/.*)?$/gs, '');
 }
 
 export function pushMoves(
@@ -29,8 +29,11 @@ export function pushMoves(
   targetRevision = '',
   tagPrefix = '',
 ): boolean {
-  const place = placeOf(repoURL);
-  if (!urls.some((url) => placeOf(url) === place) && !(path && place.endsWith(`/${path.toLowerCase()}`)))
+  const place = repositoryKeyOf(repoURL);
+  if (
+    !urls.some((url) => repositoryKeyOf(url) === place) &&
+    !(path && place.endsWith(`/${path.toLowerCase()}`))
+  )
     return false;
   if (targetRevision === '' || targetRevision === 'HEAD') return movesHead;
   return refs.some((ref) => {
@@ -72,7 +75,10 @@ function movesPullRequests({ provider, url, names }: PullRequestChange, generato
   );
 }
 
-/** Whether a generator, at any depth of matrix and merge, reads what changed. A templated one may, and a plugin. */
+/**
+ * Whether any generator, including those nested in matrix and merge, may read what changed. Templated fields
+ * and plugins are assumed to.
+ */
 export function movesGenerators(event: RepositoryEvent, holder: unknown): boolean {
   return listAt(holder, 'generators').some((generator) => {
     const [git, pullRequest, plugin] = ['git', 'pullRequest', 'plugin'].map((kind) =>

@@ -11,20 +11,22 @@ import {
 } from './events.ts';
 
 type Header = (name: string) => string | undefined;
-/** The value of a key of `argocd-secret`, or of the first of several that is there. */
+/** Returns the value of the first of these keys that exists in `argocd-secret`. */
 export type Secret = (...keys: string[]) => string | undefined;
 
 /** A service that sends webhooks. */
 export interface Provider {
   readonly name: string;
-  /** Its requests are known by this header. */
+  /** The header that identifies this provider's requests. */
   readonly header: string;
   readonly eventOf?: (header: Header, body: unknown) => string | undefined;
-  /** By the event's name, which without `eventOf` is the value of `header`. Other events are passed over. */
+  /**
+   * Body parsers by event name, which comes from `eventOf` or else from `header`. Other events are ignored.
+   */
   readonly readers: Readonly<Record<string, (body: unknown) => Reading>>;
   readonly secretKey: string;
   readonly proofHeader: string;
-  /** What `proofHeader` must be. Undefined if the provider has no secret. */
+  /** The expected value of `proofHeader`. Undefined if no secret is set for this provider. */
   readonly proofOf: (secret: Secret, body: Buffer) => string | undefined;
 }
 
@@ -47,7 +49,10 @@ function sentAsIs(secretKey: string): Pick<Provider, 'secretKey' | 'proofOf'> {
   return { secretKey, proofOf: (secret) => secret(secretKey) };
 }
 
-/** In the order in which they are tried: Gitea sends the headers of Gogs and GitHub too, Bitbucket that of its Server. */
+/**
+ * The order matters: Gitea also sends the headers of Gogs and GitHub, and Bitbucket sends that of Bitbucket
+ * Server.
+ */
 export const PROVIDERS: readonly Provider[] = [
   {
     name: 'Gitea',
@@ -73,7 +78,7 @@ export const PROVIDERS: readonly Provider[] = [
   {
     name: 'GitLab',
     header: 'x-gitlab-event',
-    // All system hooks have one header.
+    // All system hooks share one header value, so their event type is read from the body.
     eventOf: (header, body) =>
       header('x-gitlab-event') === 'System Hook' ? textAt(body, 'object_kind') : header('x-gitlab-event'),
     readers: {

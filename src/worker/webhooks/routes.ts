@@ -27,7 +27,10 @@ function parse(body: Buffer, contentType = ''): unknown {
   }
 }
 
-/** `POST /api/webhook`. `onEvent` gives the names of what it woke, or undefined while the worker is not ready. */
+/**
+ * Serves `POST /api/webhook`. `onEvent` returns the names of what it woke, or undefined while the worker is
+ * not ready.
+ */
 export function webhookRoutes(
   dependencies: Pick<Dependencies, 'home' | 'namespace' | 'logger'>,
   onEvent: (event: RepositoryEvent, reason: string) => Promise<readonly string[]> | undefined,
@@ -52,7 +55,8 @@ export function webhookRoutes(
       const known = await secrets.fresh();
       const secret: Secret = (...keys) => known.get(keys.find((key) => known.has(key)) ?? '');
       const proof = provider.proofOf(secret, raw);
-      // With any secret set, all must prove themselves: else a sender could name the provider that has none.
+      // If any secret is set, every provider must authenticate. Otherwise a sender could pose as a provider
+      // that has no secret.
       if (known.size > 0 && !(proof && isSame(header(provider.proofHeader) ?? '', proof)))
         return context.text(
           `${provider.proofHeader} does not match ${provider.secretKey} of argocd-secret\n`,

@@ -6,8 +6,9 @@ const OWN_SECRET = 'argocd-secret';
 const REFERENCE = /^\$(?:([a-z0-9.-]+):)?([\w.-]+)$/;
 
 /**
- * The `webhook.*` keys of `argocd-secret`. A value may point to another key as `$KEY`, or to another Secret as
- * `$NAME:KEY`. A reference is often in Git, so it never serves as the secret: one that points nowhere is undefined.
+ * Reads the `webhook.*` keys of `argocd-secret`. A value may refer to another key as `$KEY`, or to another
+ * Secret as `$NAME:KEY`. References are often public in Git, so a dangling one becomes undefined and is never
+ * used as the secret itself.
  */
 export async function readWebhookSecrets({
   home,
@@ -24,7 +25,7 @@ export async function readWebhookSecrets({
     if (found && !REFERENCE.test(found)) return found;
     logger.warn(
       { key },
-      `a key of ${OWN_SECRET} refers to a value that is not there: its webhooks are refused`,
+      `a key of ${OWN_SECRET} refers to a value that does not exist, so that provider's webhooks are refused`,
     );
     return undefined;
   }

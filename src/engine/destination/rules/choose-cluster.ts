@@ -21,7 +21,7 @@ export function trimServer(server: string): string {
   return server.slice(0, end);
 }
 
-/** What is wrong with a destination, whatever clusters there are. */
+/** Validates a destination's fields, without looking at the registered clusters. */
 export function destinationProblem(destination: Destination): string | undefined {
   if (destination.server && destination.name) {
     return `application destination can't have both name and server defined: ${destination.name} ${hideUrlCredentials(destination.server)}`;
@@ -32,7 +32,7 @@ export function destinationProblem(destination: Destination): string | undefined
   return undefined;
 }
 
-/** The registered clusters, and `in-cluster` unless a Secret stands for it or it is switched off. */
+/** The registered clusters, plus the built-in `in-cluster` unless a Secret overrides it or it is disabled. */
 export function allClusters(
   registered: readonly ClusterInfo[],
   inClusterEnabled: boolean,
@@ -43,14 +43,14 @@ export function allClusters(
     : [...registered, BUILT_IN];
 }
 
-/** Whether a destination's text names this cluster. It may name others too: only `chooseCluster` settles that. */
+/** Whether a destination matches this cluster. It may match others too; `chooseCluster` detects that. */
 export function namesCluster(destination: Destination, cluster: ClusterInfo): boolean {
   return destination.server
     ? trimServer(hideUrlCredentials(destination.server)) === cluster.server
     : destination.name === cluster.name;
 }
 
-/** Finds the first of the clusters that a destination names, in a time that does not grow with their number. */
+/** Returns a constant-time lookup of the first cluster that matches a destination. */
 export function clusterFinder(
   clusters: readonly ClusterInfo[],
 ): (destination: Destination) => ClusterInfo | undefined {

@@ -5,8 +5,9 @@ import { IN_CLUSTER } from '../../../model/names.ts';
 import type { KubeObject } from '../../../model/object.ts';
 
 /**
- * An app that deploys Argo CD must not start the controllers whose work the worker does: they would fight it, so it
- * would stop for good. Their replicas stay as they are, and a new one has none.
+ * Keeps Argo CD's controllers stopped when an app deploys Argo CD itself. If they started, they would compete
+ * with the worker, which would then stop permanently. An existing workload keeps its replica count, and a new
+ * one gets zero.
  */
 export function withControllerStopped(
   wanted: KubeObject,

@@ -31,7 +31,8 @@ export function wakeForChange(before: Application | undefined, after: Applicatio
   const { metadata, operation, status } = after;
   const refresh = metadata.annotations?.[Annotation.refresh];
   const isNew = operation !== undefined && canonicalJson(operation) !== canonicalJson(before?.operation);
-  // A refresh that begins a sync writes the request and its answer together.
+  // A refresh that starts an automated sync writes `operation` and its state together. That is not a new
+  // request.
   const asked = isNew && !(isRunning(status?.operationState) && isAnswered(after));
   const urgent = asked && operation.initiatedBy?.automated !== true;
   const checkSource = refresh !== undefined || before?.metadata.uid !== metadata.uid;
@@ -65,7 +66,7 @@ export function wakeForChange(before: Application | undefined, after: Applicatio
   return before.status?.sync && !status?.sync ? wake('the status was erased') : undefined;
 }
 
-/** All that an app's dependents wait on, as text to compare. */
+/** Serializes everything that an app's dependents wait on, so that a change can be detected. */
 export function readinessOf(app: Application | undefined): string {
   const { sync, health } = app?.status ?? {};
   const dependsOn = app?.metadata.annotations?.[Annotation.dependsOn];
@@ -84,7 +85,7 @@ export function isMarkedStale(app: Application): boolean {
   return hasCondition(app, ConditionType.staleStatus);
 }
 
-/** Whether the Application itself shows work to be done or tried again, for which no event may come. */
+/** Whether the Application shows pending or failed work that must be retried even if no event arrives. */
 export function isUnfinished(app: Application): boolean {
   if (skipsReconciling(app)) return false;
   if (hasOperation(app)) return true;

@@ -6,21 +6,24 @@ import { hasFailed } from '../../../state/results.ts';
 
 const OVERDUE_AFTER_MS = 60_000;
 
-function unwell({ status }: Application, health: string): Problem {
+function healthProblem({ status }: Application, health: string): Problem {
   const resources = (status?.resources ?? []).filter((entry) => entry.health?.status === health);
-  const told = resources.map(
+  const descriptions = resources.map(
     (entry) =>
       `${describeKey(entry)} is ${health}${entry.health?.message ? `: ${entry.health.message}` : ''}`,
   );
-  return { type: health, message: publicMessage(someOf(told) || `it is ${health}`) };
+  return { type: health, message: publicMessage(someOf(descriptions) || `it is ${health}`) };
 }
 
-/** What is failing by an app's status, if anything: an error, Degraded health, or a sync that left it behind. */
+/**
+ * The failure that an app's status shows, if any: an error condition, Degraded health, or a failed sync. A
+ * failed sync no longer counts once the app is Synced, unless a hook failed.
+ */
 export function failureIn(app: Application): Problem | undefined {
   const { conditions = [], health, sync, operationState: state } = app.status ?? {};
   const error = conditions.find(({ type }) => type.endsWith('Error'));
   if (error) return { type: error.type, message: error.message };
-  if (health?.status === 'Degraded') return unwell(app, 'Degraded');
+  if (health?.status === 'Degraded') return healthProblem(app, 'Degraded');
   const { failure, stoppedBy } = progressOf(app);
   if (state?.phase === 'Running' && failure !== undefined) return { type: 'SyncError', message: failure };
   if (
@@ -35,15 +38,18 @@ export function failureIn(app: Application): Problem | undefined {
     : undefined;
 }
 
-/** When an app that is still Progressing, or of Unknown health, begins to need attention. Pods in a crash loop stay so. */
+/**
+ * The time at which an app that stays Progressing or Unknown needs attention. A workload whose Pods
+ * crash-loop can stay Progressing indefinitely.
+ */
 export function overdueAtMs({ status }: Application): number | undefined {
   const { status: health = '', lastTransitionTime = '' } = status?.health ?? {};
   const sinceMs = ['Progressing', 'Unknown'].includes(health) ? Date.parse(lastTransitionTime) : NaN;
   return sinceMs > 0 ? sinceMs + OVERDUE_AFTER_MS : undefined;
 }
 
-/** Why someone should look at an app now, if anyone should. */
+/** Why the app needs a person's attention now, if it does. */
 export function attentionOf(app: Application, nowMs: number): Problem | undefined {
   const isOverdue = (overdueAtMs(app) ?? Infinity) <= nowMs;
-  return failureIn(app) ?? (isOverdue ? unwell(app, app.status?.health?.status ?? '') : undefined);
+  return failureIn(app) ?? (isOverdue ? healthProblem(app, app.status?.health?.status ?? '') : undefined);
 }

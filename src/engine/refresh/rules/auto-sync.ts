@@ -17,9 +17,9 @@ export interface AutoSyncFacts {
   readonly revisions: readonly string[];
   readonly outOfSync: boolean;
   readonly resources: readonly ResourceStatus[];
-  /** The resources that a sync could do something about. */
+  /** The resources whose differences a sync could fix. */
   readonly actionable: readonly ResourceStatus[];
-  /** The last attempt, if it dealt with what the app wants now. */
+  /** The last attempt, if it was for the current target. */
   readonly attempt: RecordedAttempt | undefined;
   readonly nowMs: number;
   readonly inherited?: InheritedSettings;
@@ -37,7 +37,10 @@ export function isAutomated(app: Application): boolean {
   return automated !== undefined && automated.enabled !== false;
 }
 
-/** 0 for the first heal, then 2 s, 6 s, 18 s… up to five minutes, unless Argo CD had other figures. */
+/**
+ * The backoff before a self-heal: 0 for the first, then 2 s, 6 s, 18 s and so on up to five minutes. Argo
+ * CD's own self-heal parameters override these values.
+ */
 function healBackoffMs(heals: number, inherited: InheritedSettings = {}): number {
   const { healFirstPauseMs: first = FIRST_HEAL_BACKOFF_MS, healPauseFactor: factor = 3 } = inherited;
   const { healLongestPauseMs: longest = LONGEST_HEAL_BACKOFF_MS } = inherited;
@@ -83,7 +86,7 @@ export function decideAutoSync(facts: AutoSyncFacts): AutoSyncDecision {
   if (hasDifferences && actionable.length === 0) {
     return {
       kind: 'none',
-      reason: 'the only differences are resources that it may not prune, or that are going already',
+      reason: 'the only differences are resources that may not be pruned or are already being deleted',
     };
   }
   if (wouldWipeOut(app, facts.resources)) {

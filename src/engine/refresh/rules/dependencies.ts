@@ -13,7 +13,7 @@ export function dependenciesOf(app: { readonly metadata: ObjectMeta }): Namespac
   });
 }
 
-/** A path that leads from `start` back to it, both ends included. */
+/** Returns a path from `start` back to `start`, with both ends included, if there is one. */
 export function findCycle(start: string, next: (node: string) => readonly string[]): string[] | undefined {
   const cameFrom = new Map<string, string>();
   const queue = [start];
@@ -34,7 +34,7 @@ export function findCycle(start: string, next: (node: string) => readonly string
 
 export const NOT_REFRESHED = 'has not compared its newest revision yet';
 
-/** Why an app is not yet Synced and Healthy at these revisions of its spec; undefined when it is. */
+/** Returns why an app is not yet Synced and Healthy at these revisions, or undefined if it is. */
 export function whyNotReady(app: Application, revisions?: readonly string[]): string | undefined {
   if (app.metadata.deletionTimestamp !== undefined) return 'is being deleted';
   if (hasOperation(app)) return 'is syncing';

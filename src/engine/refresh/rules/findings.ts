@@ -9,17 +9,17 @@ const MOST_SUMMARY_ITEMS = 100;
 
 /** What a refresh found out about one resource. */
 export interface Finding {
-  /** Its entry in `status.resources`. */
+  /** The resource's entry in `status.resources`. */
   readonly resource: ResourceStatus;
-  /** Whether it makes the app OutOfSync. */
+  /** Whether the resource makes the app OutOfSync. */
   readonly differs: boolean;
-  /** Whether a sync that may prune could end the difference. */
+  /** Whether a sync with pruning enabled could remove the difference. */
   readonly mendable: boolean;
-  /** Its share in the app's health, if it has one. */
+  /** The health that counts towards the app's health. Absent if the resource has none or is ignored. */
   readonly health?: HealthStatus;
-  /** When its health changes even if the object does not. */
+  /** The time at which the health changes even if the object does not. */
   readonly healthChangesAtMs?: number;
-  /** Its health is that of a run from before the last sync. */
+  /** True for a CronJob whose last run predates the last sync. */
   readonly healthPredatesSync?: boolean;
   readonly exists: boolean;
   readonly unreadable?: boolean;
@@ -28,7 +28,7 @@ export interface Finding {
   readonly urls?: readonly string[];
 }
 
-/** As Argo CD writes it: empty fields are left out. */
+/** Builds a `status.resources` entry as Argo CD does, with empty fields omitted. */
 export function entryOf({ group, version, kind, namespace, name }: VersionedKey): ResourceStatus {
   return { group: group || undefined, version, kind, namespace: namespace || undefined, name };
 }
@@ -43,7 +43,10 @@ export function syncStatusOf(findings: readonly Finding[]): SyncStatus {
   return findings.some((finding) => finding.unreadable) ? 'Unknown' : 'Synced';
 }
 
-/** A missing resource shows as OutOfSync. It counts against health only when nothing of the app is there. */
+/**
+ * The app's health. A missing resource only makes the app OutOfSync; the app is Missing if all its resources
+ * are.
+ */
 export function healthOf(findings: readonly Finding[]): HealthStatus {
   const managed = findings.filter((finding) => finding.resource.hook !== true);
   if (managed.length > 0 && !managed.some((finding) => finding.exists)) return 'Missing';

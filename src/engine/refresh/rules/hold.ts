@@ -10,7 +10,10 @@ export function holdProblems(app: Application, nowMs: number): Problem[] {
   return hold ? [{ type: ConditionType.held, message: hold.message }] : [];
 }
 
-/** Takes off a hold that has ended, and copies one that stands to the record, which outlasts `kubectl replace`. */
+/**
+ * Removes an expired hold annotation. Copies an active one to the app record, whose backup survives `kubectl
+ * replace`.
+ */
 export function withHoldRecorded(app: Application, change: AppChange, nowMs: number): AppChange {
   const text = app.metadata.annotations?.[Annotation.hold];
   if (text === undefined && recordOf(app).hold === undefined) return change;

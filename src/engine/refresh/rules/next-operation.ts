@@ -21,7 +21,7 @@ export interface NextOperationFacts {
   readonly app: Application;
   /** The app's record, with this comparison as `compared`. */
   readonly record: AppRecord;
-  /** What was rendered. */
+  /** The revisions that were rendered. */
   readonly revisions: readonly string[];
   readonly outOfSync: boolean;
   readonly health: HealthStatus;
@@ -32,13 +32,16 @@ export interface NextOperationFacts {
 
 export interface NextOperation {
   readonly decision: AutoSyncDecision;
-  /** What a `sync` decision goes to. */
+  /** The sources and revisions to deploy if the decision is `sync`. */
   readonly target: SyncTarget;
-  /** The app's record from now on. */
+  /** The app's updated record. */
   readonly record: AppRecord;
 }
 
-/** The last attempt, if it has dealt with what the app wants now. A failed one is tried again at any new commit. */
+/**
+ * Returns the last attempt if it was for the current target. A successful attempt also covers later commits
+ * with the same inputs. A failed one does not, so any new commit retries it.
+ */
 function attemptAtTarget({ app, record, revisions }: NextOperationFacts): RecordedAttempt | undefined {
   const { attempted, compared } = record;
   if (attempted === undefined || compared === undefined || namespaceMetadataChanged(app)) return undefined;
@@ -52,10 +55,10 @@ function attemptAtTarget({ app, record, revisions }: NextOperationFacts): Record
 function automaticRollback(facts: NextOperationFacts, record: AppRecord): NextOperation | undefined {
   const { app } = facts;
   const { attempted, compared } = record;
-  const isBlameless = (finding: Finding): boolean =>
+  const wasDegradedBeforeSync = (finding: Finding): boolean =>
     finding.health === 'Degraded' && finding.healthPredatesSync === true;
-  const health = facts.findings.some(isBlameless)
-    ? healthOf(facts.findings.filter((it) => !isBlameless(it)))
+  const health = facts.findings.some(wasDegradedBeforeSync)
+    ? healthOf(facts.findings.filter((it) => !wasDegradedBeforeSync(it)))
     : facts.health;
   const rollback = decideRollback(app, record, health);
   if (rollback === undefined || attempted === undefined) return undefined;
@@ -86,7 +89,10 @@ function heldDecision({ attempted }: AppRecord, why: string): AutoSyncDecision {
   return { kind: 'none', reason, problem: { type: ConditionType.rolledBack, message: reason } };
 }
 
-/** What an app with no operation does next: roll back, stay rolled back, sync, heal or rest. */
+/**
+ * Decides what an app with no running operation does next: roll back, stay rolled back, sync, self-heal or
+ * nothing.
+ */
 export function decideNextOperation(facts: NextOperationFacts): NextOperation {
   const { app, revisions, findings } = facts;
   const target = { sources: sourcesOf(app.spec), revisions };

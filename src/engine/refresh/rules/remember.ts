@@ -4,7 +4,10 @@ import type { AppRecord, RecordChange } from '../../../state/record-schema.ts';
 import type { Finding } from './findings.ts';
 import { rollsBackOnFailure } from './rollback.ts';
 
-/** What the app's health says about the last sync, whatever the sync status or the newest commit. */
+/**
+ * Returns the new `lastHealthy`: the deployed target if it is intact and Healthy, or else the previous value.
+ * The sync status and the newest commit do not matter.
+ */
 export function provenHealthy(
   app: Application,
   { attempted, deployed, compared, lastHealthy }: AppRecord,
@@ -18,14 +21,18 @@ export function provenHealthy(
   return { spec: deployed.spec, revisions: deployed.revisions, inputs: deployed.inputs };
 }
 
-/** A rollback's hold lasts until the app's inputs change, or until someone has synced those inputs after all. */
+/**
+ * Returns `rolledBackFrom` if it still applies. After a rollback, automated sync stays off until the app's
+ * inputs change, or until someone successfully syncs the rolled-back inputs.
+ */
 export function remainingHold({
   rolledBackFrom,
   compared,
   attempted,
 }: AppRecord): RecordChange['rolledBackFrom'] {
   if (rolledBackFrom === undefined || compared === undefined) return rolledBackFrom;
-  // A rollback that began before any comparison holds what the first one finds.
+  // A rollback that began before any comparison has no revisions recorded, so use those of the first
+  // comparison.
   const { spec, revisions, inputs } = rolledBackFrom.revisions.length > 0 ? rolledBackFrom : compared;
   const hold = { spec, revisions, inputs, reason: rolledBackFrom.reason };
   const wasOverridden = attempted?.phase === 'Succeeded' && hasSameInputs(attempted, hold);

@@ -12,7 +12,10 @@ export function lastHealthyEntry(app: Application, { lastHealthy }: AppRecord): 
   return app.status?.history?.findLast((entry) => isSameTarget(targetOfEntry(app, entry), lastHealthy));
 }
 
-/** Where to go back to after the last attempt, and why. Inputs that have once been Healthy are never left. */
+/**
+ * Returns the history entry to roll back to after the last attempt, and why. Inputs that were recorded as
+ * `lastHealthy` are never rolled back.
+ */
 export function decideRollback(
   app: Application,
   record: AppRecord,

@@ -8,10 +8,15 @@ import { ConditionType } from '../../../state/conditions.ts';
 import { isUnfinished, skipsReconciling, steeringOf } from './app-events.ts';
 import { dependenciesOf } from './dependencies.ts';
 
-/** A fingerprint cannot cover everything, such as the version of Helm, so it holds for this long. */
+/**
+ * A fingerprint cannot cover everything (the version of Helm, for example), so it expires after this time.
+ */
 export const SETTLED_FOR_MS = 24 * 3_600_000;
 
-/** These follow from the app's own source and the settings. Any other may depend on the time or on another app. */
+/**
+ * Conditions that depend only on the app's source and the settings. Others may depend on the time or on
+ * another app.
+ */
 const STEADY_CONDITIONS: readonly string[] = [
   ConditionType.unsupported,
   ConditionType.manifest,
@@ -22,7 +27,7 @@ const STEADY_CONDITIONS: readonly string[] = [
 
 export type Settled = NonNullable<AppRecord['settled']>;
 
-/** Whether the app shows nothing that a refresh could still act on. */
+/** Whether the app is Synced and has nothing pending that a refresh could act on. */
 export function isAtRest(app: Application): boolean {
   const { sync, conditions = [] } = app.status ?? {};
   return (
@@ -35,14 +40,14 @@ export function isAtRest(app: Application): boolean {
   );
 }
 
-/** The fingerprint that the last refresh left, if the app is still at rest at the revisions that it compared. */
+/** The fingerprint from the last refresh, if the app is still at rest at the revisions that were compared. */
 export function settledOf(app: Application): Settled | undefined {
   const { settled, compared } = recordOf(app);
   const isSame = compared?.exact && compared.revisions.join() === revisionsOf(app.status?.sync).join();
   return settled && isSame && isAtRest(app) ? settled : undefined;
 }
 
-/** What a refresh reads and writes of the Application itself, but for its revisions. */
+/** Digests the parts of the Application that a refresh reads or writes, except its revisions. */
 export function ownPartOf(app: Application): string {
   const { metadata, spec, status } = app;
   const resources = status?.resources?.map((entry) => [keyText(entry), entry.status, entry.health?.status]);

@@ -9,14 +9,14 @@ import { ConditionType, type Problem } from '../../../state/conditions.ts';
 import { dependenciesOf } from './dependencies.ts';
 import { unknownOptions } from '../../sync/rules/sync-options.ts';
 
-/** An `InvalidSpecError` stops the app; any other type is a warning. */
+/** An `InvalidSpecError` blocks comparison and sync. Any other type is a warning. */
 export interface SpecProblem extends Problem {
   readonly path: readonly (string | number)[];
 }
 
 const FORCE_IGNORED =
   'sync option "Force=true" has no effect on a whole app, as in Argo CD: put it on the resources that need it';
-/** Nobody sets these by hand, so they are never suggested. */
+/** Users do not set these annotations by hand, so they are never suggested for a typo. */
 const WRITTEN_BY_TIPHYS: readonly string[] = [
   Annotation.attempt,
   Annotation.hold,
@@ -113,12 +113,12 @@ function policyProblems({ spec }: Application): SpecProblem[] {
   return [...durations, ...options];
 }
 
-/** What is wrong with an app on its own, apart from its destination and its project. */
+/** Validates an app's spec and annotations. The destination and the project are checked elsewhere. */
 export function specProblems(app: Application): SpecProblem[] {
   return [...sourceProblems(app), ...annotationProblems(app), ...policyProblems(app)];
 }
 
-/** Why the app may not be compared or synced at all, if it may not. */
+/** Returns the `InvalidSpecError` that blocks comparison and sync, if there is one. */
 export function invalidityOf(app: Application): Problem | undefined {
   const parsed = applicationSchema.shape.spec.safeParse(app.spec);
   const messages = parsed.success

@@ -13,7 +13,7 @@ import { inventoryOf } from '../../../state/inventory.ts';
 import { isRunning } from '../../../state/operation.ts';
 import { revisionFields } from '../../sync/rules/start-operation.ts';
 
-/** The outcome of one comparison. What is absent stays as the status has it. */
+/** The result of one comparison. An omitted optional field keeps its current value in the status. */
 export interface Assessment {
   readonly sync: SyncStatus;
   readonly health: HealthStatus;
@@ -24,7 +24,10 @@ export interface Assessment {
   readonly summary?: ApplicationStatus['summary'];
 }
 
-/** `reconciledAt` moves only if the status changes or the repository was asked, so that an idle refresh writes nothing. */
+/**
+ * Builds the status for a comparison. `reconciledAt` is updated only if the status changes, the repository
+ * was queried or a sync has just ended, so that an idle refresh writes nothing.
+ */
 export function assessedStatus(
   app: Application,
   found: Assessment,
@@ -33,7 +36,8 @@ export function assessedStatus(
   const old = app.status ?? {};
   const multiple = hasMultipleSources(app.spec);
   const types = found.sourceTypes;
-  // A running sync has listed what it is about to apply, which this comparison may not know of.
+  // A running sync lists resources before it applies them. Keep those, because this comparison may not
+  // include them.
   const kept = isRunning(old.operationState) ? (old.resources ?? []) : [];
   const conditions = nextConditions(
     old.conditions ?? [],
@@ -57,10 +61,11 @@ export function assessedStatus(
       sourceTypes: multiple ? [...types] : undefined,
     }),
     controllerNamespace: stamp.controllerNamespace,
-    // Without it, each resource's health is in `resources`.
+    // Clearing this field tells Argo CD's clients that each resource's health is in `resources`.
     resourceHealthSource: undefined,
   };
-  // `app wait`, ours and argocd's, takes a sync for unfinished until a comparison has followed it.
+  // Both `tiphys app wait` and `argocd app wait` treat a sync as unfinished until a comparison has followed
+  // it.
   const behindSync = (old.reconciledAt ?? '') < (old.operationState?.finishedAt ?? '');
   const unchanged = !stamp.checkedSource && !behindSync && canonicalJson(status) === canonicalJson(old);
   return unchanged ? old : { ...status, reconciledAt: stamp.now };

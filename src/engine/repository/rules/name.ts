@@ -7,7 +7,10 @@ export function isGit({ chart, repoURL }: Source): boolean {
   return !chart && !repoURL.startsWith('oci://');
 }
 
-/** `config-1a2b3c4d5e6f-0`: names one shard's workflow for a repository, however its URL is written. */
+/**
+ * The name of one shard's workflow for a repository, such as `config-1a2b3c4d5e6f-0`. Equivalent URLs get one
+ * name.
+ */
 export function repositoryName(repoURL: string, shard: number): string {
   const url = normalizeRepoUrl(hideUrlCredentials(repoURL));
   const last = /[\w.-]{0,40}$/.exec(url.slice(-40))?.[0];

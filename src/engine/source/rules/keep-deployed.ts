@@ -20,7 +20,10 @@ function merge(first: unknown, second: unknown, deployed: unknown): unknown {
   return typeof first !== 'object' && typeof deployed === typeof first ? deployed : first;
 }
 
-/** A manifest with the deployed value wherever two renderings of the same inputs disagree, and nowhere else. */
+/**
+ * Returns `first` with the deployed value in each field where two renderings of the same inputs differ. Such
+ * fields hold generated values.
+ */
 export function keepDeployed(first: KubeObject, second: KubeObject, deployed: KubeObject): KubeObject {
   const written = isRecord(first['stringData']) ? Object.keys(first['stringData']) : [];
   const stringData = Object.fromEntries(written.map((key) => [key, secretText(deployed, key)]));

@@ -10,21 +10,24 @@ export interface Placement {
   readonly settings: Settings;
   readonly instance: string;
   readonly server: string;
-  /** The destination's; empty for none. */
+  /** The destination namespace, or an empty string if there is none. */
   readonly namespace: string;
-  /** Undefined for a kind of unknown scope. It gets a namespace if there is one to give. */
+  /** Returns undefined for a kind of unknown scope, which gets the destination namespace if there is one. */
   readonly isNamespaced: (kind: GroupKind) => boolean | undefined;
 }
 
 export interface Placed {
-  /** Each with a namespace if its kind has one, and each key once. */
+  /** The manifests without duplicates, and with a namespace on each namespaced resource. */
   readonly manifests: readonly KubeObject[];
   readonly warnings: readonly Problem[];
   /** Why the manifests cannot be applied. */
   readonly faults: readonly string[];
 }
 
-/** An Application that was exported into Git carries the controller's notes, which must not overwrite the live ones. */
+/**
+ * Removes the controller's own annotations. An Application that was exported to Git carries them, and they
+ * must not overwrite the live ones.
+ */
 function withoutNotes({ metadata }: KubeObject): KubeObject['metadata'] {
   const entries = Object.entries(metadata.annotations ?? {});
   const kept = entries.filter(([name]) => !name.startsWith(NOTE_PREFIX));
@@ -38,13 +41,17 @@ function placed(object: KubeObject, { isNamespaced, namespace, instance, setting
       ...object,
       metadata: own || namespace ? { ...metadata, namespace: own || namespace } : metadata,
     };
-  // The renderer knows no scopes, so its mark names the namespace that is dropped here.
+  // The renderer does not know scopes, so its tracking ID includes the namespace that is dropped here. Set it
+  // again.
   return own
     ? markAsOwned({ ...object, metadata }, instance, namespace, settings.tracking)
     : { ...object, metadata };
 }
 
-/** Makes rendered manifests into what one cluster gets. */
+/**
+ * Adapts rendered manifests to one cluster: drops excluded kinds and duplicates, and sets or removes
+ * namespaces.
+ */
 export function placeManifests(rendered: readonly KubeObject[], placement: Placement): Placed {
   const warnings: Problem[] = [];
   const faults: string[] = [];
