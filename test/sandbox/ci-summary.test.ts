@@ -21,9 +21,21 @@ test.each([
 ])("CI's last line and exit code are true when %s", async (_, testResults, failedSteps, testsCode, line) => {
   const cwd = temporaryFolder();
   if (testResults) writeFiles(cwd, { 'report.json': JSON.stringify({ testResults }) });
-  const args = [join(ROOT, 'scripts/test-summary.js'), 'report.json', `${failedSteps}`, `${testsCode}`];
+  const args = [join(ROOT, 'scripts/test-summary.js'), `${failedSteps}`, 'report.json', `${testsCode}`];
   expect(await run(process.execPath, args, { cwd })).toMatchObject({
     stdout: `${line}\n`,
     code: line.endsWith(' 0 failed') ? 0 : 1,
+  });
+});
+
+test("CI's last line adds up its runs, and one run's success does not hide another's crash", async () => {
+  const cwd = temporaryFolder();
+  writeFiles(cwd, { 'report.json': JSON.stringify({ testResults: [good] }) });
+  const runs = ['report.json', '0', 'missing.json', '1', 'report.json', '0'];
+  expect(
+    await run(process.execPath, [join(ROOT, 'scripts/test-summary.js'), '0', ...runs], { cwd }),
+  ).toMatchObject({
+    stdout: '4 passed, 1 failed\n',
+    code: 1,
   });
 });

@@ -8,6 +8,9 @@ const debian = (name: string, debianPackage: string): Program => ({
   advice: `run \`apt-get install ${debianPackage}\``,
 });
 
+/** The current LTS, whose major version the image is built on. */
+const NODE_LTS = '26.10.0';
+
 /** The product's programs, and those that only tests use. */
 export const PROGRAMS = {
   ...CATALOG,
@@ -33,6 +36,25 @@ export const PROGRAMS = {
       download: ({ os, arch }) => {
         const file = `docker-compose-${os}-${arch === 'amd64' ? 'x86_64' : 'aarch64'}`;
         return githubRelease('docker/compose', 'v5.5.1', file, `${file}.sha256`);
+      },
+    },
+  },
+  'node-lts': {
+    name: 'node-lts',
+    file: 'node',
+    advice: 'get it from https://nodejs.org/en/download',
+    pinned: {
+      version: NODE_LTS,
+      condaPackage: 'nodejs',
+      versionArgs: ['--version'],
+      download: ({ os, arch }) => {
+        const base = `https://nodejs.org/dist/v${NODE_LTS}`;
+        const folder = `node-v${NODE_LTS}-${os}-${arch === 'amd64' ? 'x64' : arch}`;
+        return {
+          url: `${base}/${folder}.tar.gz`,
+          checksums: `${base}/SHASUMS256.txt`,
+          member: `${folder}/bin/node`,
+        };
       },
     },
   },
