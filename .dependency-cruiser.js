@@ -1,11 +1,13 @@
 // The import directions: each folder of src/ may import itself and the folders listed for it.
-const BASE = ['bounds', 'messages', 'formats', 'model', 'yaml'];
+const BASE = ['cache', 'concurrency', 'messages', 'formats', 'model', 'yaml'];
 const BELOW_ENGINE = [
   ...BASE,
   'http',
   'programs',
   'template',
   'scripting',
+  'workspace',
+  'git',
   'render',
   'kube',
   'apply',
@@ -15,7 +17,8 @@ const BELOW_ENGINE = [
 const ENGINE = [...BELOW_ENGINE, 'engine'];
 
 const MAY_IMPORT = {
-  bounds: [],
+  cache: [],
+  concurrency: [],
   messages: [],
   formats: ['messages'],
   model: ['messages', 'formats'],
@@ -24,10 +27,12 @@ const MAY_IMPORT = {
   programs: [...BASE, 'http'],
   template: BASE,
   scripting: BASE,
-  render: [...BASE, 'http', 'programs'],
+  workspace: [...BASE, 'http', 'programs'],
+  git: [...BASE, 'http', 'programs', 'workspace'],
+  render: [...BASE, 'http', 'programs', 'workspace', 'git'],
   kube: [...BASE, 'http', 'programs'],
   apply: [...BASE, 'scripting', 'kube'],
-  generators: [...BASE, 'http', 'template', 'scripting', 'render', 'kube'],
+  generators: [...BASE, 'http', 'template', 'scripting', 'workspace', 'render', 'kube'],
   state: [...BASE, 'kube'],
   engine: BELOW_ENGINE,
   activities: ENGINE,
@@ -43,7 +48,7 @@ const MAY_IMPORT = {
 
 // These name the types of values that they are handed, and may load nothing from there.
 const MAY_IMPORT_TYPES = {
-  state: ['render'],
+  state: ['workspace'],
   workflows: ['state', 'engine', 'activities'],
   ui: ['offline'],
 };
@@ -82,7 +87,7 @@ export default {
       severity: 'error',
       from: { path: '/rules/' },
       to: {
-        path: folders(['engine', 'kube', 'render', 'apply', 'http', 'programs']),
+        path: folders(['engine', 'kube', 'workspace', 'git', 'render', 'apply', 'http', 'programs']),
         pathNot: '/rules/',
         ...AT_RUN_TIME,
       },

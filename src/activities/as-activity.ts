@@ -1,5 +1,5 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
-import { untilAborted } from '../bounds/until-aborted.ts';
+import { untilAborted } from '../concurrency/until-aborted.ts';
 import type { Dependencies, Step } from '../engine/context.ts';
 import { createPermit, type Permit } from '../engine/permit.ts';
 import { messageOf } from '../messages/errors.ts';

@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { upTo } from '../bounds/cache-size.ts';
+import { upTo } from '../cache/memory-limit.ts';
 import { KubeError } from '../kube/errors.ts';
 import { digestOf } from '../formats/digest.ts';
 import type { KubeObject } from '../model/object.ts';

@@ -1,4 +1,4 @@
-import { untilAborted } from '../bounds/until-aborted.ts';
+import { untilAborted } from '../concurrency/until-aborted.ts';
 import { isForbidden } from '../kube/errors.ts';
 import type { KubeClient } from '../kube/types.ts';
 import { messageOf } from '../messages/errors.ts';

@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { upTo } from '../bounds/cache-size.ts';
+import { upTo } from '../cache/memory-limit.ts';
 import { sharedRead } from '../state/shared-read.ts';
 import { NO_EVENTS, NO_METERS } from './events/stream.ts';
 import { readNotificationSettings } from './notifications/source.ts';

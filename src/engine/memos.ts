@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { upTo } from '../bounds/cache-size.ts';
+import { upTo } from '../cache/memory-limit.ts';
 import type { InputsIdentity, SourceInputs } from '../render/types.ts';
 import { toJson } from '../formats/json.ts';
 import type { MadeRendering } from './source/made-rendering.ts';

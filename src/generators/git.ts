@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import type { Generator } from '../model/applicationset.ts';
 import { InputError, messageOf } from '../messages/errors.ts';
 import { type SignaturePolicy, signaturePolicyOf } from '../model/signature-policy.ts';
-import type { RepositoryRequest } from '../render/types.ts';
+import type { RepositoryRequest } from '../workspace/types.ts';
 import { normalizeName } from '../template/functions/names.ts';
 import { type Dict, toDict } from '../template/go/values.ts';
 import { readDocuments } from '../yaml/read.ts';

@@ -2,7 +2,8 @@ import type { Need } from '../messages/needs.ts';
 import type { Application } from '../model/application.ts';
 import type { KubeObject } from '../model/object.ts';
 import type { Project } from '../model/project.ts';
-import type { Renderer, RepositoryAccess } from '../render/types.ts';
+import type { Renderer } from '../render/types.ts';
+import type { RepositoryAccess } from '../workspace/types.ts';
 
 type Answer<T> = T | Promise<T>;
 

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
-import { untilAborted } from '../bounds/until-aborted.ts';
+import { untilAborted } from '../concurrency/until-aborted.ts';
 import { type KubeObject, versionedKeyOf } from '../model/object.ts';
 import { type Call, type Caller, type CallTimes, createCaller, read } from './caller.ts';
 import { unavailable } from './catalog.ts';

@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
 import { InputError } from '../messages/errors.ts';
 import { normalizeRepoUrl } from '../formats/repo-url.ts';
-import { isInside } from '../render/paths.ts';
+import { isInside } from '../workspace/files/paths.ts';
 import { checkoutRoot, type LocalGit, resolvedPath } from './git.ts';
 
 /** A folder that stands in for a repository. */

@@ -3,7 +3,7 @@ import type { Application } from '../model/application.ts';
 import { InputError } from '../messages/errors.ts';
 import type { Source } from '../model/source.ts';
 import { hasMultipleSources, sourcesOf } from '../model/target.ts';
-import { isInside } from '../render/paths.ts';
+import { isInside } from '../workspace/files/paths.ts';
 import { type Checkout, folderAt, repositoryKey } from './checkouts.ts';
 import { checkoutRoot, resolvedPath } from './git.ts';
 import { type Defined, failOnErrors } from './problem.ts';

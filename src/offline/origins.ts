@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { textAt } from '../formats/fields.ts';
 import type { KubeObject } from '../model/object.ts';
 import type { Source } from '../model/source.ts';
-import { isInside, realPath, statsOf } from '../render/paths.ts';
+import { isInside, realPath, statsOf } from '../workspace/files/paths.ts';
 import type { FieldPath } from '../yaml/expand.ts';
 import { type Found, type Input, readInputs } from './files.ts';
 import { textOf } from './find/argo-text.ts';

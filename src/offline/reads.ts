@@ -3,7 +3,7 @@ import type { Application } from '../model/application.ts';
 import type { Source } from '../model/source.ts';
 import { sourcesOf } from '../model/target.ts';
 import { InputPaths } from '../render/inputs/paths.ts';
-import { statsOf } from '../render/paths.ts';
+import { statsOf } from '../workspace/files/paths.ts';
 import type { SourceInputs } from '../render/types.ts';
 import type { Input } from './files.ts';
 import { resolvedPath } from './git.ts';

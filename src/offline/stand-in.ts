@@ -4,7 +4,7 @@ import { Label } from '../model/names.ts';
 import type { KubeObject } from '../model/object.ts';
 import { fieldAt, isRecord } from '../formats/fields.ts';
 import type { Project } from '../model/project.ts';
-import type { RepositoryAccess } from '../render/types.ts';
+import type { RepositoryAccess } from '../workspace/types.ts';
 import type { Inventory } from './inventory.ts';
 import type { Defined } from './problem.ts';
 

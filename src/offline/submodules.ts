@@ -1,6 +1,6 @@
 import { constants, cpSync, mkdtempSync, readdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { realPath, statsOf } from '../render/paths.ts';
+import { realPath, statsOf } from '../workspace/files/paths.ts';
 import { textOf } from './find/argo-text.ts';
 
 /** The submodules that a tree's `.gitmodules` names. */

@@ -3,7 +3,7 @@ import { permittedAccess } from '../engine/source/revision.ts';
 import { shortRevisions } from '../messages/phrases.ts';
 import type { Application } from '../model/application.ts';
 import { revisionsOf, sourcesOf } from '../model/target.ts';
-import type { CommitSummary } from '../render/types.ts';
+import type { CommitSummary } from '../git/types.ts';
 import type { Installation } from './installation.ts';
 import { withLocalEngine } from './local-engine.ts';
 

@@ -3,8 +3,8 @@ import { permittedAccess } from '../engine/source/revision.ts';
 import { InputError, messageOf } from '../messages/errors.ts';
 import type { Application } from '../model/application.ts';
 import { sourcesOf } from '../model/target.ts';
-import { isCommit } from '../render/revision-kinds.ts';
-import type { RepositoryRequest } from '../render/types.ts';
+import { isCommit } from '../formats/revisions.ts';
+import type { RepositoryRequest } from '../workspace/types.ts';
 
 /** Whether a revision, or a commit's first seven or more digits, is among these. */
 export function hasRevision(revisions: readonly string[], wanted: string): boolean {

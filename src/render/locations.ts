@@ -1,10 +1,12 @@
 import { join } from 'node:path';
+import { InputError } from '../messages/errors.ts';
+import { realPath, statsOf } from '../workspace/files/paths.ts';
 import type { Source } from '../model/source.ts';
-import { openRepository } from './credentials.ts';
-import { headOf, workingTreeOf } from './git/working-tree.ts';
-import type { Job } from './job.ts';
+import { openRepository } from '../workspace/access/credentials.ts';
+import { headOf } from '../git/working-tree.ts';
+import type { RenderJob } from './job.ts';
 import type { Chart } from './remote/charts.ts';
-import { mayBeBranchOrRange } from './revision-kinds.ts';
+import { mayBeBranchOrRange } from '../formats/revisions.ts';
 
 /** Where a source's files come from. */
 interface Location {
@@ -16,7 +18,7 @@ interface Location {
 }
 
 /** The code for each kind of location is loaded when it is first needed, which keeps the CLI's start short. */
-export function locationOf(job: Job, source: Source): Location {
+export function locationOf(job: RenderJob, source: Source): Location {
   const { repoURL, targetRevision, tagPrefix = '' } = source;
   const chart = chartOf(source);
   if (chart !== undefined) {
@@ -44,15 +46,15 @@ export function locationOf(job: Job, source: Source): Location {
   }
   return {
     resolve: async () =>
-      (await import('./git/resolve.ts')).resolveCommit(job, repository, targetRevision, tagPrefix),
+      (await import('../git/resolve.ts')).resolveCommit(job, repository, targetRevision, tagPrefix),
     ambiguity: async () =>
       mayBeBranchOrRange(targetRevision)
-        ? (await import('./git/resolve.ts')).ambiguityOf(job, repository, targetRevision ?? '', tagPrefix)
+        ? (await import('../git/resolve.ts')).ambiguityOf(job, repository, targetRevision ?? '', tagPrefix)
         : undefined,
     open: async (commit) => {
-      const { checkOut, checkOutAlone } = await import('./git/checkout.ts');
+      const { checkOut, checkOutWithoutSubmodules } = await import('../git/checkout.ts');
       return job.caller.access.skipSubmodules
-        ? checkOutAlone(job, repository, commit)
+        ? checkOutWithoutSubmodules(job, repository, commit)
         : checkOut(job, repository, commit);
     },
   };
@@ -63,4 +65,17 @@ function chartOf({ repoURL, chart, helm }: Source): Chart | undefined {
   if (!chart || (repoURL.startsWith('oci://') && repoURL.replace(/\/$/, '').endsWith(`/${chart}`)))
     return undefined;
   return { repoURL, name: chart, passCredentials: helm?.passCredentials };
+}
+
+/** The folder that stands in for a repository, if there is one. */
+export function workingTreeOf(
+  { options }: RenderJob,
+  repoURL: string,
+  targetRevision?: string,
+): string | undefined {
+  const given = options.localCheckout?.(repoURL, targetRevision);
+  if (given === undefined) return undefined;
+  const root = realPath(given);
+  if (!statsOf(root)?.isDirectory()) throw new InputError(`${given} is not a folder`);
+  return root;
 }

@@ -6,7 +6,7 @@ import type { KubeObject } from '../model/object.ts';
 import { fieldAt, isRecord } from '../formats/fields.ts';
 import type { Budget } from '../yaml/budget.ts';
 import { eachDocument, type YamlDocument } from '../yaml/read.ts';
-import { LIMITS } from './limits.ts';
+import { LIMITS } from '../workspace/limits.ts';
 
 /** Makes the error for a field of the document being read. */
 type Fault = (path: readonly string[], problem: string) => InputError;

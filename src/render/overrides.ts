@@ -6,7 +6,7 @@ import { isRecord } from '../formats/fields.ts';
 import { describeIssues } from '../model/schema.ts';
 import { type Source, sourceSchema } from '../model/source.ts';
 import { readYaml } from '../yaml/read.ts';
-import { nameIn, readText } from './paths.ts';
+import { nameIn, readText } from '../workspace/files/paths.ts';
 import type { Context } from './tools/context.ts';
 import type { RenderRequest } from './types.ts';
 

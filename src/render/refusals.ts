@@ -1,7 +1,7 @@
 import { digestOf } from '../formats/digest.ts';
 import { InputError } from '../messages/errors.ts';
 import { OversizedDocumentError } from '../yaml/size.ts';
-import type { Job } from './job.ts';
+import type { RenderJob } from './job.ts';
 import { renderApp } from './render-app.ts';
 import type { Rendering, RenderRequest } from './types.ts';
 
@@ -20,8 +20,8 @@ function isOversized(error: unknown): error is Error {
  * Even to refuse a huge document blocks the process while it is read, and an app in error is tried again and again. So
  * the refusal stands as a rendering does: until the request changes, or until a hard refresh.
  */
-export async function renderUnlessRefused(job: Job, request: RenderRequest): Promise<Rendering> {
-  const { refusals } = job.workshop;
+export async function renderUnlessRefused(job: RenderJob, request: RenderRequest): Promise<Rendering> {
+  const { refusals } = job.workspace;
   if (refusals.size > 0) {
     const key = keyOf(request);
     if (request.refetchCharts) refusals.delete(key);

@@ -2,15 +2,15 @@ import { InputError } from '../messages/errors.ts';
 import { unknownSourceFields } from '../model/field-problems.ts';
 import { keyOf, keyText, type KubeObject } from '../model/object.ts';
 import { markAsOwned } from '../model/tracking.ts';
-import type { Job } from './job.ts';
-import { LIMITS } from './limits.ts';
+import type { RenderJob } from './job.ts';
+import { LIMITS } from '../workspace/limits.ts';
 import { locationOf } from './locations.ts';
 import { type RenderedSource, renderSource } from './render-source.ts';
 import type { Rendering, RenderRequest } from './types.ts';
 
 const MOST_WARNINGS = 20;
 
-export async function renderApp(job: Job, request: RenderRequest): Promise<Rendering> {
+export async function renderApp(job: RenderJob, request: RenderRequest): Promise<Rendering> {
   const { app, settings, sources } = request;
   checkSources(request);
   const warnings: { type: string; message: string }[] = [];

@@ -6,10 +6,10 @@ import { forLackOf } from '../messages/needs.ts';
 import type { KubeObject } from '../model/object.ts';
 import type { Source, SourceType } from '../model/source.ts';
 import { buildEnvironment } from './build-environment.ts';
-import type { Job } from './job.ts';
+import type { RenderJob } from './job.ts';
 import { locationOf } from './locations.ts';
 import { withOverrides } from './overrides.ts';
-import { confined, isInside, listFolder, realPath, statsOf } from './paths.ts';
+import { confined, isInside, listFolder, realPath, statsOf } from '../workspace/files/paths.ts';
 import type { Context } from './tools/context.ts';
 import { toolOf } from './tools/detect.ts';
 import { renderDirectory } from './tools/directory.ts';
@@ -26,7 +26,7 @@ export function isOnlyRef({ ref, path, chart, repoURL }: Source, sources: readon
 }
 
 export async function renderSource(
-  job: Job,
+  job: RenderJob,
   request: RenderRequest,
   given: Source,
   warn: Context['warn'],

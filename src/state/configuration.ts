@@ -7,7 +7,7 @@ import { Label } from '../model/names.ts';
 import type { KubeObject } from '../model/object.ts';
 import { parseSettings } from './settings/parse.ts';
 import type { InheritedSettings, Settings } from '../model/settings.ts';
-import type { RepositoryAccess } from '../render/types.ts';
+import type { RepositoryAccess } from '../workspace/types.ts';
 import { type SharedRead, sharedRead } from './shared-read.ts';
 
 export const ConfigMapName = {

@@ -2,7 +2,7 @@ import manifest from '../../package.json' with { type: 'json' };
 import { readHealthFolder } from '../engine/health/script-folder.ts';
 import { readPlugins } from '../render/tools/plugin-files.ts';
 import { digestOf } from '../formats/digest.ts';
-import { untilAborted } from '../bounds/until-aborted.ts';
+import { untilAborted } from '../concurrency/until-aborted.ts';
 import type { Dependencies } from '../engine/context.ts';
 import { createActivities } from '../activities/index.ts';
 import { clientFromKubeconfig } from '../kube/connect.ts';

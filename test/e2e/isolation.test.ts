@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { type AddressInfo, createServer, type Socket } from 'node:net';
 import { expect, test } from 'vitest';
-import { LIMITS } from '../../src/render/limits.ts';
+import { LIMITS } from '../../src/workspace/limits.ts';
 import {
   type App,
   configMap,

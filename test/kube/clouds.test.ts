@@ -3,7 +3,7 @@ import { text } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import { afterAll, afterEach, describe, expect, test, vi } from 'vitest';
 import { proxyFor } from '../../src/worker/temporal/proxy.ts';
-import { accessWith, serve, setUp } from '../render/support.ts';
+import { accessWith, serve, setUp } from '../support/renderer.ts';
 import { ROOT } from '../support/cli.ts';
 import { signerOfEksToken, startClouds } from '../support/clouds.ts';
 import { createRepo } from '../support/git.ts';

@@ -9,7 +9,15 @@ import { writeYaml } from '../../src/yaml/write.ts';
 import { output } from '../support/cli.ts';
 import { configMap } from '../support/objects.ts';
 import { findProgram } from '../support/programs.ts';
-import { accessWith, chartFiles, folderWith, serve, setUp, snapshot, workingTree } from './support.ts';
+import {
+  accessWith,
+  chartFiles,
+  folderWith,
+  serve,
+  setUp,
+  snapshot,
+  workingTree,
+} from '../support/renderer.ts';
 
 const VERSIONS = ['1.0.0', '1.10.0+build', '1.9.0', '2.0.0-rc.1'];
 const sha256 = (bytes: Buffer) => createHash('sha256').update(bytes).digest('hex');

@@ -5,7 +5,7 @@ import { InputError } from '../../src/messages/errors.ts';
 import { writeYaml } from '../../src/yaml/write.ts';
 import { configMap, widgetDefinition } from '../support/objects.ts';
 import { findProgram } from '../support/programs.ts';
-import { chartFiles, failureOf, folderWith, LOCAL_URL, workingTree } from './support.ts';
+import { chartFiles, failureOf, folderWith, LOCAL_URL, workingTree } from '../support/renderer.ts';
 
 const TRACKING = 'argocd.argoproj.io/tracking-id';
 

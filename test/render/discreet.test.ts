@@ -3,7 +3,7 @@ import type { Source } from '../../src/model/source.ts';
 import { parseSettings } from '../../src/state/settings/parse.ts';
 import type { Files } from '../support/git.ts';
 import { configMap, deployment, secret } from '../support/objects.ts';
-import { chartFiles, failureOf, workingTree } from './support.ts';
+import { chartFiles, failureOf, workingTree } from '../support/renderer.ts';
 
 const CANARY = 'canary-7f3a';
 const template = (text: string): Files => ({ ...chartFiles('app'), 'app/templates/bad.yaml': text });

@@ -6,10 +6,10 @@ import { gzipSync } from 'node:zlib';
 import { create } from 'tar';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { createClient } from '../../src/kube/client.ts';
-import { PUBLIC_HOSTS } from '../../src/render/git/public-hosts.ts';
+import { PUBLIC_HOSTS } from '../../src/git/public-hosts.ts';
 import { output } from '../support/cli.ts';
 import { configMap } from '../support/objects.ts';
-import { chartFiles, folderWith, NO_ACCESS, serve, setUp } from './support.ts';
+import { chartFiles, folderWith, NO_ACCESS, serve, setUp } from '../support/renderer.ts';
 
 afterEach(() => vi.unstubAllEnvs());
 const indexOf = (...versions: string[]) =>

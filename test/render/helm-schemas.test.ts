@@ -4,7 +4,7 @@ import { create } from 'tar';
 import { describe, expect, test } from 'vitest';
 import { outsideReferences, withoutOutsideReferences } from '../../src/render/tools/helm-schemas.ts';
 import { type Files, writeFiles } from '../support/git.ts';
-import { chartFiles, folderWith, serve, workingTree } from './support.ts';
+import { chartFiles, folderWith, serve, workingTree } from '../support/renderer.ts';
 
 const withSchema = (folder: string, name: string, schema: object): Files => ({
   ...chartFiles(folder, { name }, { a: 1 }),

@@ -7,7 +7,15 @@ import { parseSettings } from '../../src/state/settings/parse.ts';
 import type { HelmOptions } from '../../src/model/source.ts';
 import { createRepo } from '../support/git.ts';
 import { configMap, widgetDefinition } from '../support/objects.ts';
-import { chartFiles, type Extras, folderWith, LOCAL_URL, serve, snapshot, workingTree } from './support.ts';
+import {
+  chartFiles,
+  type Extras,
+  folderWith,
+  LOCAL_URL,
+  serve,
+  snapshot,
+  workingTree,
+} from '../support/renderer.ts';
 
 const tree = workingTree({
   ...chartFiles('app', {}, { a: 'default', kept: 1 }),

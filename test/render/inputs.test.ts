@@ -5,7 +5,7 @@ import { isTouched } from '../../src/render/inputs/paths.ts';
 import { defaultSettings } from '../../src/state/settings/parse.ts';
 import { type Files, writeFiles } from '../support/git.ts';
 import { configMap } from '../support/objects.ts';
-import { chartFiles, LOCAL_URL, NO_ACCESS, workingTree } from './support.ts';
+import { chartFiles, LOCAL_URL, NO_ACCESS, workingTree } from '../support/renderer.ts';
 
 const jsonnetMap = (data: string) =>
   `{ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'a' }, data: ${data} }`;

@@ -7,7 +7,7 @@ import { writeYaml } from '../../src/yaml/write.ts';
 import { createRepo, writeFiles } from '../support/git.ts';
 import { configMap, deployment } from '../support/objects.ts';
 import { findProgram } from '../support/programs.ts';
-import { accessWith, chartFiles, folderWith, serve, snapshot, workingTree } from './support.ts';
+import { accessWith, chartFiles, folderWith, serve, snapshot, workingTree } from '../support/renderer.ts';
 
 const tree = workingTree({
   'base/kustomization.yaml': { resources: ['web.yaml'] },

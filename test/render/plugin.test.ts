@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { createRepo } from '../support/git.ts';
 import { configMap } from '../support/objects.ts';
-import { accessWith, failureOf, folderWith, setUp, snapshot, workingTree } from './support.ts';
+import { accessWith, failureOf, folderWith, setUp, snapshot, workingTree } from '../support/renderer.ts';
 
 const plugin = (name: string, spec: object) => ({
   apiVersion: 'argoproj.io/v1alpha1',

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { createRepo } from '../support/git.ts';
-import { chartFiles, setUp } from './support.ts';
+import { chartFiles, setUp } from '../support/renderer.ts';
 
 test('a document that is too large is made once for a revision, and again at a hard refresh', async () => {
   const repo = await createRepo({

@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { upTo } from '../../bounds/cache-size.ts';
+import { upTo } from '../../cache/memory-limit.ts';
 import { toJson } from '../../formats/json.ts';
 import { keyText, type KubeObject, type ResourceKey, type VersionedKey } from '../../model/object.ts';
 import type { Finding } from '../refresh/rules/findings.ts';

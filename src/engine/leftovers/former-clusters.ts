@@ -6,7 +6,7 @@ import { hasOperation } from '../../model/target.ts';
 import { recordOf } from '../../state/app-record.ts';
 import type { FormerCluster } from '../../state/record-schema.ts';
 import { belongsTo } from '../../state/inventory.ts';
-import { untilAborted } from '../../bounds/until-aborted.ts';
+import { untilAborted } from '../../concurrency/until-aborted.ts';
 import type { StepContext } from '../context.ts';
 import { eachOf, readListed } from '../destination/live.ts';
 import { findCluster } from '../destination/resolve.ts';

@@ -15,7 +15,7 @@ import { describeKey, type KubeObject, type ResourceKey, secretText } from '../.
 import { type Project, projectSchema } from '../../model/project.ts';
 import { describeIssues } from '../../model/schema.ts';
 import type { Settings } from '../../model/settings.ts';
-import type { RepositoryAccess } from '../../render/types.ts';
+import type { RepositoryAccess } from '../../workspace/types.ts';
 import type { StepContext } from '../context.ts';
 import { final } from '../failures.ts';
 

@@ -1,4 +1,4 @@
-import { untilAborted } from '../../bounds/until-aborted.ts';
+import { untilAborted } from '../../concurrency/until-aborted.ts';
 import type { Application } from '../../model/application.ts';
 import { keyOf, keyText, type ResourceKey } from '../../model/object.ts';
 import { hasOperation, sourcesOf } from '../../model/target.ts';

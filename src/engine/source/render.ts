@@ -4,7 +4,7 @@ import { failureOf, StepFailure } from '../../model/failure.ts';
 import { Annotation } from '../../model/names.ts';
 import { isSameTarget, recordedTarget, recordOf } from '../../state/app-record.ts';
 import type { Settings } from '../../model/settings.ts';
-import { mayBeBranchOrRange } from '../../render/revision-kinds.ts';
+import { mayBeBranchOrRange } from '../../formats/revisions.ts';
 import type { InputsIdentity, RenderRequest } from '../../render/types.ts';
 import { renderingId } from '../../state/renderings.ts';
 import { ConditionType } from '../../state/conditions.ts';

@@ -1,7 +1,7 @@
 import { ConditionType } from '../../state/conditions.ts';
 import type { Application } from '../../model/application.ts';
 import type { Source } from '../../model/source.ts';
-import type { RepositoryAccess } from '../../render/types.ts';
+import type { RepositoryAccess } from '../../workspace/types.ts';
 import type { StepContext } from '../context.ts';
 import { type Policy, readAccess, readPolicy, repositoryRefusal } from '../project/policy.ts';
 import { orFinal, final } from '../failures.ts';

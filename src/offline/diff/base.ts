@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { InputError } from '../../messages/errors.ts';
-import { isInside } from '../../render/paths.ts';
+import { isInside } from '../../workspace/files/paths.ts';
 import type { Checkout } from '../checkouts.ts';
 import { type Input, STDIN } from '../files.ts';
 import { checkoutRoot, resolvedPath } from '../git.ts';

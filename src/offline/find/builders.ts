@@ -2,7 +2,7 @@ import { dirname, join, relative } from 'node:path';
 import { InputError } from '../../messages/errors.ts';
 import { traceKustomization } from '../../render/inputs/kustomize.ts';
 import { InputPaths } from '../../render/inputs/paths.ts';
-import { isInside } from '../../render/paths.ts';
+import { isInside } from '../../workspace/files/paths.ts';
 import type { Checkout } from '../checkouts.ts';
 import type { Input, Scan } from '../files.ts';
 import { resolvedPath } from '../git.ts';

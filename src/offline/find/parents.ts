@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import type { ApplicationSpec } from '../../model/application.ts';
 import type { Source } from '../../model/source.ts';
 import { sourcesOf } from '../../model/target.ts';
-import { isInside } from '../../render/paths.ts';
+import { isInside } from '../../workspace/files/paths.ts';
 import { filesOf, type Reads } from '../reads.ts';
 import type { Workspace } from '../workspace.ts';
 import { mayDefineApps } from './argo-text.ts';

@@ -1,7 +1,7 @@
 import { highestIn } from '../../formats/versions.ts';
 import { didYouMean } from '../../messages/nearest.ts';
 import { hasMultipleSources, sourcesOf } from '../../model/target.ts';
-import { mayBeRange, withTagPrefix } from '../../render/revision-kinds.ts';
+import { mayBeRange, withTagPrefix } from '../../formats/revisions.ts';
 import { errorIn, type Problem } from '../problem.ts';
 import type { SurveyedApp } from '../survey.ts';
 import { BRANCH, COMMIT, hasHistory } from '../trees.ts';

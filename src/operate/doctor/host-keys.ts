@@ -1,6 +1,6 @@
 import { sourcesOf } from '../../model/target.ts';
-import { openRepository } from '../../render/credentials.ts';
-import { knownHostsOf } from '../../render/git/public-hosts.ts';
+import { openRepository } from '../../workspace/access/credentials.ts';
+import { knownHostsOf } from '../../git/public-hosts.ts';
 import { someOf } from '../../state/conditions.ts';
 import { createConfiguration } from '../../state/configuration.ts';
 import { listApps } from '../apps.ts';

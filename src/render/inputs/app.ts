@@ -3,7 +3,7 @@ import { toJson } from '../../formats/json.ts';
 import { InputError } from '../../messages/errors.ts';
 import type { Source } from '../../model/source.ts';
 import { buildEnvironment } from '../build-environment.ts';
-import type { Job } from '../job.ts';
+import type { RenderJob } from '../job.ts';
 import { locationOf } from '../locations.ts';
 import { overrideFilesOf, withOverrides } from '../overrides.ts';
 import { isOnlyRef } from '../render-source.ts';
@@ -24,7 +24,7 @@ function readsRevision(source: Source): boolean {
   return /ARGOCD_APP_(?:SOURCE_TARGET_)?REVISION/.test(toJson(source));
 }
 
-function traceSource(job: Job, request: RenderRequest, given: Source, trace: Trace): void {
+function traceSource(job: RenderJob, request: RenderRequest, given: Source, trace: Trace): void {
   const { own } = trace;
   const env = buildEnvironment(request, given, '');
   if (own === undefined) return void traceValueFiles({ source: given, env, dir: '/' }, trace);
@@ -46,7 +46,7 @@ function traceSource(job: Job, request: RenderRequest, given: Source, trace: Tra
 
 /** What each source reads. A published chart is not opened, and has no entry. */
 export async function traceApp(
-  job: Job,
+  job: RenderJob,
   request: RenderRequest,
 ): Promise<{ readonly traced: readonly (InputPaths | undefined)[]; readonly readsElsewhere: boolean }> {
   const { sources, revisions } = request;
@@ -72,11 +72,11 @@ export async function traceApp(
       for (const paths of all) paths?.giveUp();
     }
   }
-  for (const paths of all) if (paths) job.holds.noteReads(paths.root, paths.inputs);
+  for (const paths of all) if (paths) job.leases.noteReads(paths.root, paths.inputs);
   return { traced: all, readsElsewhere };
 }
 
-export async function inputsOfApp(job: Job, request: RenderRequest): Promise<RenderInputs> {
+export async function inputsOfApp(job: RenderJob, request: RenderRequest): Promise<RenderInputs> {
   const { traced, readsElsewhere } = await traceApp(job, request);
   return { sources: traced.map((paths) => paths?.inputs ?? 'unknown'), readsElsewhere };
 }

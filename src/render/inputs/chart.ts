@@ -1,7 +1,7 @@
 import { relative, resolve } from 'node:path';
 import { toJson } from '../../formats/json.ts';
-import { nameIn, readText } from '../paths.ts';
-import { isExactVersion } from '../revision-kinds.ts';
+import { nameIn, readText } from '../../workspace/files/paths.ts';
+import { isExactVersion } from '../../formats/revisions.ts';
 import type { Context } from '../tools/context.ts';
 import { dependenciesOf } from '../tools/helm-dependencies.ts';
 import type { InputPaths } from './paths.ts';

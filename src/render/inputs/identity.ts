@@ -6,8 +6,8 @@ import { toJson } from '../../formats/json.ts';
 import type { ObjectMeta } from '../../model/object.ts';
 import type { Source } from '../../model/source.ts';
 import { sourcesDigest } from '../../model/target.ts';
-import type { Job } from '../job.ts';
-import { entryAt, nameIn } from '../paths.ts';
+import type { RenderJob } from '../job.ts';
+import { entryAt, nameIn } from '../../workspace/files/paths.ts';
 import type { InputsIdentity, RenderInputs, RenderRequest } from '../types.ts';
 import { traceApp } from './app.ts';
 import { generatePaths, touchesPaths } from './generate-paths.ts';
@@ -40,7 +40,7 @@ function narrowed(root: string, patterns: readonly string[]): InputPaths {
 
 /** Digests an app's sources together with the content of the files that a rendering of them reads. */
 export async function identifyInputs(
-  job: Job,
+  job: RenderJob,
   request: RenderRequest,
   metadata: ObjectMeta,
 ): Promise<InputsIdentity & Pick<RenderInputs, 'sources'>> {

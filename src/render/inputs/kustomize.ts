@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { isRecord } from '../../formats/fields.ts';
 import { readDocuments } from '../../yaml/read.ts';
-import { nameIn, readText, realPath, statsOf } from '../paths.ts';
+import { nameIn, readText, realPath, statsOf } from '../../workspace/files/paths.ts';
 import { KUSTOMIZATION_NAMES } from '../tools/context.ts';
 import { type Fields, isInline, isRemote, itemsOf, referencesIn, textLike } from '../tools/kustomization.ts';
 import { chartsIn } from '../tools/kustomize-charts.ts';

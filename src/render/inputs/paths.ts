@@ -1,6 +1,6 @@
 import { readlinkSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { entryAt, isInside, listFolder, nameIn, realPath, statsOf } from '../paths.ts';
+import { entryAt, isInside, listFolder, nameIn, realPath, statsOf } from '../../workspace/files/paths.ts';
 import type { SourceInputs } from '../types.ts';
 
 /** They decide what a checkout holds. */

@@ -1,14 +1,14 @@
 import { dirname, join, relative } from 'node:path';
 import { normalizeRepoUrl } from '../../formats/repo-url.ts';
 import { substitute } from '../build-environment.ts';
-import { workingTreeOf } from '../git/working-tree.ts';
-import { fromSource, nameIn, readText, realPath } from '../paths.ts';
+import { workingTreeOf } from '../locations.ts';
+import { fromSource, nameIn, readText, realPath } from '../../workspace/files/paths.ts';
 import type { Context } from '../tools/context.ts';
 import { isIncluded, MANIFEST_FILE, withPlainEnding } from '../tools/directory.ts';
 import { followImports } from '../tools/jsonnet-imports.ts';
 import { setFields } from '../tools/kustomize-edits.ts';
 import { parseRemoteBase } from '../tools/kustomize-remote.ts';
-import { expandGlob } from '../walk.ts';
+import { expandGlob } from '../../workspace/files/walk.ts';
 import { traceKustomization } from './kustomize.ts';
 import type { InputPaths } from './paths.ts';
 

@@ -2,10 +2,10 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { extract, Parser, type ReadEntry } from 'tar';
 import { InputError, messageOf } from '../../messages/errors.ts';
-import type { Job } from '../job.ts';
-import { describeBytes, LIMITS } from '../limits.ts';
-import { refuseEscapingLinks } from '../links.ts';
-import { BLOCK_BYTES } from '../system/sweep.ts';
+import type { RenderJob } from '../job.ts';
+import { describeBytes, LIMITS } from '../../workspace/limits.ts';
+import { refuseEscapingLinks } from '../../workspace/files/links.ts';
+import { BLOCK_BYTES } from '../../cache/sweep.ts';
 
 interface Download {
   readonly archive: Buffer;
@@ -16,9 +16,9 @@ interface Download {
 
 /** A cache entry with a download as `archive.tgz`, and its content in `files`. */
 export async function holdArchive(
-  job: Job,
+  job: RenderJob,
   key: unknown,
-  download: (job: Job) => Promise<Download>,
+  download: (job: RenderJob) => Promise<Download>,
 ): Promise<string> {
   const latest = job.caller.refetchCharts ? await job.share(key, { fresh: true }, download) : undefined;
   const hold = (): Promise<string> =>

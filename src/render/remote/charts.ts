@@ -4,12 +4,17 @@ import { join } from 'node:path';
 import { InputError } from '../../messages/errors.ts';
 import { forLackOf } from '../../messages/needs.ts';
 import { highestIn } from '../../formats/versions.ts';
-import { basicAuthorization, identityOf, openRepository, type Repository } from '../credentials.ts';
-import { type Job } from '../job.ts';
-import { isExactVersion } from '../revision-kinds.ts';
+import {
+  basicAuthorization,
+  identityOf,
+  openRepository,
+  type Repository,
+} from '../../workspace/access/credentials.ts';
+import { type RenderJob } from '../job.ts';
+import { isExactVersion } from '../../formats/revisions.ts';
 import { holdArchive } from './archive.ts';
 import { indexUrl, listReleases } from './index-download.ts';
-import { requireSuccess, send } from './send.ts';
+import { requireSuccess, send } from '../../workspace/access/send.ts';
 import { listTags, pullArtifact } from './oci.ts';
 import { isDigest } from './registry.ts';
 
@@ -22,7 +27,7 @@ export interface Chart {
 }
 
 /** The version that a range means now. An exact version needs no request. */
-export async function resolveChartVersion(job: Job, chart: Chart, given = ''): Promise<string> {
+export async function resolveChartVersion(job: RenderJob, chart: Chart, given = ''): Promise<string> {
   const range = given.trim() || '*';
   const repository = repositoryOf(job, chart);
   if (isExactVersion(range) || (isDigest(range) && !isHttp(chart))) return range;
@@ -33,7 +38,7 @@ export async function resolveChartVersion(job: Job, chart: Chart, given = ''): P
 }
 
 /** The cache entry of a chart's release, as `holdArchive` lays it out. */
-export function pullChart(job: Job, chart: Chart, version: string): Promise<string> {
+export function pullChart(job: RenderJob, chart: Chart, version: string): Promise<string> {
   job.hasPulledChart = true;
   const repository = repositoryOf(job, chart);
   if (!isHttp(chart)) return pullArtifact(job, repository, version);
@@ -60,7 +65,7 @@ export function pullChart(job: Job, chart: Chart, version: string): Promise<stri
 }
 
 /** An index may point into a registry. That has a login of its own, and checks its own digests. */
-async function fromRegistry(job: Job, address: string, version: string): Promise<Buffer> {
+async function fromRegistry(job: RenderJob, address: string, version: string): Promise<Buffer> {
   const [, url = address, tag = version, digest] =
     /^(oci:\/\/[^/]+\/[^:@]+)(?::([^@]+))?(?:@(.+))?$/.exec(address) ?? [];
   const entry = await pullArtifact(job, openRepository(url, job.caller.access), digest ?? tag);
@@ -71,7 +76,7 @@ function isHttp({ repoURL }: Chart): boolean {
   return /^\s*https?:\/\//i.test(repoURL);
 }
 
-function repositoryOf({ caller }: Job, chart: Chart): Repository {
+function repositoryOf({ caller }: RenderJob, chart: Chart): Repository {
   if (!/^\w[\w.+-]*(?:\/\w[\w.+-]*)*$/.test(chart.name))
     throw new InputError(`"${chart.name}" is not a chart's name`);
   if (/^\s*git\+\w+:/.test(chart.repoURL)) {

@@ -1,9 +1,9 @@
-import { basicAuthorization, openRepository } from '../credentials.ts';
-import type { Job } from '../job.ts';
-import { requireSuccess, send } from './send.ts';
+import { basicAuthorization, openRepository } from '../../workspace/access/credentials.ts';
+import type { RenderJob } from '../job.ts';
+import { requireSuccess, send } from '../../workspace/access/send.ts';
 
 /** A values file or a manifest at a URL. It has no revision, so it is never cached. Undefined if there is none. */
-export function downloadFile(job: Job, address: string): Promise<Buffer | undefined> {
+export function downloadFile(job: RenderJob, address: string): Promise<Buffer | undefined> {
   job.varies = true;
   // Only a login in the URL itself applies: a Secret opens a repository, not every file on its server.
   const { url, credentials } = openRepository(address, { ...job.caller.access, secrets: [] });

@@ -2,10 +2,11 @@ import { digestOf } from '../../formats/digest.ts';
 import type { Answer } from '../../http/answer.ts';
 import { parseUrl } from '../../http/url.ts';
 import { decodeText } from '../../yaml/read.ts';
-import { basicAuthorization, type Repository } from '../credentials.ts';
-import { connectionOf, type Job } from '../job.ts';
+import { basicAuthorization, type Repository } from '../../workspace/access/credentials.ts';
+import { connectionOf } from '../../workspace/job.ts';
+import { type RenderJob } from '../job.ts';
 import { type ChartIndex, type Release, releasesIn } from './chart-index.ts';
-import { requireSuccess, send } from './send.ts';
+import { requireSuccess, send } from '../../workspace/access/send.ts';
 
 export function indexUrl({ url }: Repository): URL {
   const index = parseUrl(url);
@@ -22,9 +23,9 @@ function conditionsOf(answer: Answer): ChartIndex['conditions'] {
   return Date.parse(modified) < Date.parse(date) ? { 'if-modified-since': modified } : {};
 }
 
-async function download(job: Job, repository: Repository, key: string): Promise<ChartIndex> {
+async function download(job: RenderJob, repository: Repository, key: string): Promise<ChartIndex> {
   const { credentials } = repository;
-  const kept = job.workshop.indexes.get(key);
+  const kept = job.workspace.indexes.get(key);
   const answer = await send(job, indexUrl(repository).href, {
     credentials,
     authorization: basicAuthorization(credentials),
@@ -33,19 +34,19 @@ async function download(job: Job, repository: Repository, key: string): Promise<
   if (kept !== undefined && answer.status === 304) return kept;
   const text = decodeText(requireSuccess(answer, 'chart repository').body);
   const index: ChartIndex = { text, conditions: conditionsOf(answer), releases: new Map() };
-  job.workshop.indexes.set(key, index);
+  job.workspace.indexes.set(key, index);
   return index;
 }
 
 /** A chart's releases as they are now. If the last index lists `wanted` and this is no hard refresh, nothing is asked. */
 export async function listReleases(
-  job: Job,
+  job: RenderJob,
   repository: Repository,
   chart: string,
   wanted?: string,
 ): Promise<Release[]> {
   const key = digestOf(connectionOf(job, repository));
-  const known = job.caller.refetchCharts ? undefined : job.workshop.indexes.get(key)?.releases.get(chart);
+  const known = job.caller.refetchCharts ? undefined : job.workspace.indexes.get(key)?.releases.get(chart);
   if (known?.some(({ version }) => version === wanted)) return known;
   const index = await job.share(['index', key], { fresh: true }, (shared) =>
     download(shared, repository, key),

@@ -2,9 +2,10 @@ import { z } from 'zod';
 import { jsonOf } from '../../http/answer.ts';
 import { InputError } from '../../messages/errors.ts';
 import { highestIn } from '../../formats/versions.ts';
-import { identityOf, type Repository } from '../credentials.ts';
-import { connectionOf, type Job } from '../job.ts';
-import { mayBeRange } from '../revision-kinds.ts';
+import { identityOf, type Repository } from '../../workspace/access/credentials.ts';
+import { connectionOf } from '../../workspace/job.ts';
+import { type RenderJob } from '../job.ts';
+import { mayBeRange } from '../../formats/revisions.ts';
 import { holdArchive } from './archive.ts';
 import { isDigest, Registry } from './registry.ts';
 
@@ -20,14 +21,14 @@ const manifestSchema = z.object({
   layers: z.array(z.object({ mediaType: z.string(), digest: z.string() })),
 });
 
-export function listTags(job: Job, repository: Repository): Promise<string[]> {
+export function listTags(job: RenderJob, repository: Repository): Promise<string[]> {
   return job.share(['tags', connectionOf(job, repository)], { fresh: true }, (shared) =>
     new Registry(shared, repository).tags(),
   );
 }
 
 /** The digest that a tag, or the highest tag in a range, has now. */
-export async function resolveDigest(job: Job, repository: Repository, given = ''): Promise<string> {
+export async function resolveDigest(job: RenderJob, repository: Repository, given = ''): Promise<string> {
   const revision = given.trim() || 'latest';
   if (isDigest(revision)) return revision;
   const tag = mayBeRange(revision) ? highestIn(revision, await listTags(job, repository)) : revision;
@@ -38,7 +39,7 @@ export async function resolveDigest(job: Job, repository: Repository, given = ''
 }
 
 /** The cache entry of an artifact or a chart, as `holdArchive` lays it out. */
-export function pullArtifact(job: Job, repository: Repository, reference: string): Promise<string> {
+export function pullArtifact(job: RenderJob, repository: Repository, reference: string): Promise<string> {
   const subject = `${reference} of ${repository.url}`;
   return holdArchive(job, ['oci', identityOf(repository), reference], async (shared) => {
     const registry = new Registry(shared, repository);

@@ -3,10 +3,10 @@ import { type Answer, jsonOf } from '../../http/answer.ts';
 import { parseUrl } from '../../http/url.ts';
 import { InputError } from '../../messages/errors.ts';
 import { fieldAt } from '../../formats/fields.ts';
-import { withRegistryLogin } from '../cloud-logins.ts';
-import { basicAuthorization, type Repository } from '../credentials.ts';
-import type { Job } from '../job.ts';
-import { requireSuccess, send } from './send.ts';
+import { withRegistryLogin } from '../../workspace/access/cloud-logins.ts';
+import { basicAuthorization, type Repository } from '../../workspace/access/credentials.ts';
+import type { RenderJob } from '../job.ts';
+import { requireSuccess, send } from '../../workspace/access/send.ts';
 
 const MANIFEST_TYPES =
   'application/vnd.oci.image.manifest.v1+json, application/vnd.docker.distribution.manifest.v2+json';
@@ -23,12 +23,12 @@ function digestOfBytes(bytes: Buffer): string {
 
 /** A conversation with one repository of an OCI registry. */
 export class Registry {
-  readonly #job: Job;
+  readonly #job: RenderJob;
   readonly #repository: Repository;
   readonly #base: URL;
   #authorization: string | undefined;
 
-  constructor(job: Job, repository: Repository) {
+  constructor(job: RenderJob, repository: Repository) {
     const [, host, name] = /^(?:oci:\/\/)?([\w.:[\]-]+)\/([\w./-]+?)\/?$/.exec(repository.url) ?? [];
     if (host === undefined) throw new InputError(`${repository.url} is not of the form oci://host/name`);
     const scheme = repository.credentials.insecureOCIForceHttp ? 'http' : 'https';

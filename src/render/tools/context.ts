@@ -1,11 +1,11 @@
 import type { Source } from '../../model/source.ts';
 import type { BuildEnvironment } from '../build-environment.ts';
-import type { Job } from '../job.ts';
+import type { RenderJob } from '../job.ts';
 import type { RenderRequest } from '../types.ts';
 
 /** One source, opened and ready for its tool. */
 export interface Context {
-  readonly job: Job;
+  readonly job: RenderJob;
   readonly request: RenderRequest;
   /** With its `.argocd-source` files merged in. */
   readonly source: Source;

@@ -5,10 +5,10 @@ import { globProblem, matchGlob } from '../../formats/glob.ts';
 import type { KubeObject } from '../../model/object.ts';
 import type { Source } from '../../model/source.ts';
 import { UnreadableTextError, type YamlDocument } from '../../yaml/read.ts';
-import { describeBytes, LIMITS } from '../limits.ts';
+import { describeBytes, LIMITS } from '../../workspace/limits.ts';
 import { OversizedDocumentError } from '../../yaml/size.ts';
 import { looksLikeManifest, manifestsOf, readInSlices, SLICE_MS } from '../manifests.ts';
-import { confined, listFolder, nameIn, readText, statsOf } from '../paths.ts';
+import { confined, listFolder, nameIn, readText, statsOf } from '../../workspace/files/paths.ts';
 import type { Context } from './context.ts';
 
 export const MANIFEST_FILE = /\.(?:yaml|yml|json|jsonnet)$/;

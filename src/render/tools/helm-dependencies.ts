@@ -5,10 +5,10 @@ import { forLackOf } from '../../messages/needs.ts';
 import { fieldAt } from '../../formats/fields.ts';
 import { highestIn } from '../../formats/versions.ts';
 import { readDocuments } from '../../yaml/read.ts';
-import { copyFolder, copyInto } from '../copy.ts';
-import { urlOfNamed } from '../credentials.ts';
-import { requirePermitted } from '../further.ts';
-import { confined, listFolder, nameIn, readText, statsOf } from '../paths.ts';
+import { copyFolder, copyInto } from '../../workspace/files/copy.ts';
+import { urlOfNamed } from '../../workspace/access/credentials.ts';
+import { requirePermitted } from '../../workspace/access/permissions.ts';
+import { confined, listFolder, nameIn, readText, statsOf } from '../../workspace/files/paths.ts';
 import type { Context } from './context.ts';
 import { findHelm } from './helm-program.ts';
 

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
 import { InputError, messageOf } from '../../messages/errors.ts';
-import { LIMITS } from '../limits.ts';
-import { filesUnder } from '../walk.ts';
+import { LIMITS } from '../../workspace/limits.ts';
+import { filesUnder } from '../../workspace/files/walk.ts';
 
 export interface ChartFile {
   /** From the chart's folder, and through packed dependencies: `charts/db-1.0.0.tgz/db/values.yaml`. */

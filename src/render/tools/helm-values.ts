@@ -3,8 +3,8 @@ import { forLackOf } from '../../messages/needs.ts';
 import { decodeText } from '../../yaml/read.ts';
 import { writeYaml } from '../../yaml/write.ts';
 import { substitute } from '../build-environment.ts';
-import { confined, fromSource, nameIn, readText, statsOf } from '../paths.ts';
-import { expandGlob } from '../walk.ts';
+import { confined, fromSource, nameIn, readText, statsOf } from '../../workspace/files/paths.ts';
+import { expandGlob } from '../../workspace/files/walk.ts';
 import type { Context } from './context.ts';
 
 export interface ValuesFile {

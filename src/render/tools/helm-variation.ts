@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Job } from '../job.ts';
-import { filesUnder } from '../walk.ts';
+import type { RenderJob } from '../job.ts';
+import { filesUnder } from '../../workspace/files/walk.ts';
 
 /** Helm's functions that use chance, the time, the order of a map or the network. A field or variable is none. */
 const VARYING =
@@ -17,13 +17,13 @@ function calls(functions: RegExp, text: string): boolean {
 }
 
 /** Notes whether these texts may render differently each time, and whether they call `lookup`. */
-export function noteCalls(job: Job, texts: readonly string[]): void {
+export function noteCalls(job: RenderJob, texts: readonly string[]): void {
   job.varies ||= texts.some((text) => calls(VARYING, text));
   job.callsLookup ||= texts.some((text) => calls(LOOKUP, text));
 }
 
 /** The same for a chart. Its values count, since `tpl` runs them. A packed subchart is not opened, and may do both. */
-export function noteChartCalls(job: Job, root: string, dir: string): void {
+export function noteChartCalls(job: RenderJob, root: string, dir: string): void {
   for (const file of filesUnder(root, dir)) {
     if (file.endsWith('.tgz')) job.varies = job.callsLookup = true;
     if (job.varies && job.callsLookup) return;

@@ -1,6 +1,6 @@
 import { dirname, isAbsolute, join } from 'node:path';
 import { InputError } from '../../messages/errors.ts';
-import { isInside, nameIn, readText, realPath } from '../paths.ts';
+import { isInside, nameIn, readText, realPath } from '../../workspace/files/paths.ts';
 
 export interface Import {
   readonly path: string;

@@ -6,7 +6,7 @@ import { overdraftOf } from '../../yaml/budget.ts';
 import { countLines } from '../../yaml/split.ts';
 import { substitute } from '../build-environment.ts';
 import { manifestsOf } from '../manifests.ts';
-import { confined, nameIn, readText } from '../paths.ts';
+import { confined, nameIn, readText } from '../../workspace/files/paths.ts';
 import { discreetLine, literalStart } from './complaints.ts';
 import type { Context } from './context.ts';
 import { followImports } from './jsonnet-imports.ts';

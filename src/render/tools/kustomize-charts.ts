@@ -2,10 +2,10 @@ import { join, resolve } from 'node:path';
 import { InputError } from '../../messages/errors.ts';
 import { forLackOf } from '../../messages/needs.ts';
 import { isRecord } from '../../formats/fields.ts';
-import { copyFolder } from '../copy.ts';
-import { requirePermitted } from '../further.ts';
-import type { Job } from '../job.ts';
-import { confined, nameIn, realPath, statsOf } from '../paths.ts';
+import { copyFolder } from '../../workspace/files/copy.ts';
+import { requirePermitted } from '../../workspace/access/permissions.ts';
+import type { RenderJob } from '../job.ts';
+import { confined, nameIn, realPath, statsOf } from '../../workspace/files/paths.ts';
 import { noteChartCalls } from './helm-variation.ts';
 import { type Fields, textLike, valuesLike } from './kustomization.ts';
 
@@ -56,7 +56,7 @@ export function refuseCharts(fields: Fields, { dir, file }: Place): void {
 }
 
 /** Puts the charts of `helmCharts` where Kustomize looks before it would pull them itself. */
-export async function stageCharts(job: Job, fields: Fields, place: Place): Promise<void> {
+export async function stageCharts(job: RenderJob, fields: Fields, place: Place): Promise<void> {
   const { root, dir, staged, file } = place;
   if (valuesLike(fields, 'helmChartInflationGenerator').length > 0)
     throw new InputError(`${file}: helmChartInflationGenerator is not supported: use helmCharts`);

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { InputError } from '../../messages/errors.ts';
 import { substitute } from '../build-environment.ts';
-import { confined } from '../paths.ts';
+import { confined } from '../../workspace/files/paths.ts';
 import type { Context } from './context.ts';
 
 /** The fields of `source.kustomize` that simply go into the kustomization. */

@@ -1,11 +1,11 @@
 import { pathToFileURL } from 'node:url';
 import { InputError } from '../../messages/errors.ts';
-import type { Repository } from '../credentials.ts';
-import { openFurtherGit } from '../further.ts';
-import { checkOut } from '../git/checkout.ts';
-import { resolveCommit } from '../git/resolve.ts';
-import { workingTreeOf } from '../git/working-tree.ts';
-import type { Job } from '../job.ts';
+import type { Repository } from '../../workspace/access/credentials.ts';
+import { openReferencedRepository } from '../../git/referenced-repository.ts';
+import { checkOut } from '../../git/checkout.ts';
+import { resolveCommit } from '../../git/resolve.ts';
+import { workingTreeOf } from '../locations.ts';
+import type { RenderJob } from '../job.ts';
 import type { Reference } from './kustomization.ts';
 
 export interface RemoteBase {
@@ -19,7 +19,7 @@ const MAY_BE_FILE_URL = /^https?:\/\/(?!.*(?:\/\/|\.git\b|\/_git\/|[?&](?:ref|ve
 
 /** The content of a URL that names a file; undefined for one that names a repository. Some have to be tried. */
 export async function downloadIfFile(
-  job: Job,
+  job: RenderJob,
   { path, role }: Pick<Reference, 'path' | 'role'>,
   shown: string,
 ): Promise<Buffer | undefined> {
@@ -53,12 +53,12 @@ export function parseRemoteBase(text: string): RemoteBase {
 
 /** Fetches a base through the cache, so that Kustomize itself needs neither the network nor a credential. */
 export async function openRemoteBase(
-  job: Job,
+  job: RenderJob,
   { url, ref }: RemoteBase,
   parent: Repository,
 ): Promise<{ repository: Repository; root: string }> {
   job.varies ||= !/^[0-9a-f]{40}$/.test(ref);
-  const repository = openFurtherGit(job, url, parent);
+  const repository = openReferencedRepository(job, url, parent);
   const open = async (from: Repository): Promise<{ repository: Repository; root: string }> => ({
     repository,
     root: await checkOut(job, from, await resolveCommit(job, from, ref)),

@@ -6,11 +6,11 @@ import { InputError } from '../../messages/errors.ts';
 import { isRecord } from '../../formats/fields.ts';
 import { readDocuments, refuseAliasBomb } from '../../yaml/read.ts';
 import { writeYaml } from '../../yaml/write.ts';
-import { copyFolder, copyInto } from '../copy.ts';
-import type { Repository } from '../credentials.ts';
-import type { Job } from '../job.ts';
-import { LIMITS } from '../limits.ts';
-import { climbsOut, confined, nameIn, readText, statsOf } from '../paths.ts';
+import { copyFolder, copyInto } from '../../workspace/files/copy.ts';
+import type { Repository } from '../../workspace/access/credentials.ts';
+import type { RenderJob } from '../job.ts';
+import { LIMITS } from '../../workspace/limits.ts';
+import { climbsOut, confined, nameIn, readText, statsOf } from '../../workspace/files/paths.ts';
 import { KUSTOMIZATION_NAMES } from './context.ts';
 import {
   type Fields,
@@ -47,12 +47,12 @@ export class Stage {
   /** The paths that kustomizations name: no secret, and needed in an error. */
   readonly names = new Set<string>();
   readonly folder: string;
-  readonly #job: Job;
+  readonly #job: RenderJob;
   readonly #inflatesCharts: boolean;
   readonly #done = new Set<string>();
   readonly #remotes = new Map<string, string>();
 
-  constructor(job: Job, inflatesCharts: boolean) {
+  constructor(job: RenderJob, inflatesCharts: boolean) {
     this.#job = job;
     this.#inflatesCharts = inflatesCharts;
     this.folder = job.scratch();

@@ -1,6 +1,6 @@
 import { canonicalJson } from '../../formats/json.ts';
 import { type BuildEnvironment, plainKubeVersion, substitute } from '../build-environment.ts';
-import { variablesForPlugins } from '../system/environment.ts';
+import { variablesForPlugins } from '../../workspace/processes/environment.ts';
 import type { Context } from './context.ts';
 
 /** What an app sets always has a prefix, so it cannot replace `PATH` or the like. */

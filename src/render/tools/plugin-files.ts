@@ -6,7 +6,7 @@ import { fieldAt } from '../../formats/fields.ts';
 import { describeIssues, flag, text, texts } from '../../model/schema.ts';
 import { withoutNulls } from '../../formats/without-nulls.ts';
 import { decodeText, readDocuments } from '../../yaml/read.ts';
-import { listFolder, realPath, statsOf } from '../paths.ts';
+import { listFolder, realPath, statsOf } from '../../workspace/files/paths.ts';
 
 const commandSchema = z.object({ command: texts, args: texts });
 const pluginSchema = z.object({

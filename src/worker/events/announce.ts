@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
-import { upTo } from '../../bounds/cache-size.ts';
+import { upTo } from '../../cache/memory-limit.ts';
 import type { Dependencies } from '../../engine/context.ts';
 import { entryOf, type Told } from '../../engine/events/rules/entries.ts';
 import { type News, newsOf } from '../../engine/events/rules/news.ts';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
-import { upTo } from '../../bounds/cache-size.ts';
+import { upTo } from '../../cache/memory-limit.ts';
 import type { Told } from '../../engine/events/rules/entries.ts';
 import { compareText } from '../../formats/compare-text.ts';
 import { messageOf } from '../../messages/errors.ts';

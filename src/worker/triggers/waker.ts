@@ -1,6 +1,6 @@
 import { type Client, WorkflowNotFoundError } from '@temporalio/client';
 import { LRUCache } from 'lru-cache';
-import { upTo } from '../../bounds/cache-size.ts';
+import { upTo } from '../../cache/memory-limit.ts';
 import type { Logger } from '../../messages/logger.ts';
 import type { NamespacedName } from '../../model/object.ts';
 import { searchAttributesOf } from '../../model/search-attributes.ts';

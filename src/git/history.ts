@@ -1,0 +1,59 @@
+import type { Repository } from '../workspace/access/credentials.ts';
+import type { Job } from '../workspace/job.ts';
+import type { LoggedCommit } from './types.ts';
+import { requireCommit } from './checkout.ts';
+import { complaintOf } from './command.ts';
+import { inMirror, type Mirror, openMirror, readFetching } from './mirror.ts';
+
+/** A release that has waited longer than this many commits lists only the newest. */
+const MOST_COMMITS = 10_000;
+
+/** Fetches a commit with all its ancestors. */
+async function mirrorWith(job: Job, repository: Repository, commit: string): Promise<Mirror> {
+  requireCommit(commit);
+  const mirror = await openMirror(job, repository);
+  const check = ['cat-file', '-e', `${commit}^{commit}`];
+  await readFetching(job, mirror, commit, async () => (await inMirror(job, mirror, check)).ok || undefined);
+  return mirror;
+}
+
+/** Whether a commit is `ancestor`, or comes after it. */
+export async function descendsFrom(
+  job: Job,
+  repository: Repository,
+  commit: string,
+  ancestor: string,
+): Promise<boolean> {
+  requireCommit(ancestor);
+  const mirror = await mirrorWith(job, repository, commit);
+  return (await inMirror(job, mirror, ['merge-base', '--is-ancestor', ancestor, commit])).ok;
+}
+
+/** The commits that `to` has and `from` lacks, the newest first. A merge lists only the files that it changed itself. */
+export async function listCommits(
+  job: Job,
+  repository: Repository,
+  { from, to, most = MOST_COMMITS }: { readonly from?: string; readonly to: string; readonly most?: number },
+): Promise<LoggedCommit[]> {
+  const mirror = await mirrorWith(job, repository, to);
+  if (from !== undefined) await mirrorWith(job, repository, from);
+  const format = ['-z', '--format=%x00%H%n%an%n%ae%n%s', '--name-only', '--no-renames', '--cc'];
+  const range = [to, ...(from === undefined ? [] : [`^${from}`])];
+  const outcome = await inMirror(job, mirror, ['log', ...format, `--max-count=${most}`, ...range, '--']);
+  if (!outcome.ok) throw new Error(`repository ${repository.url}: ${complaintOf(outcome)}`);
+  // No file has an empty name, so an empty field and an ID mark the start of a commit.
+  return `\0${outcome.stdout.toString()}`
+    .split(/\0\0(?=[0-9a-f]{40}\n)/)
+    .slice(1)
+    .map((entry) => {
+      const [header = '', ...files] = entry.split('\0');
+      const [commit = '', author = '', email = '', subject = ''] = header.split('\n');
+      return {
+        commit,
+        author,
+        email,
+        subject,
+        files: files.map((file) => file.replace(/^\n/, '')).filter(Boolean),
+      };
+    });
+}

@@ -1,0 +1,12 @@
+import { InputError } from '../../messages/errors.ts';
+import { forLackOf } from '../../messages/needs.ts';
+import type { RenderJob } from '../job.ts';
+
+/** For a plugin, or a program that the settings name: neither can be kept from the network. */
+export function requirePlugins({ options }: RenderJob, subject: string): void {
+  if (options.withoutPlugins)
+    throw forLackOf(
+      'plugin',
+      new InputError(`${subject} is not run with --offline, unless --run-plugins asks for it`),
+    );
+}
