@@ -168,7 +168,7 @@ test('a release that cannot be rendered has failed', () => {
   world.beginPass().writes.forEach((write) => write());
   expect(world.beginPass().plan.state).toMatchObject({
     phase: 'Failed',
-    steps: [{ failure: 'dev: It cannot be compared: a.yaml:1: bad' }, {}, {}],
+    steps: [{ failure: 'dev: The app cannot be compared: a.yaml:1: bad' }, {}, {}],
   });
 });
 

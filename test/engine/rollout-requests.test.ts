@@ -45,8 +45,8 @@ test('the status draws each step with its release, its approvals and its apps', 
     '  │  approved by bo at 2030-01-01T00:00:00Z: dev is fine',
     '  └─ qa  Healthy  1',
     '▶ Step 3  env In (prod)  [0/2 Healthy, maxUpdate 50%, needs approval]  next is release 1 (1)',
-    '  ├─ prod-1  Waiting  1  It has pending changes, and waits for its turn',
-    '  └─ prod-2  Waiting  1  It has pending changes, and waits for its turn',
+    '  ├─ prod-1  Waiting  1  Has pending changes, and is waiting for its turn',
+    '  └─ prod-2  Waiting  1  Has pending changes, and is waiting for its turn',
     '',
     'In no step, and left alone: lab',
   ]);
@@ -61,7 +61,7 @@ describe('an approval', () => {
     expect(() => world.ask(approve, { ...person('bo'), step: 2 })).toThrow('step 2 of web has no gate');
     expect(world.ask(resume)).toBe('was neither paused nor aborted');
     world.set.metadata.generation++;
-    expect(() => world.ask(approve)).toThrow('no worker has looked at this spec of web yet');
+    expect(() => world.ask(approve)).toThrow('no worker has reconciled the current spec of web yet');
     expect(viewOf(world.set).phase).toBe('Pending');
   });
 
@@ -77,7 +77,7 @@ describe('an approval', () => {
 
   test('can be withdrawn, even when its step is half done', () => {
     const world = atGate();
-    expect(() => world.ask(withdraw)).toThrow('bo has no approval in web');
+    expect(() => world.ask(withdraw)).toThrow('bo has no unused approval in web');
     world.ask(approve);
     world.settle().ask(withdraw);
     expect([world.runOn().state.phase, world.started.at(-1)]).toEqual(['AwaitingApproval', 'prod-1@2']);

@@ -30,17 +30,17 @@ import { readNewest } from './targets.ts';
 
 export type RolloutPass =
   | { readonly kind: 'none'; readonly reason: string }
-  /** The apps are not yet the ones that the set's spec and generators call for. */
+  /** The live apps do not yet match what the set's spec and generators produce. */
   | { readonly kind: 'outdated'; readonly reason: string }
-  /** The set was changed during the pass. */
+  /** The set changed during the pass, so the pass must run again. */
   | { readonly kind: 'moved' }
   | {
       readonly kind: 'advanced';
       readonly state: Pick<RolloutState, 'phase' | 'step' | 'message'>;
-      /** Some step is syncing or waits for its apps, and not for a person. */
+      /** Some step is Progressing: it is syncing or waiting for its apps, as opposed to waiting for a person. */
       readonly moves: boolean;
       readonly revisions: readonly string[];
-      /** The apps whose syncs it started, as `a, b, c and 4 more`. */
+      /** The apps whose syncs this pass started, as `a, b, c and 4 more`. */
       readonly started: string;
       readonly again: boolean;
       readonly waitMs?: number;
@@ -69,7 +69,10 @@ function membersOf(
   };
 }
 
-/** Whether the last reading of the repositories still stands, as far as the cluster can tell. */
+/**
+ * Whether the newest release is still current, judging only by the cluster: no app or generator has seen a
+ * revision that the release does not know.
+ */
 function isUpToDate({ set, releases, members }: RolloutFacts, record: GenerationRecord): boolean {
   const newest = newestOf(releases.list);
   const seen = members.flatMap(({ app, step }) => (step > 0 ? revisionsOf(app.status?.sync) : []));
@@ -85,7 +88,10 @@ function isUpToDate({ set, releases, members }: RolloutFacts, record: Generation
   );
 }
 
-/** One pass of a rollout. The repositories are asked before any act, and not for a pass that only reports. */
+/**
+ * Runs one pass of a rollout: reads the set and its apps, plans, and applies the plan. The repositories are read
+ * before any action is taken. A pass that would only update the status skips them.
+ */
 export async function advanceRollout(
   context: StepContext,
   input: NamespacedName & { readonly checkSource: boolean },
@@ -98,7 +104,7 @@ export async function advanceRollout(
   const owned = await eachOf(await appsOf(context, set), (app) => migrateApplication(context, app));
   const record = recordOf(set);
   const reason = whyOutdated(set, owned);
-  // The triggers start a generation; asking for one as well is the safety net.
+  // The set's own triggers normally start a generation. Requesting one here too is a safety net.
   const outdated = async (why: string): Promise<RolloutPass> =>
     input.checkSource ? askForGeneration(context, set, why) : { kind: 'outdated', reason: why };
   if (record === undefined || reason !== undefined) return outdated(reason ?? 'the set is new');
@@ -108,7 +114,8 @@ export async function advanceRollout(
   if (before === undefined && (await migrateRollout(context, set, apps.members, record)))
     return { kind: 'moved' };
   const undo = set.metadata.annotations?.[SetAnnotation.undo];
-  // An undo is for what its asker saw, so it is taken in before any newer commit.
+  // Apply an undo before reading the repositories: it refers to the release that the user saw, not to a newer
+  // commit.
   const known = admitUndo(
     await loadReleases(context, set, before?.releases ?? []),
     undo === undefined ? undo : parseSigned(undo),
@@ -139,7 +146,7 @@ export async function advanceRollout(
   }
   const found = await readNewest(context, set, apps.members);
   if (found === undefined)
-    return askForGeneration(context, set, "a Git generator's repository has moved, or does not answer");
+    return askForGeneration(context, set, "a Git generator's repository has moved, or cannot be reached");
   const admitted = admitReading(known, { ...record, ...apps, ...found, nowMs: Date.now() });
   const releases = await withChanges(context, set, apps.members, admitted);
   const plan = planRollout({ ...facts, releases, readings: found.readings, nowMs: Date.now() });

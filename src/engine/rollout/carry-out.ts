@@ -14,7 +14,10 @@ import type { Member } from './rules/release.ts';
 import { ROLLOUT_NOTE, type RolloutState, stateConditions, stateOf, stateText } from './rules/state.ts';
 import { removePins, storePins } from './store.ts';
 
-/** Writes the state, after the content of any new release, and then removes the content of those that it forgets. */
+/**
+ * Writes the rollout state to the set. The Secret of a new release is created before that write, and those of
+ * dropped releases are deleted after it, so the state never names a missing Secret.
+ */
 export async function writeState(
   context: StepContext,
   set: ApplicationSet,
@@ -40,7 +43,7 @@ export async function writeState(
   return written;
 }
 
-/** Gives the apps whose syncs it has started, or undefined if the set has changed meanwhile. */
+/** Applies a rollout plan. Returns the apps whose syncs it started, or undefined if the set changed meanwhile. */
 export async function carryOut(
   context: StepContext,
   set: ApplicationSet,
@@ -58,13 +61,13 @@ export async function carryOut(
     metadata: { resourceVersion: app.metadata.resourceVersion },
   });
   const toRefresh = new Map([...plan.withdraw, ...plan.nudge].map((member) => [member.app, member]));
-  // A new value each time, so that it is a write whatever the app holds.
+  // The timestamp makes the patch change the app, even if it already has a refresh annotation.
   await patchEach([...toRefresh.values()], ({ app }) => {
     const type = isHardRefresh(app.metadata.annotations?.[Annotation.refresh]) ? 'hard' : 'rollout';
     return { metadata: { annotations: { [Annotation.refresh]: `${type} ${Date.now()}` } } };
   });
   const recorded = await writeState(context, set, plan, releases);
-  // This write hands out the turns. Of two passes that run at once, only one gets past it.
+  // This conditional write decides which apps may sync. If two passes run at once, only one succeeds and goes on.
   const update = {
     owned,
     conditions: stateConditions(plan.state),

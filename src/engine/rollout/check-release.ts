@@ -27,7 +27,7 @@ export interface ReleaseCheckInput {
 }
 
 export interface ReleaseChecked {
-  /** Why a heal was begun, if one was. */
+  /** The reason for the self-heal sync, if one was started. */
   readonly heal?: string;
   readonly untilMs?: number;
 }
@@ -56,7 +56,10 @@ async function mayHeal(context: StepContext, app: Application, cluster: ClusterI
   return allowed && (await rolloutOfApp(context, app)) !== undefined;
 }
 
-/** Compares an app of a rollout with the release that it has, records the result, and begins a heal if it has drifted. */
+/**
+ * Compares an app in a rollout with its deployed release, records the result, and starts a self-heal if it has
+ * drifted.
+ */
 export async function checkRelease(context: StepContext, input: ReleaseCheckInput): Promise<ReleaseChecked> {
   let checked: ReleaseChecked = {};
   await changeApp(context, await getApp(context, input.app), async (app): Promise<AppChange> => {

@@ -32,7 +32,10 @@ import { loadPins } from './store.ts';
 
 type Target = SyncTarget & { readonly inputs: string };
 
-/** Undefined for a request that brings its own manifests. */
+/**
+ * The sources, revisions and inputs that a sync request would deploy. Undefined if it supplies its own
+ * manifests.
+ */
 async function targetOfRequest(
   context: StepContext,
   app: Application,
@@ -44,7 +47,7 @@ async function targetOfRequest(
   return { sources, revisions, inputs: await inputsAt(context, app, { sources, revisions }) };
 }
 
-/** Whether the set's undo has taken the app off this very target. */
+/** Whether `target` is the release that the set's active undo reverted. */
 async function isUndone(
   context: StepContext,
   app: Application,
@@ -59,7 +62,10 @@ async function isUndone(
   );
 }
 
-/** A person may sync what the app has, what it once had unless that was undone, and the release whose turn has come at its step. */
+/**
+ * A manual sync may deploy the app's current release, one from its history that was not undone, or the release
+ * that its step is cleared to deploy.
+ */
 async function isAllowed(
   context: StepContext,
   app: Application,
@@ -80,8 +86,9 @@ async function isAllowed(
 }
 
 /**
- * Takes up a claimed request, unless it would pass a gate, a soak or a pause of the app's rollout. Every request comes
- * through here, whether from the CLI, kubectl or argocd-server. One that is let through is pinned to what was checked.
+ * Starts a requested operation, or fails it if it would bypass a gate, soak or pause of the app's rollout. Every
+ * request passes through here, whether from the CLI, kubectl or argocd-server. A guarded sync that is allowed is
+ * pinned to the revisions that were checked.
  */
 export async function admitRequest(
   context: StepContext,
@@ -95,7 +102,8 @@ export async function admitRequest(
   });
   const breaksGlass = Boolean(infoOf(request, OperationInfo.breakGlass)?.trim());
   const progress = progressOf({ ...app, status: { operationState: claimed } });
-  // The app has mostly been compared at later commits since. Without its inputs, the sync would take those for a newer change.
+  // Record the release's inputs. The app has often been compared with later commits, and without the inputs the
+  // sync would consider itself superseded by them.
   if (rolloutRunOf(request))
     return begin(
       withProgress(claimed, {
@@ -108,7 +116,7 @@ export async function admitRequest(
   const guard = rollout && guardBefore(controlsOf(rollout.set), rollout.step);
   if (rollout === undefined || guard === undefined) return begin(claimed);
 
-  let why = stateOf(rollout.set)?.message ?? 'Its rollout has not begun';
+  let why = stateOf(rollout.set)?.message ?? 'The rollout has not started';
   const target = await targetOfRequest(context, app, request).catch((error: unknown) => {
     if (failureOf(error).kind !== 'final') throw error;
     why = messageOf(error);

@@ -6,7 +6,9 @@ import { owningSetName } from '../sets/rules/ownership.ts';
 import { findSet } from '../sets/store.ts';
 import { stepsOf, stepsSelecting } from './rules/steps.ts';
 
-/** The set whose rollout has this app in one of its steps, as it is now. */
+/**
+ * Reads the set that rolls out this app, and finds the app's step. Undefined if no rollout step selects the app.
+ */
 export async function rolloutOfApp(
   context: StepContext,
   app: Application,

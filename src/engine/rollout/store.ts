@@ -12,8 +12,8 @@ import type { Releases } from './rules/admit.ts';
 import type { Pin, Pins } from './rules/release.ts';
 import type { Release } from './rules/state.ts';
 
-// A release's content never changes. It has each app's sources with their Helm values, so it is too large for an annotation
-// and is kept in a Secret that the set owns.
+// A release's pins never change. They include each app's sources and Helm values, which are too large for an
+// annotation, so they are stored in a Secret that the set owns.
 
 const SET_LABEL = 'tiphys.io/application-set';
 const STRAY_AFTER_MS = 3_600_000;
@@ -54,7 +54,10 @@ export async function loadPins(
   return pins;
 }
 
-/** A release whose content is lost is forgotten. If it was the newest, it comes again as a new one, and needs new approvals. */
+/**
+ * Loads the pins of each release, and drops any release whose Secret is lost. If that was the newest, it is
+ * created again as a new release and needs new approvals.
+ */
 export async function loadReleases(
   context: StepContext,
   set: ApplicationSet,
@@ -96,8 +99,8 @@ export async function storePins(
 }
 
 /**
- * Removes the content of the releases that a write has just forgotten, and what a pass stored long ago without getting to
- * record it. A younger Secret may be that of a pass which is about to.
+ * Deletes the Secrets of the releases that were just dropped from the state. It also deletes Secrets that a pass
+ * created over an hour ago and never recorded. A younger one may belong to a pass that is about to record it.
  */
 export async function removePins(
   { home }: StepContext,

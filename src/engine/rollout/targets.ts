@@ -12,18 +12,18 @@ import { sourcesOf } from '../../model/target.ts';
 import type { Dependencies, StepContext } from '../context.ts';
 import { permittedAccess } from '../source/revision.ts';
 
-const PARALLEL_QUESTIONS = 8;
+const PARALLEL_READS = 8;
 const LONGEST_ERROR = 500;
 
 export type Resolve = (source: Source, project: string) => Promise<string>;
 
-/** Asks each repository about each revision once. */
+/** Returns a revision resolver that asks a repository only once for each revision. */
 export function createResolver(
   { renderer, configuration }: Pick<Dependencies, 'renderer' | 'configuration'>,
   signal: AbortSignal | undefined,
 ): Resolve {
   const answers = new Map<string, Promise<string>>();
-  const limit = pLimit(PARALLEL_QUESTIONS);
+  const limit = pLimit(PARALLEL_READS);
   return (source, project) => {
     const key = JSON.stringify([
       source.repoURL,
@@ -40,7 +40,10 @@ export function createResolver(
   };
 }
 
-/** What each Git generator's revision is now, mapped to the commit that it read; undefined if a repository does not answer. */
+/**
+ * For each Git generator whose revision has moved, maps the new head to the commit that the generator read.
+ * Undefined if a repository cannot be reached.
+ */
 async function generatorHeads(
   set: ApplicationSet,
   resolve: Resolve,
@@ -54,7 +57,7 @@ async function generatorHeads(
   );
 }
 
-/** Whether the revisions that the set's Git generators read are still where they were. */
+/** Whether the revisions of the set's Git generators still point to the commits that they read. */
 export async function checkGenerators(
   set: ApplicationSet,
   resolve: Resolve,
@@ -63,7 +66,7 @@ export async function checkGenerators(
   return moved === undefined ? 'unknown' : moved.size > 0 ? 'moved' : 'same';
 }
 
-/** What each app that a step selects reads at the revisions that `revisionsFor` gives. */
+/** Reads the inputs of each app that a step selects, at the revisions that `revisionsFor` returns. */
 export async function readMembers(
   context: StepContext,
   members: readonly Member[],
@@ -81,12 +84,13 @@ export async function readMembers(
     }
   };
   const staged = members.filter(({ step }) => step > 0);
-  return new Map(await pLimit(PARALLEL_QUESTIONS).map(staged, read));
+  return new Map(await pLimit(PARALLEL_READS).map(staged, read));
 }
 
 /**
- * Asks the repositories what the apps read now. Where a Git generator's branch has moved on, the apps are read at the commit
- * that generated them, so that their specs and files belong together however busy the repository is.
+ * Reads the apps' current revisions and inputs. If a Git generator's branch has moved, the apps are read at the
+ * commit that generated them, so that specs and files come from one commit however busy the repository is.
+ * Undefined if a generator's repository cannot be reached, or moved during the read.
  */
 export async function readNewest(
   context: StepContext,
@@ -104,10 +108,10 @@ export async function readNewest(
       }),
     ),
   );
-  // Asked again last: a commit that only the apps' sources have seen may also change what is generated.
+  // Check the generators again: a commit that arrived while the apps were read may also change what is generated.
   const later = await generatorHeads(set, createResolver(context, context.scope.signal));
-  const isTorn = [...readings.values()].some(
+  const movedDuringRead = [...readings.values()].some(
     (it) => 'revisions' in it && it.revisions.some((revision) => later?.has(revision)),
   );
-  return later && !isTorn ? { readings, generatorMoved: later.size > 0 } : undefined;
+  return later && !movedDuringRead ? { readings, generatorMoved: later.size > 0 } : undefined;
 }

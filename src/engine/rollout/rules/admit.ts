@@ -18,7 +18,7 @@ import type { Release, StepState } from './state.ts';
 const MOST_REVISIONS = 50;
 const COMPLETE_KEPT = 4;
 
-/** The releases that a set remembers, and their content by `stored`. */
+/** A set's releases, and the pins of each, keyed by `Release.stored`. */
 export interface Releases {
   readonly list: readonly Release[];
   readonly pins: ReadonlyMap<string, Pins>;
@@ -27,7 +27,7 @@ export interface Releases {
 export interface Found {
   readonly members: readonly Member[];
   readonly readings: ReadonlyMap<string, Reading>;
-  /** What the set's Git generators read. */
+  /** The commits that the set's Git generators read. */
   readonly commits: readonly string[];
   readonly incompleteStep?: number | undefined;
   readonly nowMs: number;
@@ -38,7 +38,10 @@ function revisionsIn(pins: Pins, commits: readonly string[]): string[] {
   return [...new Set(all)].slice(0, MOST_REVISIONS);
 }
 
-/** Takes in a reading of the repositories. It is a new release only if something that an app reads has changed (G14). */
+/**
+ * Updates the releases with what the repositories hold now. A release is added only if some app's spec or inputs
+ * have changed (G14). Otherwise the newest release is marked as confirmed.
+ */
 export function admitReading({ list, pins: stored }: Releases, found: Found): Releases {
   const newest = newestOf(list);
   const before = newest && stored.get(newest.stored);
@@ -68,7 +71,10 @@ export function admitReading({ list, pins: stored }: Releases, found: Found): Re
   return { list: [...list, release], pins: new Map(stored).set(release.stored, pins) };
 }
 
-/** Takes in a request to undo the newest change. One for any other change is too late, and does nothing. */
+/**
+ * Applies an undo request by adding a release that restores the last complete one. A request that names any
+ * change but the newest is outdated, and is ignored.
+ */
 export function admitUndo(releases: Releases, request: Signed | undefined, nowMs: number): Releases {
   const { list } = releases;
   const newest = newestOf(list);
@@ -88,7 +94,10 @@ export function admitUndo(releases: Releases, request: Signed | undefined, nowMs
   return { ...releases, list: [...left, undo] };
 }
 
-/** Forgets the releases that no step has or may still take, and all but the last few complete ones. */
+/**
+ * The releases to keep: the newest, the active undo, those that a step has or may still take, and the last few
+ * complete ones.
+ */
 export function stillNeeded(
   list: readonly Release[],
   steps: readonly StepState[],
@@ -104,7 +113,8 @@ export function stillNeeded(
   const needed = new Set([
     newestOf(list),
     activeUndo(list),
-    // Of several with the same change, the last has the right apps, and the first has the commits.
+    // Of several complete releases with the same change, keep the last for its list of apps and the first for its
+    // commits.
     ...list
       .filter(
         (it) => isComplete(it) && (it === complete.findLast(isLike(it)) || it === complete.find(isLike(it))),

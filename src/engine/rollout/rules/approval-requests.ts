@@ -6,16 +6,16 @@ import { someOf } from '../../../state/conditions.ts';
 import { approvalKey, approvingGroups, givenApprovals, objectionTo, tally } from './approvals.ts';
 import { controlsOf } from './controls.ts';
 import { releaseName } from './release.ts';
-import { type Asked, chosen, type RolloutRequest, underWay } from './requests.ts';
+import { type Asked, requestedRelease, type RolloutRequest, stateInProgress } from './requests.ts';
 import { type Release, type RolloutState, stateOf } from './state.ts';
 import { releaseAt } from './view.ts';
 
-/** The gate and the release that an approval is about. */
+/** Works out which step and release an approval applies to. Throws if there is nothing to approve. */
 export function approvalSubject(
   set: ApplicationSet,
   asked: Pick<Asked, 'run' | 'step'>,
 ): { readonly step: number; readonly release: Release } {
-  const state = underWay(set, 'approve');
+  const state = stateInProgress(set, 'approve');
   const { gates } = controlsOf(set);
   const isAtGate = ({ run, phase }: RolloutState['steps'][number], index: number): boolean =>
     gates.has(index + 1) && phase !== undefined && run === (asked.run ?? run);
@@ -26,15 +26,15 @@ export function approvalSubject(
   if (!gates.has(step)) {
     const hint =
       gates.size > 0
-        ? `--step approves one ahead of time: ${[...gates].join(', ')}`
-        : `${SetAnnotation.approveSteps} names none`;
+        ? `to approve a gate in advance, pass --step with one of: ${[...gates].join(', ')}`
+        : `${SetAnnotation.approveSteps} lists no steps`;
     throw new InputError(`step ${step} of ${set.metadata.name} has no gate (${hint})`);
   }
-  // In a queue, a gate that nothing waits at is opened for the release that will come next.
+  // In a queue, if no release waits at the gate, the approval applies to the next release to reach it.
   const isComing = ({ passed, dropped }: Release): boolean => passed < step && !dropped;
   const there = releaseAt(state, step);
   const next = there && isComing(there) ? there : state.releases.find(isComing);
-  const release = chosen(set, state, { step, run: asked.run ?? next?.run });
+  const release = requestedRelease(set, state, { step, run: asked.run ?? next?.run });
   if (release.passed >= step) throw new InputError(`${releaseName(release)} has passed step ${step} already`);
   return { step, release };
 }
@@ -65,7 +65,7 @@ export function approve(set: ApplicationSet, asked: Asked): RolloutRequest {
   };
 }
 
-/** Takes back the person's own approvals: of one step or release, or all. */
+/** Withdraws the person's own unused approvals: those for the given step or release, or else all. */
 export function withdraw(set: ApplicationSet, { person, step, run }: Asked): RolloutRequest {
   const own = givenApprovals(set).filter(
     (it) =>
@@ -74,8 +74,7 @@ export function withdraw(set: ApplicationSet, { person, step, run }: Asked): Rol
       it.run === (run ?? it.run) &&
       stateOf(set)?.releases.some((release) => release.run === it.run && release.passed < it.step),
   );
-  if (own.length === 0)
-    throw new InputError(`${person.by} has no approval in ${set.metadata.name} that is still unused`);
+  if (own.length === 0) throw new InputError(`${person.by} has no unused approval in ${set.metadata.name}`);
   return {
     annotations: Object.fromEntries(own.map(({ key }) => [key, null])),
     message: `the approval of step ${own.map((it) => it.step).join(', ')} is withdrawn; syncs that have started will finish`,

@@ -5,7 +5,7 @@ import type { Controls } from './controls.ts';
 import { mark } from './release.ts';
 import type { Approval, Release } from './state.ts';
 
-/** An approval as its giver wrote it on the set. */
+/** An approval as the approver wrote it in an annotation of the set. */
 export interface GivenApproval extends Signed {
   readonly key: string;
   readonly step: number;
@@ -14,7 +14,7 @@ export interface GivenApproval extends Signed {
 
 export type Person = Pick<Signed, 'by' | 'groups'>;
 
-/** Each person has an annotation of their own, so that a syncer can add and withdraw only theirs. */
+/** One annotation per approver, so that the admission policy can let people add and withdraw only their own. */
 export function approvalKey(step: number, run: string, by: string): string {
   return `${APPROVAL_PREFIX}${step}.${run}.${mark(by)}`;
 }
@@ -28,12 +28,15 @@ export function givenApprovals({ metadata }: Pick<ApplicationSet, 'metadata'>): 
     });
 }
 
-/** Those of a person's groups that `tiphys.io/approvers` names. */
+/** The person's groups that `tiphys.io/approvers` lists. */
 export function approvingGroups({ approvers = [] }: Controls, groups: readonly string[]): string[] {
   return groups.filter((group) => approvers.includes(group) || approvers.includes(`group:${group}`));
 }
 
-/** Git and Kubernetes name people differently: `oidc:ana`, `ana@example.com` and `123+ana@users.noreply…` are all Ana. */
+/**
+ * Normalises a name, because Git and Kubernetes name people differently: `oidc:ana`, `ana@example.com` and
+ * `123+ana@users.noreply…` all yield `ana`.
+ */
 function spellingsOf(name: string): string[] {
   const whole = name.toLowerCase().replace(/^.*[:#]/, '');
   return [whole, whole.replace(/@.*/, '').replace(/^\d+\+/, '')].filter(Boolean);
@@ -58,7 +61,10 @@ export function objectionTo(
   return spellingsOf(by).some((name) => authors.has(name)) ? `${by} is an author of the change` : undefined;
 }
 
-/** A release's approvals after reading the annotations. Those of a step that it has passed are history, and stay. */
+/**
+ * A release's approvals according to the annotations. Approvals of steps that it has already passed are kept as
+ * history, even if their annotations are gone.
+ */
 export function tally(
   release: Release,
   given: readonly GivenApproval[],

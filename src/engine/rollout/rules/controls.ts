@@ -5,20 +5,23 @@ import { mark } from './release.ts';
 import type { Release } from './state.ts';
 import { stepsOf } from './steps.ts';
 
-/** What people have asked of a rollout, through the set's annotations. */
+/** The rollout settings and requests in a set's annotations. */
 export interface Controls {
   readonly paused: boolean;
   readonly gates: ReadonlySet<number>;
   /** Users and groups; undefined if anyone may approve. */
   readonly approvers: readonly string[] | undefined;
-  /** How many people must agree at each gate. */
+  /** How many approvals each gate needs. */
   readonly approvalsNeeded: number;
   readonly soakMs: ReadonlyMap<number, number>;
-  /** Each step finishes its release before it takes a newer one. */
+  /** `tiphys.io/supersede: queue`: each step finishes its release before it takes a newer one. */
   readonly queues: boolean;
-  /** Values of `abortMark`. */
+  /** The `abortMark` of each aborted release. */
   readonly aborted: readonly string[];
-  /** Annotations that cannot be read. They hold the whole rollout, since one may be meant as a gate. */
+  /**
+   * A message for each invalid annotation. Any of them holds the whole rollout, because it may be a mistyped
+   * gate.
+   */
   readonly problems: readonly string[];
 }
 
@@ -76,7 +79,10 @@ export function controlsOf(set: Pick<ApplicationSet, 'metadata' | 'spec'>): Cont
   };
 }
 
-/** Names an aborted release. The abort ends with another change or another spec of the set, whatever clusters come and go. */
+/**
+ * Identifies an aborted release. The mark changes, and so the abort ends, with a new change or an edit of the
+ * set's spec, but not when apps are only added or removed.
+ */
 export function abortMark(
   { metadata }: Pick<ApplicationSet, 'metadata'>,
   { change }: Pick<Release, 'change'>,

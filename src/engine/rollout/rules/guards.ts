@@ -5,7 +5,7 @@ import { type Controls, controlsOf } from './controls.ts';
 import { stateOf } from './state.ts';
 import { isRolling, stepsOf, stepsSelecting } from './steps.ts';
 
-/** What stands before a step, if anything does. A step with no gate, soak or pause before it behaves as in Argo CD. */
+/** Names the pause, gate or soak that guards a step. A step with none of them behaves as in Argo CD. */
 export function guardBefore(controls: Controls, step: number): string | undefined {
   const gate = [...controls.gates].findLast((at) => at <= step);
   const [soak] = [...controls.soakMs].findLast(([at, ms]) => at < step && ms > 0) ?? [];
@@ -15,12 +15,15 @@ export function guardBefore(controls: Controls, step: number): string | undefine
   return controls.problems.length > 0 ? 'a gate, soak or pause that cannot be read' : undefined;
 }
 
-/** The step with which a retired app is deleted. If none selects it, its step may have left the spec with it: it goes last. */
+/**
+ * The step that deletes a retired app. If no step selects the app, its step may have been removed from the spec
+ * too, so it goes with the last step.
+ */
 export function deletionStep(set: ApplicationSet, app: Application): number {
   return stepsSelecting(stepsOf(set), app)[0] ?? stepsOf(set).length;
 }
 
-/** Tells whether the deletion of a retired app must still wait for its turn in the set's rollout. */
+/** Returns a test of whether a retired app's deletion must still wait for a gate, soak or pause of the rollout. */
 export function awaitsTurn(set: ApplicationSet): (app: Application) => boolean {
   if (!isRolling(set)) return () => false;
   const controls = controlsOf(set);

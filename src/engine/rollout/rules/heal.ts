@@ -17,15 +17,16 @@ import type { Finding } from '../../refresh/rules/findings.ts';
 import { owningSetName } from '../../sets/rules/ownership.ts';
 import type { SyncTarget } from '../../sync/rules/start-operation.ts';
 
-// An app's status compares it with the newest commit, as in Argo CD. In a rollout it often has an older release, so it is
-// compared with that too: to heal it, and to tell a queue or an undo that it has arrived.
+// An app's status compares it with the newest commit, as in Argo CD. During a rollout the app often runs an older
+// release, so it is also compared with that release. This "release check" drives self-heal, and tells a queued
+// rollout or an undo that the app has reached its release.
 
 export function isCheckedAgainstRelease(app: Application): boolean {
   if (owningSetName(app) === undefined || isAutomated(app)) return false;
   return app.spec.syncPolicy?.automated?.selfHeal === true || recordOf(app).rolloutRun !== undefined;
 }
 
-/** What the app has; undefined after a failed sync, which may have left some of two releases. */
+/** The release that is deployed. Undefined after a failed sync, which may have left a mix of two releases. */
 export function releaseOfApp(
   app: Application,
   record: AppRecord = recordOf(app),
@@ -35,7 +36,7 @@ export function releaseOfApp(
   return attempted?.phase === 'Succeeded' || attempted?.kind === 'heal' ? attempted : undefined;
 }
 
-/** An app that is Synced has the newest release, even if it never needed a sync for it. */
+/** The release check to record for a Synced app. Such an app has the newest release, even if it needed no sync. */
 export function checkOfSynced(
   app: Application,
   record: AppRecord,
@@ -55,7 +56,10 @@ export function needsReleaseCheck(app: Application): boolean {
   return releaseOfApp(app) !== undefined;
 }
 
-/** The record holds only a digest of the sources. The spec or the status has them, unless the app has moved elsewhere. */
+/**
+ * Finds the sources of a recorded target, which stores only their digest, in the app's spec, last operation or
+ * history. Undefined if none match, or if the app's destination has changed since.
+ */
 export function sourcesAt(app: Application, target: RecordedTarget): SyncTarget | undefined {
   const { spec, status } = app;
   const { revisions } = target;
@@ -67,7 +71,10 @@ export function sourcesAt(app: Application, target: RecordedTarget): SyncTarget 
   return sources && wentToDestination(app) ? { sources, revisions } : undefined;
 }
 
-/** A heal restores what is missing or changed. It prunes nothing: removing things is for a release's own sync. */
+/**
+ * Decides whether to self-heal an app to its deployed release. A heal restores missing and changed resources. It
+ * never prunes: only the sync of a release removes resources.
+ */
 export function decideHeal(
   app: Application,
   target: RecordedTarget,
@@ -78,7 +85,7 @@ export function decideHeal(
   },
 ): AutoSyncDecision | undefined {
   const { automated, syncOptions } = app.spec.syncPolicy ?? {};
-  // What a later release has moved to another app is that app's now.
+  // Do not take back a resource that a later release has moved to another app.
   const isOwn = ({ problems = [] }: Finding): boolean =>
     problems.every(({ type }) => type !== ConditionType.sharedResource);
   const actionable = found.drifted
@@ -86,7 +93,7 @@ export function decideHeal(
     .map(({ resource }) => resource);
   const last = app.status?.operationState;
   const revisions = revisionsOf(last?.syncResult).join();
-  // Someone has synced a part of another release on purpose.
+  // Someone has deliberately synced selected resources from another release. A heal would revert that.
   const isMixed =
     last !== undefined &&
     isPartial(last.operation) &&

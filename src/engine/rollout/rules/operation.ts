@@ -10,7 +10,10 @@ import { revisionFields, type SyncTarget } from '../../sync/rules/start-operatio
 import { controlsOf } from './controls.ts';
 import { type MemberFacts, releaseName } from './release.ts';
 
-/** The fields of `operation.sync` that pin it to these sources and revisions, whatever comes before it begins. */
+/**
+ * The fields of `operation.sync` that pin a sync to these sources and revisions, so that a commit or spec change
+ * before it starts has no effect on it.
+ */
 export function pinnedTo({ spec }: Application, target: SyncTarget): NonNullable<Operation['sync']> {
   const sources = withCredentials(target.sources, sourcesOf(spec));
   const multiple = hasMultipleSources(spec) || sources.length > 1;
@@ -20,7 +23,7 @@ export function pinnedTo({ spec }: Application, target: SyncTarget): NonNullable
   };
 }
 
-/** `retry.refresh` would move a pinned sync on to the newest commit. */
+/** Drops `retry.refresh`, which would move a pinned sync to the newest commit. */
 export function pinnedRetry(retry: Operation['retry']): Operation['retry'] {
   return retry && { ...retry, refresh: undefined };
 }
@@ -48,15 +51,19 @@ export function rolloutOperation({ app, step, pin, release }: MemberFacts, set: 
   });
 }
 
-/** The run of the rollout that asked for an operation, if one did. Argo CD's server lets anyone write `info`. */
+/**
+ * The run of the release that this operation deploys, if a rollout started it. The initiator is checked too,
+ * because Argo CD's server lets any user write `info`.
+ */
 export function rolloutRunOf(operation: Operation | undefined): string | undefined {
   const { username, automated } = operation?.initiatedBy ?? {};
   return automated && username === ROLLOUT_USER ? infoOf(operation, OperationInfo.rollout) : undefined;
 }
 
 /**
- * Whether the app's sync only waits, for a release that its step has left. Outside a queue or an undo, such a sync gives way
- * by itself. A hook that runs is left to finish.
+ * Whether to terminate the app's sync: it deploys a release that its step has moved on from, and is only
+ * waiting. A running hook is left to finish. This applies only to queues and undos; other syncs stop by
+ * themselves when superseded.
  */
 export function isLeftBehind({ app, pin, release }: MemberFacts): boolean {
   const state = app.status?.operationState;
@@ -69,7 +76,10 @@ export function isLeftBehind({ app, pin, release }: MemberFacts): boolean {
   return retryAt !== undefined || (waiting !== undefined && !runsHook);
 }
 
-/** Why a hook has failed, while its sync only waits for retries that nobody asked for. A pipeline need not sit them out. */
+/**
+ * The failure of a hook while its sync waits for one of the default retries (the app configures none). Reporting
+ * it now spares a CI pipeline the wait for those retries.
+ */
 export function failedHookOf(app: Application): string | undefined {
   const state = app.status?.operationState;
   const { retryAt, failure } = progressOf(app);

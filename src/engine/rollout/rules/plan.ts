@@ -6,21 +6,21 @@ import { type GenerationRecord, generationMark, nameDigest } from '../../sets/ru
 import { type Releases, stillNeeded } from './admit.ts';
 import { givenApprovals, tally } from './approvals.ts';
 import { controlsOf } from './controls.ts';
-import { assess } from './member.ts';
+import { assess } from './assess-member.ts';
 import { isLeftBehind } from './operation.ts';
-import type { Assessed } from './progress.ts';
+import type { Assessed } from './step-progress.ts';
 import { type Member, newestOf, type Reading } from './release.ts';
 import type { Release, RolloutState } from './state.ts';
 import { stepStateOf, summaryOf } from './summary.ts';
-import { checkOnRefreshesAt, type Listed, needsNudge, nextInLine, statusOf } from './turns.ts';
-import { walkSteps } from './walk.ts';
+import { nextRefreshCheckAt, type Listed, needsNudge, nextInLine, statusOf } from './schedule.ts';
+import { assignReleases } from './assign-releases.ts';
 
 export interface RolloutFacts {
   readonly set: ApplicationSet;
   readonly record: Pick<GenerationRecord, 'from' | 'apps' | 'awaitsTurn'>;
   readonly before: Pick<RolloutState, 'steps'> | undefined;
   readonly releases: Releases;
-  /** Sorted by name, and read after the set. */
+  /** Sorted by name. They must have been read after the set. */
   readonly members: readonly Member[];
   /** The apps that the set no longer generates. */
   readonly retired: readonly Member[];
@@ -28,16 +28,26 @@ export interface RolloutFacts {
   readonly nowMs: number;
 }
 
-/** To be carried out in this order: `withdraw`, `nudge`, the state and the status if the set is unchanged, `stop`, `start`. */
+/**
+ * Applied in this order: `withdraw`, `nudge`, then the state and status (only if the set is unchanged), then
+ * `stop` and `start`.
+ */
 export interface RolloutPlan {
   readonly state: RolloutState;
   readonly statuses: readonly MemberStatus[];
-  /** The set's annotations that are used up. */
+  /**
+   * Annotations to remove from the set: the undo request, and approvals of releases that are finished or
+   * dropped.
+   */
   readonly spent: readonly string[];
-  /** Apps whose turn is taken back. Any write to them fails the late start of an earlier pass. */
+  /**
+   * Apps that an earlier pass marked Pending and that may no longer sync. Patching them changes their
+   * resourceVersion, so that a late write by that pass fails.
+   */
   readonly withdraw: readonly Member[];
+  /** Apps to refresh, so that they are compared with the release. */
   readonly nudge: readonly Member[];
-  /** Apps whose syncs wait, for a release that their step has left. */
+  /** Apps whose syncs are to be terminated: see `isLeftBehind`. */
   readonly stop: readonly Member[];
   readonly start: readonly Assessed[];
   /** Another pass should follow at once. */
@@ -45,12 +55,12 @@ export interface RolloutPlan {
   readonly untilMs?: number;
 }
 
-/** Each app has an entry in the set's status, and the whole set must fit in etcd. */
+/** Each app has an entry in the set's status, and the set must fit in one etcd object. */
 export const MOST_MEMBERS = 3000;
 const ROOM_FOR_MESSAGES = 250_000;
 const LONGEST_MESSAGE = 500;
 
-/** Judges the apps by a release, once for each release. */
+/** Returns a function that assesses all apps against a release, and caches the result for each release. */
 function assessor({
   releases,
   members,
@@ -72,8 +82,8 @@ function assessor({
 }
 
 /**
- * One pass of a rollout. Syncs start only for a release that two readings of the repositories agree on, so a commit in
- * the middle of one reading cannot put a later step ahead.
+ * Plans one pass of a rollout. Syncs start only for a release that two reads of the repositories agree on.
+ * Otherwise a commit that arrives during a read could give a later step newer inputs than an earlier one.
  */
 export function planRollout(facts: RolloutFacts): RolloutPlan {
   const { set, record, members, retired, nowMs } = facts;
@@ -82,7 +92,7 @@ export function planRollout(facts: RolloutFacts): RolloutPlan {
   const membersAt = assessor(facts);
   const goneAt = ({ stored }: Release): Member[] =>
     retired.filter(({ app }) => facts.releases.pins.get(stored)?.has(app.metadata.name) === false);
-  const { stations, releases } = walkSteps({
+  const { assignments, releases } = assignReleases({
     set,
     controls,
     before,
@@ -95,8 +105,8 @@ export function planRollout(facts: RolloutFacts): RolloutPlan {
     leavingAt: (release) =>
       release.undoes ? [] : goneAt(release).filter(({ app }) => record.awaitsTurn?.includes(nameDigest(app))),
   });
-  const steps = stations.map(stepStateOf);
-  const deletable = stations.flatMap(({ step, release, progress }) =>
+  const steps = assignments.map(stepStateOf);
+  const deletable = assignments.flatMap(({ step, release, progress }) =>
     release && progress?.cleared && progress.isHealthy && !release.undoes
       ? goneAt(release).filter((member) => member.step === step)
       : [],
@@ -104,14 +114,14 @@ export function planRollout(facts: RolloutFacts): RolloutPlan {
   const state: RolloutState = {
     version: 3,
     generated: generationMark(record),
-    ...summaryOf(stations, releases),
+    ...summaryOf(assignments, releases),
     releases: stillNeeded(releases, steps, controls.queues),
     steps,
     deletable: deletable.map(({ app }) => nameDigest(app)),
   };
 
   const entries = new Map(set.status?.applicationStatus?.map((entry) => [entry.application, entry]));
-  const lists = stations.map(({ step, release }): Listed[] =>
+  const lists = assignments.map(({ step, release }): Listed[] =>
     (release ? membersAt(release) : [])
       .filter((member) => member.step === step)
       .map((member) => {
@@ -120,8 +130,12 @@ export function planRollout(facts: RolloutFacts): RolloutPlan {
       }),
   );
   const listed = new Map(lists.flat().map((member) => [member.app, member]));
-  const line = stations.flatMap(({ progress }, index) => nextInLine(lists[index] ?? [], progress?.room ?? 0));
-  const keepsTurn = new Set(line.filter(({ recorded }) => recorded !== undefined).map(({ app }) => app));
+  const nextToSync = assignments.flatMap(({ progress }, index) =>
+    nextInLine(lists[index] ?? [], progress?.room ?? 0),
+  );
+  const keepsTurn = new Set(
+    nextToSync.filter(({ recorded }) => recorded !== undefined).map(({ app }) => app),
+  );
   const withdraw = members.filter(
     ({ app, step }) =>
       entries.get(app.metadata.name)?.status === 'Pending' &&
@@ -129,15 +143,15 @@ export function planRollout(facts: RolloutFacts): RolloutPlan {
       recordOf(app).rolloutRun !== before[step - 1]?.run &&
       !keepsTurn.has(app),
   );
-  const start = new Set(withdraw.length > 0 ? [] : line);
+  const start = new Set(withdraw.length > 0 ? [] : nextToSync);
   const longest = Math.min(LONGEST_MESSAGE, Math.floor(ROOM_FOR_MESSAGES / members.length));
-  const moves = stations.some(({ progress }) => progress?.phase === 'Progressing');
+  const moves = assignments.some(({ progress }) => progress?.phase === 'Progressing');
   const times = [
-    ...stations.map(({ progress }) => progress?.untilMs),
+    ...assignments.map(({ progress }) => progress?.untilMs),
     ...[...listed.values()].map(({ app, standing }) =>
       standing === 'blocked' ? holdOf(app, nowMs)?.untilMs : undefined,
     ),
-    moves ? checkOnRefreshesAt([...listed.values()], nowMs) : undefined,
+    moves ? nextRefreshCheckAt([...listed.values()], nowMs) : undefined,
   ].filter((time) => time !== undefined);
   const isOpen = (run: string): boolean =>
     state.releases.some((it) => it.run === run && !it.completedAt && !it.dropped);
@@ -157,7 +171,7 @@ export function planRollout(facts: RolloutFacts): RolloutPlan {
       withdraw.length > 0 ||
       newestOf(releases)?.confirmed !== true ||
       steps.some(({ run }, index) => run !== before[index]?.run) ||
-      // A step that has just finished its release may take the next.
+      // A step that has just finished its release may be able to take the next one.
       ((controls.queues || state.releases.some(({ undoes }) => undoes)) &&
         steps.some(({ has }, index) => has?.run !== before[index]?.has?.run)),
     ...(times.length > 0 && { untilMs: Math.min(...times) }),

@@ -7,7 +7,7 @@ import { activeUndo, commitsSince, completeBefore, newestOf, releaseName } from 
 import { type Changes, type Release, type RolloutState, stateOf } from './state.ts';
 import { currentState, releaseAt } from './view.ts';
 
-/** What a person asks of a rollout: annotations to merge into the set (null takes one off), and what to tell them. */
+/** A user's request to a rollout: annotations to merge into the set (null removes one), and the message to show. */
 export interface RolloutRequest {
   readonly annotations: Readonly<Record<string, string | null>>;
   readonly message: string;
@@ -17,18 +17,20 @@ export interface Asked {
   readonly person: Person;
   readonly reason?: string | undefined;
   readonly step?: number | undefined;
-  /** The release that it is about, if not the one that the rollout's phase is about. */
+  /** The run of the release to act on. By default, the release at the rollout's current step. */
   readonly run?: string | undefined;
 }
 
 const signed = ({ person, reason = '' }: Asked, subject: string): string =>
   signedText({ by: person.by, groups: [], subject, reason });
 
-export function underWay(set: ApplicationSet, verb: string): RolloutState {
+export function stateInProgress(set: ApplicationSet, verb: string): RolloutState {
   const { name } = set.metadata;
   const state = currentState(set);
   if (state === undefined)
-    throw new InputError(`no worker has looked at this spec of ${name} yet: pause it, or try again`);
+    throw new InputError(
+      `no worker has reconciled the current spec of ${name} yet: pause the rollout, or try again`,
+    );
   if (state.phase === 'Complete')
     throw new InputError(`the rollout of ${name} is complete: there is nothing to ${verb}`);
   if (activeUndo(state.releases))
@@ -36,7 +38,8 @@ export function underWay(set: ApplicationSet, verb: string): RolloutState {
   return state;
 }
 
-export function chosen(
+/** The release that a request names by its run or step. Throws if that release is not in progress. */
+export function requestedRelease(
   set: ApplicationSet,
   state: RolloutState,
   { run, step }: Pick<Asked, 'run' | 'step'>,
@@ -47,7 +50,7 @@ export function chosen(
   const what =
     run === undefined
       ? `no release waits at step ${step ?? state.step}`
-      : 'that release is no longer under way';
+      : 'that release is no longer in progress';
   throw new InputError(`${set.metadata.name}: ${what}`);
 }
 
@@ -74,8 +77,8 @@ export function resume(set: ApplicationSet, asked: Asked): RolloutRequest {
 }
 
 export function abort(set: ApplicationSet, asked: Asked): RolloutRequest {
-  const state = underWay(set, 'abort');
-  const release = chosen(set, state, asked);
+  const state = stateInProgress(set, 'abort');
+  const release = requestedRelease(set, state, asked);
   const { paused, aborted } = controlsOf(set);
   const marks = state.releases.map((it) => abortMark(set, it)).filter((it) => aborted.includes(it));
   const step = state.steps.findIndex(({ run, phase }) => run === release.run && phase !== undefined) + 1;
@@ -91,7 +94,7 @@ export function abort(set: ApplicationSet, asked: Asked): RolloutRequest {
   };
 }
 
-/** The release that an undo leaves, and the one that it restores. */
+/** The release that an undo would revert, the one that it would restore, and the commits between them. */
 export function undoSubject(set: ApplicationSet): {
   readonly newest: Release;
   readonly back: Release;

@@ -5,7 +5,7 @@ import { NOTE_PREFIX } from '../../../model/names.ts';
 const PROGRESSING = 'RolloutProgressing';
 export const ROLLOUT_STATE = 'RolloutState';
 export const ROLLOUT_CONDITIONS: readonly string[] = [PROGRESSING, ROLLOUT_STATE];
-/** Argo CD's CRD would drop a status field of ours, so the state is an annotation. */
+/** The state is stored in an annotation, because Argo CD's CRD would prune an unknown status field. */
 export const ROLLOUT_NOTE = `${NOTE_PREFIX}rollout`;
 
 const phaseSchema = z.enum([
@@ -25,80 +25,86 @@ const flag = z.boolean().optional();
 const approvalSchema = z.object({
   step: z.int(),
   by: z.string(),
-  /** When a worker first saw it. The approver does not write this, and so cannot choose it. */
+  /** When a worker first saw the approval. The worker sets this, so the approver cannot forge it. */
   at: z.string(),
   reason: z.string().optional(),
-  /** Why it does not count. */
+  /** Why the approval does not count, if it does not. */
   ignored: z.string().optional(),
 });
 
 const changesSchema = z.object({
-  /** The run of the release that they are counted from; empty if none was complete. */
+  /** The run of the release after which the commits are counted; empty if no release was complete. */
   since: z.string(),
-  /** The newest few of `count`. */
+  /** The newest few commits. `count` is the total. */
   commits: z.array(z.object({ commit: z.string(), author: z.string(), subject: z.string() })),
   count: z.int(),
-  /** The names and addresses of all their authors. */
+  /** The names and email addresses of the authors of all the commits. */
   authors: texts,
 });
 
 const releaseSchema = z.object({
-  /** Counts up within a set, for people. */
+  /** A sequence number within the set, for display. */
   number: z.int(),
   /** The digest of every app's step, spec and inputs. */
   id: z.string(),
-  /** New each time that a release comes, even if it was here before. A run syncs an app once, and an approval is for one run. */
+  /**
+   * Unique to each occurrence of a release, even if the same content was released before. Each app is synced
+   * once per run, and an approval applies to one run.
+   */
   run: z.string(),
-  /** Stays the same while apps only come and go. An abort and an undo last for one change. */
+  /**
+   * Shared by consecutive releases that only add or remove apps. An abort or an undo lasts as long as this is
+   * unchanged.
+   */
   change: z.string(),
-  /** Names the Secret that holds each app's sources and revisions. */
+  /** The suffix of the name of the Secret that holds the release's pins. */
   stored: z.string(),
   at: z.string(),
-  /** The revisions that its syncs use, and the newest ones that were found to be the same release. */
+  /** `revisions` are those that the release's syncs use. `latest` are the newest revisions with the same inputs. */
   revisions: texts,
   latest: texts,
   /** The commit that each Git generator read. */
   generatorCommits: texts,
-  /** A second reading of the repositories has agreed with the first. */
+  /** A second read of the repositories has found the same release. */
   confirmed: flag,
-  /** How many steps it has passed. */
+  /** How many steps the release has passed. */
   passed: z.int(),
   incompleteStep: z.int().optional(),
   completedAt: z.string().optional(),
-  /** Why no further step may take it. */
+  /** Why no further step may take the release. */
   dropped: z.enum(['failed', 'undone']).optional(),
-  /** It restores an earlier release, in place of this change. */
+  /** Set if this release is an undo: it restores an earlier release in place of this change. */
   undoes: z.object({ change: z.string(), by: z.string(), reason: z.string() }).optional(),
   changes: changesSchema.optional(),
   approvals: z.array(approvalSchema),
 });
 
 const stepSchema = z.object({
-  /** The release that the step works on or waits with. */
+  /** The run of the release that the step is deploying or waiting to deploy. */
   run: z.string().optional(),
-  /** The last release that it has finished. */
+  /** The last release that passed the step. */
   has: releaseSchema.pick({ number: true, run: true, revisions: true }).optional(),
-  /** Absent if it has finished its release, or an earlier step has not. */
+  /** Absent if the release has passed this step, or has not passed an earlier one. */
   phase: phaseSchema.optional(),
-  /** No gate, soak, pause or earlier step holds its release back. */
+  /** No gate, soak, pause or earlier step holds the step's release back. */
   cleared: flag,
-  /** Why a pipeline should stop waiting for its release. */
+  /** A failure that should end a CI pipeline's wait for the step's release. */
   failure: z.string().optional(),
   healthySince: z.string().optional(),
 });
 
 const stateSchema = z.object({
   version: z.literal(3),
-  /** The generation of the apps that it is about: see `generationMark`. */
+  /** The `generationMark` of the apps that this state describes. */
   generated: z.string(),
   phase: phaseSchema,
-  /** The step that the phase is about. */
+  /** The step that `phase` describes. */
   step: z.int().optional(),
   message: z.string(),
-  /** The oldest first. */
+  /** Oldest first. */
   releases: z.array(releaseSchema),
   steps: z.array(stepSchema),
-  /** Marks of the retired apps whose turn to be deleted has come. */
+  /** The `nameDigest` of each retired app that may now be deleted. */
   deletable: texts,
 });
 
@@ -109,7 +115,7 @@ export type StepState = z.infer<typeof stepSchema>;
 export type Approval = z.infer<typeof approvalSchema>;
 export type Changes = z.infer<typeof changesSchema>;
 
-/** Undefined if there is none that can be read; the newest release then starts from step 1. */
+/** The stored state. Undefined if it is missing or invalid; the newest release then starts from step 1. */
 export function stateOf({ metadata }: Pick<ApplicationSet, 'metadata'>): RolloutState | undefined {
   try {
     return stateSchema.parse(JSON.parse(metadata.annotations?.[ROLLOUT_NOTE] ?? ''));

@@ -31,7 +31,7 @@ function selects(step: RolloutStep, labels: Readonly<Record<string, string>>): b
   });
 }
 
-/** The steps that select an app, counted from 1. It belongs to the first. */
+/** The numbers of the steps that select an app, counted from 1. The app belongs to the first of them. */
 export function stepsSelecting(steps: readonly RolloutStep[], app: Labelled): number[] {
   return steps.flatMap((step, index) => (selects(step, app.metadata.labels ?? {}) ? [index + 1] : []));
 }

@@ -5,7 +5,7 @@ import { invalidOperators, stepsOf, stepsSelecting, updateLimit, type Labelled }
 export interface RolloutProblem {
   readonly kind: 'operator' | 'overlap' | 'maxUpdate' | 'annotation' | 'strategy' | 'emptyStep';
   readonly severity: 'error' | 'warning';
-  /** People match on these texts: do not reword them. */
+  /** Users' alerts and scripts match these messages: do not reword them. */
   readonly message: string;
 }
 
@@ -55,7 +55,7 @@ function emptyStepMessages(steps: readonly RolloutStep[], selection: Selection):
     : [`Steps [${empty.join(' ')}] have no applications matching their criteria`];
 }
 
-/** Settings that look like a rollout and have no effect. */
+/** Reports rollout settings that are unknown or have no effect. */
 function strategyMessages(set: SetConfig): string[] {
   const { type = '', deletionOrder = '' } = set.spec.strategy ?? {};
   const messages: string[] = [];
@@ -75,7 +75,10 @@ function strategyMessages(set: SetConfig): string[] {
   return messages;
 }
 
-/** Every problem of a set's rollout, given the apps that it generates. The condition shows the first. */
+/**
+ * All problems in a set's rollout settings, given the apps that it generates. The set's condition shows the
+ * first.
+ */
 export function validateRollout(set: SetConfig, apps: readonly Labelled[]): RolloutProblem[] {
   const steps = stepsOf(set);
   const selection = [...new Map(apps.map((app) => [app.metadata.name, stepsSelecting(steps, app)]))];

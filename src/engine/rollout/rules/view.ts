@@ -19,12 +19,15 @@ export type ReleaseView = Pick<Release, 'number' | 'revisions'>;
 
 export interface StepView {
   readonly step: number;
-  /** `env In (qa, prod)`. */
+  /** For example, `env In (qa, prod)`. */
   readonly selects: string;
   readonly maxUpdate?: number | string;
-  /** `Pending` while its release has not reached it. */
+  /** `Pending` until the release reaches the step. */
   readonly phase: RolloutPhase | 'Pending';
-  /** The last release that it has finished, and the one that it works on or waits with, if that is another. */
+  /**
+   * `has` is the last release that passed the step. `next` is the step's current release, if that is a different
+   * one.
+   */
   readonly has?: ReleaseView | undefined;
   readonly next?: ReleaseView | undefined;
   readonly failure?: string | undefined;
@@ -36,7 +39,10 @@ export interface StepView {
   readonly applications: readonly MemberStatus[];
 }
 
-/** A rollout as people see it. The phase is `Pending` until a worker has looked at the set's newest spec. */
+/**
+ * A rollout as the CLI and the console show it. The phase is `Pending` until a worker has reconciled the current
+ * spec.
+ */
 export interface RolloutView {
   readonly namespace: string | undefined;
   readonly name: string;
@@ -44,27 +50,30 @@ export interface RolloutView {
   readonly step?: number | undefined;
   readonly message: string;
   readonly paused: boolean;
-  /** These are about the release that the phase is about. `target` names its run. */
+  /**
+   * `release`, `target`, `revisions` and `changes` describe the release at the current step. `target` is its
+   * run.
+   */
   readonly release?: number | undefined;
   readonly target?: string | undefined;
   readonly revisions: readonly string[];
   readonly changes?: Pick<Changes, 'commits' | 'count'> | undefined;
-  /** What `undo` would restore. */
+  /** The release that `undo` would restore. */
   readonly undoesTo?: ReleaseView | undefined;
-  /** While an undo holds: the commits that it keeps out. */
+  /** During an undo: the commits that are in Git but not deployed. */
   readonly toRevert?: Pick<Changes, 'commits' | 'count'> | undefined;
   readonly problems: readonly string[];
   readonly steps: readonly StepView[];
   readonly unselected: readonly string[];
 }
 
-/** The stored state, unless it is about an earlier spec or other apps. */
+/** The stored state, or undefined if it describes an earlier spec or other apps. */
 export function currentState(set: ApplicationSet): RolloutState | undefined {
   const [state, record] = [stateOf(set), recordOf(set)];
   return record?.from === originOf(set) && state?.generated === generationMark(record) ? state : undefined;
 }
 
-/** The release that a step works on or waits with. Without a step, that of the last. */
+/** The release that a step is deploying or waiting to deploy. `step` defaults to the last one. */
 export function releaseAt(state: RolloutState | undefined, step: number | undefined): Release | undefined {
   const { run } = state?.steps.at(step === undefined ? -1 : step - 1) ?? {};
   return state?.releases.find((release) => release.run === run);
@@ -111,7 +120,7 @@ export function viewOf(set: ApplicationSet): RolloutView {
     name: set.metadata.name,
     phase: state?.phase ?? 'Pending',
     step: state?.step,
-    message: state?.message ?? 'No worker has looked at this spec yet',
+    message: state?.message ?? 'No worker has reconciled the current spec yet',
     paused,
     release: lead?.number,
     target: state && lead?.run,

@@ -3,7 +3,7 @@ import type { ApplicationSet } from '../../../model/applicationset.ts';
 import { someOf } from '../../../state/conditions.ts';
 import { countedFor } from './approvals.ts';
 import { abortMark, type Controls } from './controls.ts';
-import type { Assessment } from './member.ts';
+import type { Assessment } from './assess-member.ts';
 import { failedHookOf } from './operation.ts';
 import type { Member, MemberFacts } from './release.ts';
 import type { Release, RolloutPhase, StepState } from './state.ts';
@@ -16,31 +16,34 @@ export interface StepFacts {
   readonly controls: Controls;
   readonly step: number;
   readonly release: Release;
-  /** The apps of all steps, judged by this release. */
+  /** The apps of all steps, assessed against this release. */
   readonly members: readonly Assessed[];
-  /** The apps that this release deletes, and that wait for their turn. */
+  /** The retired apps whose deletion is part of this release and still waits for its step. */
   readonly leaving: readonly Member[];
-  /** The steps as the last pass left them. */
+  /** The state of the steps after the previous pass. */
   readonly before: readonly StepState[];
   readonly nowMs: number;
 }
 
-/** Where a step stands with a release. Without a phase, the release has passed it. */
+/** A step's progress with a release. No `phase` means that the release has passed the step. */
 export interface StepProgress extends Pick<StepState, 'phase' | 'cleared' | 'failure' | 'healthySince'> {
   readonly message?: string;
   /** How many more of the step's apps may start updating. */
   readonly room?: number;
   readonly untilMs?: number;
-  /** All its apps are Healthy at the release, so the apps that they replace may go. */
+  /** All the step's apps are Healthy at the release, so its retired apps may be deleted. */
   readonly isHealthy?: boolean;
-  /** In a queue, a newer release may take its place. */
+  /** In a queue, a newer release may replace this one at the step. */
   readonly givesWay?: boolean;
 }
 
 const namesOf = (members: readonly Member[]): string => someOf(members.map(({ app }) => app.metadata.name));
 const UPDATING = new Set(['requested', 'updating', 'retrying', 'failed']);
 
-/** Whether the release has anything to do in the steps from `first` to `last`. */
+/**
+ * Whether the release changes anything in the steps from `first` to `last`. `unknown` means that some apps have
+ * not been compared with it yet.
+ */
 function workIn(
   { members, leaving, before, release }: StepFacts,
   first: number,
@@ -48,7 +51,7 @@ function workIn(
 ): 'none' | 'unknown' | 'some' {
   const isThere = ({ step }: Member): boolean => step >= first && step <= last;
   const open = members.filter((member) => isThere(member) && member.standing !== 'done');
-  // A step that is still deploying an older release will not be as it is now.
+  // A step that is still deploying an older release is going to change, so it may need this release too.
   const isMoving = before
     .slice(first - 1, last)
     .some(({ run, has }) => run !== release.run && run !== has?.run);
@@ -56,7 +59,10 @@ function workIn(
   return open.length > 0 ? 'unknown' : isMoving ? 'some' : 'none';
 }
 
-/** A gate guards its step and those after it, up to the next gate. */
+/**
+ * The step's progress if its gate holds the release. A gate guards its step and those after it, up to the next
+ * gate, and is skipped if the release changes nothing in them.
+ */
 function atGate(facts: StepFacts): StepProgress | undefined {
   const { controls, step, release } = facts;
   const given = countedFor(release, step).length;
@@ -69,7 +75,7 @@ function atGate(facts: StepFacts): StepProgress | undefined {
   return { phase: 'AwaitingApproval', message: `waits for approval${count}` };
 }
 
-function underWay(apps: readonly Assessed[], limit: number): StepProgress {
+function progressOfApps(apps: readonly Assessed[], limit: number): StepProgress {
   if (limit === 0) return { phase: 'Held', message: 'is held by a maxUpdate of 0' };
   const room = Math.max(0, limit - apps.filter(({ standing }) => UPDATING.has(standing)).length);
   const failed = apps.filter(({ standing }) => standing === 'failed');
@@ -92,7 +98,7 @@ function underWay(apps: readonly Assessed[], limit: number): StepProgress {
   };
 }
 
-/** When the step's soak of this release began, if it has. */
+/** When the step began to soak this release; undefined if it has not. */
 export function soakingSince(
   earlier: StepState | undefined,
   release: Release | undefined,
@@ -104,12 +110,12 @@ function soak(facts: StepFacts, apps: readonly Assessed[]): StepProgress {
   const { controls, step, release, nowMs } = facts;
   const soakMs = controls.soakMs.get(step) ?? 0;
   if (soakMs === 0 || apps.length === 0 || release.undoes || release.completedAt) return {};
-  // An app's own time of change shows a dip that no pass saw.
+  // Each app's `lastTransitionTime` counts too: it reveals a dip in health between two passes.
   const healthySince = [
     soakingSince(facts.before[step - 1], release) ?? timestamp(nowMs),
     ...apps.map(({ app }) => app.status?.health?.lastTransitionTime ?? ''),
   ].reduce((a, b) => (a > b ? a : b));
-  // Stored times are cut to seconds, so one is added.
+  // Stored times are truncated to seconds, so add one second to never end the soak early.
   const untilMs = Date.parse(healthySince) + 1000 + soakMs;
   if (nowMs >= untilMs || workIn(facts, step + 1, Infinity) === 'none') return { healthySince };
   const message = `soaks for ${formatDuration(soakMs)}, until ${timestamp(untilMs)}`;
@@ -128,10 +134,10 @@ function ownProgress(facts: StepFacts): StepProgress {
   const gate = release.undoes ? undefined : atGate(facts);
   if (gate) return gate;
   if (apps.some(({ standing }) => standing !== 'done')) {
-    // Waiting for a comparison does not restart a soak. A dip in health meanwhile shows in the app's time of change.
+    // Waiting for a comparison does not restart a soak. A dip in health meanwhile shows in `lastTransitionTime`.
     const onlyWaits = apps.every(({ standing }) => standing === 'done' || standing === 'stale');
     const healthySince = onlyWaits ? soakingSince(facts.before[step - 1], release) : undefined;
-    return { ...underWay(apps, limit), cleared: true, healthySince };
+    return { ...progressOfApps(apps, limit), cleared: true, healthySince };
   }
   const reached = { cleared: true, isHealthy: true };
   const leaving = facts.leaving.filter((member) => member.step === step);
@@ -146,7 +152,10 @@ function ownProgress(facts: StepFacts): StepProgress {
   return { ...soak(facts, apps), ...reached };
 }
 
-/** Judges a step that the release has reached. An undo is a person's order, and no pause or abort holds it. */
+/**
+ * The progress of a step that the release has reached, taking pauses and aborts into account. They do not hold
+ * an undo, which a person asked for explicitly.
+ */
 export function stepProgress(facts: StepFacts): StepProgress {
   const { set, controls, step, release } = facts;
   const own = ownProgress(facts);

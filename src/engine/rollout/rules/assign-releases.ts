@@ -1,29 +1,38 @@
 import { timestamp } from '../../../formats/duration.ts';
 import { abortMark } from './controls.ts';
-import { type Assessed, soakingSince, type StepFacts, type StepProgress, stepProgress } from './progress.ts';
+import {
+  type Assessed,
+  soakingSince,
+  type StepFacts,
+  type StepProgress,
+  stepProgress,
+} from './step-progress.ts';
 import { activeUndo, type Member, newestOf } from './release.ts';
 import type { Release, StepState } from './state.ts';
 import { stepsOf } from './steps.ts';
 
-export interface WalkFacts extends Pick<StepFacts, 'set' | 'controls' | 'before' | 'nowMs'> {
+export interface AssignmentFacts extends Pick<StepFacts, 'set' | 'controls' | 'before' | 'nowMs'> {
   readonly releases: readonly Release[];
   readonly membersAt: (release: Release) => readonly Assessed[];
   readonly leavingAt: (release: Release) => readonly Member[];
 }
 
 /** A step with its release. `progress` is absent while an earlier step holds the release back. */
-export interface Station {
+export interface StepAssignment {
   readonly step: number;
   readonly release: Release | undefined;
   readonly progress: StepProgress | undefined;
   readonly has: StepState['has'];
-  /** A step keeps its soak while an earlier step holds the release back. */
+  /** Kept separately from `progress`, so that a soak goes on while an earlier step holds the release back. */
   readonly healthySince: string | undefined;
 }
 
-/** The newest release that has passed all the steps before this one, and may go on. */
+/**
+ * The release that a step may take next. In a queue, that is the newest one that has passed all earlier steps
+ * and was not dropped or aborted. Otherwise it is the newest.
+ */
 function offeredTo(
-  { set, controls }: WalkFacts,
+  { set, controls }: AssignmentFacts,
   releases: readonly Release[],
   step: number,
 ): Release | undefined {
@@ -38,20 +47,23 @@ function offeredTo(
 }
 
 /**
- * Gives each step its release, and judges it. By default all steps have the newest. In a queue, a step keeps its release
- * until it has finished it or the release gives way. Either way, a step works only on a release that has passed all the
- * steps before it (G7).
+ * Assigns each step its release, and works out the step's progress. By default every step gets the newest
+ * release. In a queue, a step keeps its release until that has passed the step, failed or been aborted. Either
+ * way, a step deploys only a release that has passed all the steps before it (G7).
  */
-export function walkSteps(facts: WalkFacts): { readonly stations: Station[]; readonly releases: Release[] } {
+export function assignReleases(facts: AssignmentFacts): {
+  readonly assignments: StepAssignment[];
+  readonly releases: Release[];
+} {
   const { controls, before } = facts;
   const count = stepsOf(facts.set).length;
   const releases = facts.releases.map((release) => ({ ...release }));
   const undo = activeUndo(releases);
-  const stations: Station[] = [];
+  const assignments: StepAssignment[] = [];
 
   function judge(step: number, release: Release): StepProgress | undefined {
-    // A step that still has the release must also still be well with it.
-    const isBehind = stations.some(
+    // Having passed once is not enough: an earlier step that still has this release must still be healthy with it.
+    const isBehind = assignments.some(
       (other) => other.release === release && (!other.progress || other.progress.phase),
     );
     const isDone = before[step - 1]?.has?.run === release.run;
@@ -73,7 +85,7 @@ export function walkSteps(facts: WalkFacts): { readonly stations: Station[]; rea
     if (!controls.queues && !current.undoes) return offered;
     if (offered.number <= current.number) return current;
     const progress = judge(step, current);
-    // That a release does not render shows only while it is the newest.
+    // Use the stored phase too: an app's status shows a rendering error only while that release is the newest.
     const hasFailed = progress?.givesWay === true || before[step - 1]?.phase === 'Failed';
     const isFinished = before[step - 1]?.has?.run === current.run;
     const neverReached = current.dropped !== undefined || current.passed < step - 1;
@@ -96,12 +108,12 @@ export function walkSteps(facts: WalkFacts): { readonly stations: Station[]; rea
       ? { number: release.number, run: release.run, revisions: release.revisions }
       : earlier?.has;
     const healthySince = progress ? progress.healthySince : soakingSince(earlier, release);
-    stations.push({ step, release, progress, has, healthySince });
+    assignments.push({ step, release, progress, has, healthySince });
   }
-  const last = stations.at(-1);
+  const last = assignments.at(-1);
   const isThrough = undo
-    ? stations.every(({ progress }) => !progress?.phase)
+    ? assignments.every(({ progress }) => !progress?.phase)
     : last?.progress && !last.progress.phase;
   if (last?.release && isThrough) last.release.completedAt ??= timestamp(facts.nowMs);
-  return { stations, releases };
+  return { assignments, releases };
 }

@@ -4,11 +4,11 @@ import { Annotation } from '../../../model/names.ts';
 import { hasOperation } from '../../../model/target.ts';
 import { recordOf } from '../../../state/app-record.ts';
 import { publicMessage } from '../../../state/conditions.ts';
-import type { Standing } from './member.ts';
-import type { Assessed } from './progress.ts';
+import type { Standing } from './assess-member.ts';
+import type { Assessed } from './step-progress.ts';
 import type { Member } from './release.ts';
 
-/** An app with its entry in `applicationStatus`, if that is about the same release. */
+/** An assessed app, with its entry in `applicationStatus` if that entry describes the same release. */
 export type Listed = Assessed & { readonly recorded: MemberStatus | undefined };
 
 const NUDGE_AGAIN_MS = 60_000;
@@ -27,8 +27,11 @@ const SHOWN: Readonly<Record<Standing, string>> = {
 const awaitsRefresh = ({ app }: Member): boolean =>
   app.metadata.annotations?.[Annotation.refresh] !== undefined;
 
-/** A refresh that began before the commit answers with no change, and so wakes no pass. The pauses double. */
-export function checkOnRefreshesAt(members: readonly Listed[], nowMs: number): number | undefined {
+/**
+ * When to check again on apps that were asked to refresh. A timer is needed because a refresh that started
+ * before the commit changes nothing, and so wakes no pass. The delay doubles each time.
+ */
+export function nextRefreshCheckAt(members: readonly Listed[], nowMs: number): number | undefined {
   const since = members
     .filter((member) => member.standing === 'stale' && awaitsRefresh(member))
     .map(({ recorded }) => Date.parse(recorded?.lastTransitionTime ?? '') || nowMs);
@@ -38,9 +41,11 @@ export function checkOnRefreshesAt(members: readonly Listed[], nowMs: number): n
 export function needsNudge(member: Listed, nowMs: number): boolean {
   const { app, standing, recorded, pin, newest } = member;
   if (awaitsRefresh(member)) return false;
-  // A sync of the last release that keeps failing gives way once its app has seen the new one.
+  // Refresh an app that is still syncing the previous release: a failing sync stops once the app has seen the new
+  // one.
   if (standing !== 'stale') return recorded === undefined && hasOperation(app);
-  // An app that can be compared with the newest release answers a nudge by ceasing to be stale. Others are asked now and then.
+  // An app that can be compared with the newest release stops being stale after one refresh, so ask at once. Other
+  // apps may stay stale, so they are asked at most once a minute.
   if (recorded === undefined || (app.status?.sync?.status !== 'Unknown' && pin.inputs === newest?.inputs))
     return true;
   const times = [recorded.lastTransitionTime, app.status?.reconciledAt].map(
@@ -49,7 +54,10 @@ export function needsNudge(member: Listed, nowMs: number): boolean {
   return nowMs - Math.max(...times) > NUDGE_AGAIN_MS;
 }
 
-/** An app that an earlier release broke goes first, and keeps its place while it is compared: the harm must not spread. */
+/**
+ * Picks up to `room` apps to sync next. An app that an earlier release broke goes first, and holds its slot
+ * while it is being compared, so that a healthy app is not put at risk before it.
+ */
 export function nextInLine(apps: readonly Listed[], room: number): Listed[] {
   const isBroken = ({ app }: Listed): boolean =>
     ['Degraded', 'Progressing'].includes(app.status?.health?.status ?? '') ||
@@ -63,7 +71,7 @@ export function nextInLine(apps: readonly Listed[], room: number): Listed[] {
     .filter(({ standing }) => standing === 'due');
 }
 
-/** An app's entry in `applicationStatus`. `listed` is absent if its step's release does not include it. */
+/** An app's entry in `applicationStatus`. `listed` is absent if the app is not in its step's release. */
 export function statusOf(
   { app, step }: Member,
   listed: Listed | undefined,
@@ -75,14 +83,14 @@ export function statusOf(
   },
 ): MemberStatus {
   const status = more.starts ? 'Pending' : SHOWN[listed?.standing ?? 'due'];
-  const unlisted = step === 0 ? 'No step selects it' : 'It waits for a release that includes it';
+  const unlisted = step === 0 ? 'No step selects this app' : 'Waiting for a release that includes this app';
   const recorded = listed ? listed.recorded : more.before;
   return {
     application: app.metadata.name,
     status,
     step: String(step === 0 ? -1 : step),
     message: publicMessage(
-      more.starts ? 'A sync has been asked for' : (listed?.message ?? unlisted),
+      more.starts ? 'A sync has been requested' : (listed?.message ?? unlisted),
       more.longest,
     ),
     targetRevisions: [...(listed?.pin.revisions ?? [])],
