@@ -18,11 +18,11 @@ import type { Changes, Release } from './rules/state.ts';
 
 const COMMITS_SHOWN = 20;
 const LONGEST_TEXT = 100;
-/** How far back to look for the last change, where there is nothing to count from. */
+/** How many commits to search for the latest change when there is no earlier revision to start from. */
 const LOOK_BACK = 200;
 
-/** A stretch of one repository's history, and how to tell the commits in it that belong to the release. */
-interface Stretch {
+/** A range of one repository's history. `reads` tells by a commit's files whether it belongs to the release. */
+interface CommitRange {
   readonly repoURL: string;
   readonly access: RepositoryAccess;
   readonly from: string | undefined;
@@ -30,25 +30,25 @@ interface Stretch {
   readonly reads: (files: readonly string[]) => boolean;
 }
 
-async function stretchesOfApps(
+async function rangesOfApps(
   context: StepContext,
   members: readonly Member[],
   { pins }: Releases,
   [release, base]: readonly [Release, Release | undefined],
-): Promise<Stretch[]> {
-  const stretches = new Map<string, Stretch[]>();
+): Promise<CommitRange[]> {
+  const ranges = new Map<string, CommitRange[]>();
   for (const { app } of members) {
     const [pin, earlier] = [release, base].map((it) => pins.get(it?.stored ?? '')?.get(app.metadata.name));
     if (!pin || pin.error !== undefined || pin.inputs === earlier?.inputs) continue;
     const before = earlier?.revisions ?? recordOf(app).deployed?.revisions ?? [];
     const key = `${sourcesDigest(pin.sources)} ${before.join()} ${pin.revisions.join()}`;
-    if (stretches.has(key)) continue;
+    if (ranges.has(key)) continue;
     const sources = withCredentials(pin.sources, sourcesOf(app.spec));
     const [paths, access] = await Promise.all([
       pathsAt(context, app, { ...pin, sources }),
       readAccess(context, app.spec.project),
     ]);
-    const own = sources.flatMap((source, index): Stretch[] => {
+    const own = sources.flatMap((source, index): CommitRange[] => {
       const { repoURL, chart } = source;
       const [read = 'unknown', patterns] = [paths[index], generatePaths(app, source)];
       const [from, to = ''] = [before[index], pin.revisions[index]];
@@ -56,26 +56,26 @@ async function stretchesOfApps(
         read === 'unknown' && patterns.length > 0 ? touchesPaths(patterns, files) : isTouched(read, files);
       return chart || !isCommit(to) ? [] : [{ repoURL, access, from, to, reads }];
     });
-    stretches.set(key, own);
+    ranges.set(key, own);
   }
-  return [...stretches.values()].flat();
+  return [...ranges.values()].flat();
 }
 
-/** Whether a Git generator of the set reads any of these files. */
+/** Whether a Git file generator of the set reads any of these files. */
 export function generatorsRead(set: ApplicationSet, repoURL: string, files: readonly string[]): boolean {
   return allGenerators(set.spec.generators)
     .flatMap(({ git }) => (git?.repoURL === repoURL && git.files) || [])
     .some((pattern) => !pattern.exclude && selectPaths(files, [pattern], 'pathspec').length > 0);
 }
 
-/** A change to a Git generator's file changes the apps' specs. */
-async function stretchesOfGenerators(
+/** The ranges that the Git generators read. They count because a change to a generator's file changes app specs. */
+async function rangesOfGenerators(
   context: StepContext,
   set: ApplicationSet,
   [release, base]: readonly [Release, Release | undefined],
-): Promise<Stretch[]> {
+): Promise<CommitRange[]> {
   const reads = generatorReads(set).map(
-    async ({ source: { repoURL }, project }, index): Promise<Stretch[]> => {
+    async ({ source: { repoURL }, project }, index): Promise<CommitRange[]> => {
       const [from, to] = [base?.generatorCommits[index], release.generatorCommits[index]];
       const isRead = (files: readonly string[]): boolean => generatorsRead(set, repoURL, files);
       return to === undefined
@@ -88,14 +88,14 @@ async function stretchesOfGenerators(
 
 async function changesIn(
   { renderer, scope: { signal } }: StepContext,
-  stretches: readonly Stretch[],
+  ranges: readonly CommitRange[],
 ): Promise<Omit<Changes, 'since'>> {
   const logs = new Map<string, { readonly commits: readonly LoggedCommit[]; readonly isWhole: boolean }>();
   const found = new Map<string, LoggedCommit>();
-  for (const { reads, from, ...request } of stretches) {
+  for (const { reads, from, ...request } of ranges) {
     const key = `${hideUrlCredentials(request.repoURL)} ${from} ${request.to}`;
     if (!logs.has(key)) {
-      // A force push can take the earlier commit away.
+      // After a force push, the `from` commit may no longer exist.
       const whole = await (
         from !== undefined && isCommit(from) ? renderer.listCommits({ ...request, from, signal }) : undefined
       )?.catch((error: unknown) =>
@@ -120,7 +120,7 @@ async function changesIn(
   };
 }
 
-/** Gives each release that is under way the commits that it brings since the last complete one, and their authors. */
+/** Adds to each release in progress its commits since the last complete release, and their authors. */
 export async function withChanges(
   context: StepContext,
   set: ApplicationSet,
@@ -137,14 +137,15 @@ export async function withChanges(
     )
       return release;
     try {
-      const ofApps = await stretchesOfApps(context, members, releases, pair);
+      const ofApps = await rangesOfApps(context, members, releases, pair);
       const changes = await changesIn(context, [
         ...ofApps,
-        ...(await stretchesOfGenerators(context, set, pair)),
+        ...(await rangesOfGenerators(context, set, pair)),
       ]);
       return { ...release, changes: { ...changes, since } };
     } catch (error) {
-      // The next pass tries again. Until then, only a gate with named approvers waits.
+      // The next pass tries again. Until then, only gates with named approvers are blocked, since they need the
+      // authors.
       context.scope.signal?.throwIfAborted();
       context.logger.warn(
         { set: set.metadata.name, error: messageOf(error) },
