@@ -61,7 +61,7 @@ describe.concurrent('a recreate', () => {
     const before = await uids();
     await app.untilHealthy(await app.commit([forced(), kept('2')]));
     await app.commit([forced({ storageClassName: 'x', accessModes: ['ReadWriteMany'] }), kept('2')]);
-    expect(await untilAsked(app)).toBe('data: it holds data, and the sync would delete it and make it anew');
+    expect(await untilAsked(app)).toBe('data: it holds data, and the sync would delete and recreate it');
     // A commit that takes the change back ends the wait.
     await app.untilHealthy(await app.commit([forced(), kept('3')]));
     expect(await uids()).toEqual(before);
@@ -86,7 +86,7 @@ describe.concurrent('a recreate', () => {
     await app.commit(sets({ serviceName: 'other' }));
     await app.patch({ operation: { sync: { syncStrategy: { hook: { force: true } } } } });
     expect(await untilAsked(app)).toMatch(
-      /^loses: it would take PersistentVolumeClaim .*data-loses-0 along[^\n]*$/,
+      /^loses: deleting it would also delete PersistentVolumeClaim .*data-loses-0, [^\n]*$/,
     );
     expect((await app.live('apps/StatefulSet', 'keeps'))!.spec.serviceName).toBe('other');
     expect(await uidOf(CLAIM, 'data-loses-0', app.target)).toBe(uid);
@@ -205,7 +205,7 @@ describe.concurrent('what would take a claim along', () => {
     ]);
     await untilUid(CLAIM, 'data-db-0', name);
     await app.commit([configMap('a')]);
-    expect(await untilAsked(app)).toContain(`${name}/data-db-0 along, and no source removed that`);
+    expect(await untilAsked(app)).toContain(`${name}/data-db-0, and no commit removed that data`);
     await confirm(app);
     await untilDeleted('Namespace', name);
   });
@@ -220,7 +220,7 @@ describe.concurrent('what would take a claim along', () => {
     owned.metadata.ownerReferences = [{ apiVersion: `${group}/v1`, kind: 'Widget', name: 'db', uid }];
     await world.apply(owned);
     await app.commit([definition, configMap('a')]);
-    expect(await app.untilCondition('KeptResourceWarning')).toMatch(/Widget .* would take along .*data/);
+    expect(await app.untilCondition('KeptResourceWarning')).toMatch(/Widget .* would also delete .*data/);
 
     const unmarked = (name: string) => ({ metadata: { annotations: { [name]: null } } });
     await world.patch(`${group}/Widget`, 'db', unmarked(Annotation.trackingId), app.target);
@@ -233,7 +233,7 @@ describe.concurrent('what would take a claim along', () => {
     await world.patch(kind, name, { metadata: { annotations: mark } });
     await app.commit([configMap('a')]);
     expect(await untilAsked(app)).toContain(
-      `${name}: it would take PersistentVolumeClaim ${app.target}/data along`,
+      `${name}: deleting it would also delete PersistentVolumeClaim ${app.target}/data,`,
     );
   });
 });
@@ -310,7 +310,7 @@ describe.concurrent('what another app wants', () => {
     const { parent, child, old, namespace, before } = await family();
     await parent.untilHealthy(await parent.commit([child(old.name), configMap('a')]));
     await parent.commit([child(uniqueName('new'), await world.createNamespace()), configMap('a')]);
-    expect(await untilAsked(parent)).toContain('looks like its successor but does not take that over');
+    expect(await untilAsked(parent)).toContain('looks like its successor but does not take over that data');
     expect(await uidsIn(namespace)).toEqual(before);
   });
 

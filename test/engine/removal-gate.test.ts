@@ -10,7 +10,7 @@ import { keyOf } from '../../src/model/object.ts';
 import { comparedToOf } from '../../src/model/target.ts';
 import { belongsTo } from '../../src/state/inventory.ts';
 import { claim, configMap, deployment, job, statefulSet } from '../support/objects.ts';
-import { mayHoldUp } from '../../src/engine/removal/rules/neighbours.ts';
+import { blocksIfUnreadable } from '../../src/engine/removal/rules/neighbours.ts';
 
 const CAUSES = ['prune', 'rollback', 'cascade', 'hook', 'recreate', 'retire'];
 const KEEP = { [Annotation.helmResourcePolicy]: 'keep' };
@@ -282,5 +282,5 @@ test.each([
   ['a distant app that nothing has compared', application('b', { compared: '' }), false, false],
   ['a distant app of another repository', elsewhere(application('b')), false, false],
 ])('whether data waits for %s that cannot be rendered', (_, other, isNear, expected) => {
-  expect(mayHoldUp(other, application('shop'), isNear)).toBe(expected);
+  expect(blocksIfUnreadable(other, application('shop'), isNear)).toBe(expected);
 });

@@ -25,13 +25,16 @@ import { confirmedIn } from '../confirmation/rules/answer.ts';
 import { unconfirmedOf, withQuestion } from '../confirmation/rules/question.ts';
 
 export interface CascadeInput extends StageInput {
-  /** From `resolveDeletionSource`. */
+  /** The revisions whose manifests may have deletion options such as `Delete=false`, from `resolveDeletionSource`. */
   readonly revisions: readonly string[];
 }
 
 export interface Cascaded {
   readonly summary: string;
-  /** Its Namespaces stay until the PostDelete hooks have run. */
+  /**
+   * True if the stage is unfinished: Namespaces, and objects that must wait, are left until PostDelete hooks have
+   * run.
+   */
   readonly leftNamespaces: boolean;
 }
 
@@ -40,7 +43,10 @@ interface Judged {
   readonly objection?: Objection;
 }
 
-/** A project that went first does not hold the deletion up. Without it, only what was once allowed is deleted. */
+/**
+ * The app's project, or undefined if it has been deleted. A missing project must not block the app's deletion. The
+ * cascade is still safe without it, because the project allowed each of the app's resources when it was applied.
+ */
 async function projectOf(context: StepContext, dest: AppDestination): Promise<Project | undefined> {
   try {
     return (await readPolicy(context, dest.app, 'fresh')).project;
@@ -51,16 +57,17 @@ async function projectOf(context: StepContext, dest: AppDestination): Promise<Pr
   }
 }
 
+/** The live objects that the app owns and its project allows, except for this deletion's own PostDelete hooks. */
 async function findResources(context: StepContext, dest: AppDestination): Promise<KubeObject[]> {
   const project = await projectOf(context, dest);
   const view = context.live(dest.cluster.server);
   const keys = inventoryKeys(context, dest, []).filter(
     (key) => !view.isRemoved(key) && (!project || !keyRefusal(project, dest.cluster, key)),
   );
-  const afterwards = hookStamp(deletionId(dest.app), 'PostDelete');
+  const postDeleteStamp = hookStamp(deletionId(dest.app), 'PostDelete');
   return (await eachOf(keys, (key) => readListed(dest, key)))
     .filter((live) => live !== undefined)
-    .filter((live) => isOwn(dest, live) && !isSkipped(live) && stampOf(live) !== afterwards);
+    .filter((live) => isOwn(dest, live) && !isSkipped(live) && stampOf(live) !== postDeleteStamp);
 }
 
 async function removalOf(
@@ -83,7 +90,10 @@ function namesOf(objects: readonly KubeObject[]): string {
   return someOf(objects.map((live) => describeKey(keyOf(live))));
 }
 
-/** Deletes a wave at a time, the highest first, and waits until each is gone. */
+/**
+ * Deletes the objects one wave at a time, highest wave first. Throws a `wait` failure while a wave still has objects,
+ * so the workflow calls this again until all are gone.
+ */
 async function deleteInOrder(
   context: StepContext,
   dest: AppDestination,
@@ -96,27 +106,27 @@ async function deleteInOrder(
       async (live) => {
         if (context.permit.mustYield()) return live;
         if (live.metadata.deletionTimestamp !== undefined) return releaseHook(dest, live).then(() => live);
-        // Once the watch reports that it has gone, the next pass need not ask for it.
+        // Mark the delete as sent, so that the next pass can skip this object once the watch reports that it is gone.
         context
           .live(dest.cluster.server)
           .note(dest.instance, keyOf(live), { object: live, written: false }).removal = 'sent';
         await deleteExactly(dest, live, propagation);
-        // In the foreground it stays until the garbage collector has been there.
+        // After a foreground delete the object exists until the garbage collector removes it, so a read is pointless.
         return propagation === 'Foreground' ? live : readListed(dest, versionedKeyOf(live));
       },
     );
-    const going = left.filter((live) => live !== undefined);
-    if (going.length === 0) continue;
-    const message = `waiting for deletion of ${namesOf(going)}`;
+    const remaining = left.filter((live) => live !== undefined);
+    if (remaining.length === 0) continue;
+    const message = `waiting for deletion of ${namesOf(remaining)}`;
     if (context.permit.mustYield()) throw new StepFailure({ kind: 'wait', message, untilMs: 0 });
-    // Most deletions are over by the second look, and need no word in the status.
+    // Most deletions finish by the second pass. Set the app to Progressing only if an earlier pass sent the delete.
     throw await waitFor(context, dest.app, message, {
-      slow: going.some(({ metadata }) => metadata.deletionTimestamp),
+      slow: remaining.some(({ metadata }) => metadata.deletionTimestamp),
     });
   }
 }
 
-/** What the gate says of each of the app's resources. It writes nothing, so a preview asks it too. */
+/** Asks the deletion gate about each of the app's resources. It writes nothing, so previews use it too. */
 export async function judgeCascade(
   context: StepContext,
   dest: AppDestination,
@@ -132,49 +142,51 @@ export async function judgeCascade(
 async function cascade(context: StepContext, dest: AppDestination, input: CascadeInput): Promise<Cascaded> {
   const { app } = dest;
   const judged = await judgeCascade(context, dest, input.revisions);
-  const having = (kind: Objection['kind'] | undefined): KubeObject[] =>
+  const objectsWith = (kind: Objection['kind'] | undefined): KubeObject[] =>
     judged.filter(({ objection }) => objection?.kind === kind).map(({ live }) => live);
   const asked = await changeApp(context, app, (latest) => ({
     ...withQuestion(latest, unconfirmedOf(judged)),
-    record: having('confirm').length > 0 ? {} : aboutToDelete(latest, having(undefined)),
+    record: objectsWith('confirm').length > 0 ? {} : aboutToDelete(latest, objectsWith(undefined)),
   }));
-  if (having('confirm').length > 0) {
+  if (objectsWith('confirm').length > 0) {
     const cause = judged.find(
       ({ objection }) => objection?.kind === 'confirm' && objection.reason === 'data',
     );
     const why = cause ? `: ${cause.objection?.message}` : '';
-    const message = `Waiting for deletion confirmation of ${namesOf(having('confirm'))}${why}`;
-    throw await waitFor(context, asked, message, { needsSomeone: true });
+    const message = `Waiting for deletion confirmation of ${namesOf(objectsWith('confirm'))}${why}`;
+    throw await waitFor(context, asked, message, { needsPerson: true });
   }
   await eachOf(
     judged,
     async ({ live, objection }) => objection?.heir && handOver(dest, live, objection.heir),
   );
-  const namespaces = having(undefined).filter((live) => isNamespace(keyOf(live)));
+  const deletable = objectsWith(undefined);
+  const namespaces = deletable.filter((live) => isNamespace(keyOf(live)));
   await deleteInOrder(
     context,
     dest,
-    having(undefined).filter((live) => !namespaces.includes(live)),
+    deletable.filter((live) => !namespaces.includes(live)),
   );
 
   const waiting = judged.find(({ objection }) => objection?.kind === 'wait');
+  // PostDelete hooks need a Namespace to run in. The workflow runs this stage again after them.
   if (stagesOf(app).some((stage) => stage.startsWith('PostDelete')) && (namespaces.length > 0 || waiting))
     return { summary: '', leftNamespaces: true };
   await deleteInOrder(context, dest, namespaces);
-  const told = ({ live, objection }: Judged): string => `${describeKey(keyOf(live))}: ${objection?.message}`;
+  const withReason = ({ live, objection }: Judged): string => `${describeKey(keyOf(live))}: ${objection?.message}`;
   if (waiting)
-    throw await waitFor(context, app, `waiting to delete ${told(waiting)}`, { needsSomeone: true });
+    throw await waitFor(context, app, `waiting to delete ${withReason(waiting)}`, { needsPerson: true });
 
   const kept = judged.filter(({ objection }) => objection?.kind === 'keep' && objection.reason !== 'itself');
   const resources = kept.map(({ live }) => describeKey(keyOf(live)));
-  const event = { action: 'keep', outcome: 'Kept', resources, reason: someOf(kept.map(told), 10) } as const;
+  const event = { action: 'keep', outcome: 'Kept', resources, reason: someOf(kept.map(withReason), 10) } as const;
   await finishStage(context, asked, 'cascade', kept.length > 0 ? [event] : []);
-  const deleted = `deleted what was left of ${countOf(app.status?.resources?.length ?? 0, 'resource')}`;
-  const summary = kept.length > 0 ? `${deleted}; kept ${someOf(kept.map(told))}` : deleted;
+  const deleted = `finished the cascade of ${countOf(app.status?.resources?.length ?? 0, 'resource')}`;
+  const summary = kept.length > 0 ? `${deleted}; kept ${someOf(kept.map(withReason))}` : deleted;
   return { summary: publicMessage(summary), leftNamespaces: false };
 }
 
-/** Deletes the app's resources, and last its Namespaces. */
+/** The cascade stage: deletes the app's resources, with its Namespaces last. */
 export async function deleteResources(context: StepContext, input: CascadeInput): Promise<Cascaded> {
   const dest = await openStage(context, input, 'cascade');
   return orFinal(context, ConditionType.deletion, 'Failed to delete', () => cascade(context, dest, input));

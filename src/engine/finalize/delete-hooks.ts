@@ -16,12 +16,15 @@ import { hookStamp } from '../sync/rules/hook-tasks.ts';
 import { type DeletePhase } from '../sync/rules/hooks.ts';
 import { describeWave } from '../plan/rules/waves.ts';
 import { finishStage, openStage, type StageInput, waitFor } from './deletion.ts';
-import { takeMendedHooks, wavesOf } from './hook-plan.ts';
+import { adoptFixedHooks, wavesOf } from './hook-plan.ts';
 import { deletionId } from './rules/stages.ts';
 
 export type HookInput = StageInput & { readonly phase: DeletePhase };
 
-/** Plans a phase, and lists its hooks in the status before any is created. */
+/**
+ * Plans the PreDelete or PostDelete hooks. It lists them in `status.resources` before any is created, so that the
+ * clean-up can find them after a crash.
+ */
 export async function planDeletePhase(
   context: StepContext,
   input: HookInput,
@@ -43,7 +46,10 @@ export async function planDeletePhase(
   };
 }
 
-/** Whether a hook has succeeded. Its finalizer keeps it as the record that it ran. */
+/**
+ * Creates a hook if necessary. Returns true if it has succeeded and false if it is still running, and throws if it
+ * has failed. The hook's finalizer keeps the object until the clean-up, which stops it from being run twice.
+ */
 async function runHook(
   context: StepContext,
   dest: AppDestination,
@@ -54,16 +60,16 @@ async function runHook(
   const live = await ensureHook(context, dest, hook, { options: [], confirm });
   const { phase, message = '' } = live ? await hookState(context, dest, live) : { phase: 'Running' };
   if (phase !== 'Failed') return phase === 'Succeeded';
-  if (await takeMendedHooks(context, dest, input.phase, hook)) throw superseded();
+  if (await adoptFixedHooks(context, dest, input.phase, hook)) throw superseded();
   if (live?.metadata.deletionTimestamp !== undefined) await releaseHook(dest, live);
   const name = `${input.phase} hook ${describeKey(keyOf(hook))}`;
   throw final(
     ConditionType.deletion,
-    `the ${name} failed: ${message} (mend it in the source, or delete it to run it again)`,
+    `the ${name} failed: ${message} (fix it in the source, or delete the hook to run it again)`,
   );
 }
 
-/** Starts a wave's hooks, and waits for them. The last wave takes the phase's finalizer off. */
+/** Starts one wave's hooks and waits for them. After the last wave, it removes the phase's finalizer from the app. */
 export async function runDeleteHooks(
   context: StepContext,
   input: HookInput & { readonly wave?: number },
@@ -73,7 +79,7 @@ export async function runDeleteHooks(
   const wave = waves.find((each) => each.wave === input.wave);
   const running: KubeObject[] = [];
   await orFinal(context, ConditionType.deletion, `Failed to run the ${input.phase} hooks`, async () => {
-    // In order: a hook's Job may need the ServiceAccount before it.
+    // Create the hooks one by one, because a Job may need a ServiceAccount that comes before it.
     for (const hook of wave?.apply ?? [])
       if (!(await runHook(context, dest, input, hook))) running.push(hook);
   });
@@ -86,6 +92,7 @@ export async function runDeleteHooks(
   if (wave === waves.at(-1)) await finishStage(context, dest.app, input.phase);
 }
 
+/** Releases the phase's hooks, deletes those whose policy is HookSucceeded, and removes the clean-up finalizer. */
 export async function cleanUpDeleteHooks(context: StepContext, input: HookInput): Promise<void> {
   const stage = `${input.phase} clean-up` as const;
   const dest = await openStage(context, input, stage);

@@ -20,7 +20,10 @@ export interface StageInput {
   readonly cluster: ClusterInfo;
 }
 
-/** Without a cluster, it was deregistered, or the app never named one: nothing can be deleted, now or later. */
+/**
+ * The app's cluster. There is none if the cluster was deregistered, or if the destination is invalid and the app has
+ * no resources. Nothing can be deleted then, so the app's finalizers are simply removed.
+ */
 type Resolved = { readonly cluster: ClusterInfo } | { readonly cluster?: undefined; readonly reason: string };
 
 export type DeletionReading =
@@ -31,8 +34,11 @@ export type DeletionReading =
       readonly resolved: Resolved;
     });
 
-/** A sync that was asked for meanwhile must be refused first, so that none follows the finalization. */
-function isFree(app: Application): boolean {
+/**
+ * Whether the app's deletion may proceed. A pending `operation` must be refused first, so that no sync runs after the
+ * finalization (G2).
+ */
+function mayFinalize(app: Application): boolean {
   return app.metadata.deletionTimestamp !== undefined && !hasOperation(app) && !skipsReconciling(app);
 }
 
@@ -49,12 +55,15 @@ async function resolveDestination(context: StepContext, app: Application): Promi
 export async function readDeletion(context: StepContext, ref: AppRef): Promise<DeletionReading> {
   const app = await orBackoff('read the Application', () => findApp(context, ref));
   if (app?.metadata.uid !== ref.uid || stagesOf(app).length === 0) return { kind: 'gone' };
-  if (!isFree(app)) return { kind: 'skipped' };
+  if (!mayFinalize(app)) return { kind: 'skipped' };
   const resolved = await resolveDestination(context, app);
   return { kind: 'due', stages: stagesOf(app), ...whereaboutsOf(app), resolved };
 }
 
-/** The app on its cluster, if this stage is still due there. */
+/**
+ * Opens the app's destination for one stage. Throws `superseded` if the stage's finalizer is gone, the deletion may
+ * not proceed, or the app now points at another cluster.
+ */
 export async function openStage(
   context: StepContext,
   input: StageInput,
@@ -62,7 +71,7 @@ export async function openStage(
 ): Promise<AppDestination> {
   const permit = context.permit.whileDue(async () => {
     const latest = await getApp(context, input.app);
-    if (!isFree(latest) || !stagesOf(latest).includes(stage)) throw superseded();
+    if (!mayFinalize(latest) || !stagesOf(latest).includes(stage)) throw superseded();
     return latest;
   });
   const app = await permit.confirm();
@@ -78,6 +87,7 @@ function withDeletionError({ status }: Application, message: string | undefined)
   return withConditions(status, ConditionType.deletion, problems, timestamp(Date.now()));
 }
 
+/** Removes a stage's finalizers (without `stage`, those of all stages) and clears the DeletionError condition. */
 export async function finishStage(
   context: StepContext,
   read: Application,
@@ -92,17 +102,18 @@ export async function finishStage(
 }
 
 /**
- * The failure that makes the workflow wait. With `needsSomeone` it is a condition too. No refresh judges an app that
- * is being deleted, so with `slow` it stops looking Healthy here.
+ * Returns the failure that makes the workflow wait, and updates the app's status.
+ * - `needsPerson` also shows the message as a DeletionError condition.
+ * - `slow` sets the health to Progressing. Refreshes skip an app that is being deleted, so it would stay Healthy.
  */
 export async function waitFor(
   context: StepContext,
   read: Application,
   message: string,
-  { needsSomeone = false, slow = false } = {},
+  { needsPerson = false, slow = false } = {},
 ): Promise<StepFailure> {
   await changeApp(context, read, (app) => {
-    const status = withDeletionError(app, needsSomeone ? message : undefined);
+    const status = withDeletionError(app, needsPerson ? message : undefined);
     if (!slow || status.health?.status === 'Progressing') return { status };
     return {
       status: { ...status, health: { status: 'Progressing', lastTransitionTime: timestamp(Date.now()) } },
@@ -111,11 +122,12 @@ export async function waitFor(
   return new StepFailure({ kind: 'wait', message });
 }
 
+/** Removes the app's deletion finalizers without deleting any resource. */
 export async function letGo(context: StepContext, ref: AppRef): Promise<void> {
   await finishStage(context, await getApp(context, ref));
 }
 
-/** Shows in the status why a deletion does not go on. Its next step clears that. */
+/** Shows why a deletion is blocked, as a DeletionError condition. The next step that succeeds or waits clears it. */
 export async function recordDeletionProblem(
   context: StepContext,
   { app, message }: { readonly app: AppRef; readonly message: string },

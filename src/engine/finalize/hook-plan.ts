@@ -28,7 +28,11 @@ async function hooksAt(
   return (await manifestsAt(context, dest, revisions)).filter(isHook);
 }
 
-/** People often remove an app's folder and the app in one commit. The hooks then come from the last sync. */
+/**
+ * The hooks that a deletion starts with, from the revisions that the app was last compared at. People often remove an
+ * app's folder and the app in one commit, so that the source no longer renders. The hooks then come from the last
+ * sync, provided that it has hooks for every phase that is due.
+ */
 export async function firstHooks(context: StepContext, dest: AppDestination): Promise<KubeObject[]> {
   try {
     return await hooksAt(context, dest, comparedRevisions(dest));
@@ -45,6 +49,7 @@ function wavesIn(hooks: readonly KubeObject[], { app }: AppDestination, phase: D
   return planDeleteHooks(hooks, phase, hookIdentity(deletionId(app), []));
 }
 
+/** A phase's waves. The hooks are stored on first use, so that all steps and workers run the same ones (G3). */
 export async function wavesOf(
   context: StepContext,
   dest: AppDestination,
@@ -58,10 +63,11 @@ export async function wavesOf(
 }
 
 /**
- * After a hook has failed, takes the hooks of the newest commit if they are different, and says whether it did. The
- * failed hook runs again, and changed hooks that only hold configuration are recreated. No other runs twice.
+ * Lets a commit fix a failed hook. If the hooks at the newest commit differ from the stored ones, this stores the new
+ * hooks and returns true. It deletes the failed hook so that it runs again. It also deletes changed hooks that have
+ * no health check, such as a ConfigMap, so that they are recreated. No other hook runs twice.
  */
-export async function takeMendedHooks(
+export async function adoptFixedHooks(
   context: StepContext,
   dest: AppDestination,
   phase: DeletePhase,

@@ -8,11 +8,12 @@ import { renderingOf } from '../source/render.ts';
 import { revisionsNow } from '../source/revision.ts';
 import { openStage, type StageInput } from './deletion.ts';
 
+/** The revisions of the app's last comparison, or none if the spec has changed since. */
 export function comparedRevisions({ app }: AppDestination): readonly string[] {
   return statusMatchesSpec(app) ? revisionsOf(app.status?.sync) : [];
 }
 
-/** What the app's sources have at these revisions, placed on its cluster. */
+/** The app's manifests at these revisions, with their namespaces resolved for its cluster. */
 export async function manifestsAt(
   context: StepContext,
   dest: AppDestination,
@@ -26,24 +27,26 @@ export async function manifestsAt(
 }
 
 /**
- * The revisions whose manifests may guard a resource that the live object does not: `Delete=false` counts from its
- * commit on. None if the status says all there is, or if the source cannot be had; what the last comparison flagged
- * then needs a confirmation.
+ * The revisions whose manifests the cascade must check for options such as `Delete=false`. An option counts as soon
+ * as it is committed, even if no sync has put it on the live object.
+ *
+ * Returns no revisions if the status is up to date and flags no resource, or if the source cannot be rendered. In the
+ * second case, resources that the last comparison flagged need a confirmation.
  */
 export async function guardingRevisions(
   context: StepContext,
   dest: AppDestination,
 ): Promise<readonly string[]> {
   const { app } = dest;
-  const orNothing = (error: unknown): undefined => {
+  const ignoreFinalFailure = (error: unknown): undefined => {
     if (failureOf(error).kind !== 'final') throw error;
   };
   const compared = comparedRevisions(dest);
-  const newest = await revisionsNow(context, app, sourcesOf(app.spec)).catch(orNothing);
+  const newest = await revisionsNow(context, app, sourcesOf(app.spec)).catch(ignoreFinalFailure);
   const isFlagged = app.status?.resources?.some((entry) => entry.requiresDeletionConfirmation) === true;
-  const isNews = newest?.join() !== compared.join() || app.status?.sync?.status === 'Unknown';
-  for (const revisions of [isNews ? newest : undefined, isFlagged ? compared : undefined]) {
-    if (revisions?.length && (await manifestsAt(context, dest, revisions).catch(orNothing))) return revisions;
+  const statusIsStale = newest?.join() !== compared.join() || app.status?.sync?.status === 'Unknown';
+  for (const revisions of [statusIsStale ? newest : undefined, isFlagged ? compared : undefined]) {
+    if (revisions?.length && (await manifestsAt(context, dest, revisions).catch(ignoreFinalFailure))) return revisions;
   }
   return [];
 }

@@ -11,35 +11,38 @@ import { keyOfEntry } from '../refresh/rules/findings.ts';
 import { appsOwnedBy } from '../sets/rules/ownership.ts';
 import { deploysResources, isNamespace, isVolume } from './rules/kinds.ts';
 import type { Loss } from './types.ts';
-import type { Wish } from './wants.ts';
+import type { WantedKeys } from './wants.ts';
 
 export function sumOf(losses: readonly Loss[]): Loss {
   return { data: losses.flatMap(({ data }) => data), stopsWorkload: losses.some((it) => it.stopsWorkload) };
 }
 
-/** The Applications that go with an object: the object itself, or those that an ApplicationSet owns. */
+/** The Applications that are deleted with an object: the object itself, or those that an ApplicationSet owns. */
 export function appsGoingWith(live: KubeObject, apps: readonly Application[]): Application[] {
   if (live.kind === 'Application') return [asApplication(live)];
-  const near = apps.filter(({ metadata }) => metadata.namespace === live.metadata.namespace);
-  return appsOwnedBy(live, near).filter(({ metadata }) =>
+  const inSameNamespace = apps.filter(({ metadata }) => metadata.namespace === live.metadata.namespace);
+  return appsOwnedBy(live, inSameNamespace).filter(({ metadata }) =>
     metadata.ownerReferences?.some(({ uid }) => uid === live.metadata.uid),
   );
 }
 
-/** One commit can move a child to another parent under a new name. That parent may not have made it yet. */
-export function comingElsewhere(wishes: readonly Wish[], apps: readonly Application[]): string | undefined {
+/**
+ * One commit can rename a child app and move it to another parent, which may not have created it yet. Returns a
+ * reason to ask first if another app from the same repository wants an Application that does not exist.
+ */
+export function pendingSuccessorDoubt(wantedByApps: readonly WantedKeys[], apps: readonly Application[]): string | undefined {
   const live = new Set(apps.map((app) => keyText(keyOf(app))));
-  for (const { instance, keys, sharesRepository } of wishes) {
+  for (const { instance, keys, sharesRepository } of wantedByApps) {
     const coming = [...keys.values()].find(
       (key) => deploysResources(key) && key.kind === 'Application' && !live.has(keyText(key)),
     );
     if (coming && sharesRepository)
-      return `Application ${instance} has yet to create ${coming.name}, which may be its successor`;
+      return `Application ${instance} has not yet created ${coming.name}, which may replace it`;
   }
   return undefined;
 }
 
-/** For an app whose resources cannot be read: whatever may hold data counts as data. */
+/** Estimates the loss for an app whose resources cannot be read. Every kind that may hold data counts as data. */
 function guessedLoss(app: Application | KubeObject): Loss {
   const keys = (listAt(app, 'status', 'resources') as ResourceStatus[]).map(keyOfEntry);
   const mayHoldData = (key: ResourceKey): boolean =>
@@ -47,7 +50,10 @@ function guessedLoss(app: Application | KubeObject): Loss {
   return { data: keys.filter(mayHoldData), stopsWorkload: keys.length > 0 };
 }
 
-/** What the deletion of an Application or an ApplicationSet would destroy. `lossIn` opens the gate of one app's cascade. */
+/**
+ * What deleting an Application or an ApplicationSet would destroy. `lossIn` opens the gate for one app's cascade, and
+ * returns a function that gives the loss for each of that app's objects.
+ */
 export async function lossWithApps(
   context: StepContext,
   live: KubeObject,
@@ -56,7 +62,7 @@ export async function lossWithApps(
 ): Promise<Loss> {
   async function lossWith(app: Application): Promise<Loss> {
     if (!stagesOf(app).includes('cascade')) return sumOf([]);
-    // An Application on another cluster is another controller's.
+    // An Application that we do not list is on another cluster and has another controller, so we can only estimate.
     if (!apps.some(({ metadata }) => metadata.uid === app.metadata.uid)) return guessedLoss(app);
     const choice = await findCluster(context, app.spec.destination, 'recent');
     if (choice.kind !== 'found') return sumOf([]);
@@ -71,7 +77,7 @@ export async function lossWithApps(
     return guessedLoss(app);
   };
   const going = appsGoingWith(live, apps);
-  // The apps of a set on another cluster cannot be seen from here.
+  // The apps of an ApplicationSet on another cluster cannot be read from here, so assume that they hold data.
   if (going.length === 0 && listAt(live, 'status', 'resources').length > 0)
     return { data: [keyOf(live)], stopsWorkload: true };
   return sumOf(await eachOf(going, (app) => lossWith(app).catch(guess(app))));

@@ -15,8 +15,13 @@ function unlessForbidden(error: unknown): undefined {
 }
 
 /**
- * Finds the claims that Kubernetes would delete with an object: those in a Namespace, the one bound to a volume, and
- * those that it or a CRD's objects own, also through other objects. Undefined if the credentials may not list claims.
+ * Returns a function that finds the volume claims that depend on an object:
+ * - for a Namespace, the claims in it;
+ * - for a PersistentVolume, the claim that is bound to it;
+ * - for a CRD, the claims that its custom resources own;
+ * - for any other object, the claims that it owns, directly or through other objects.
+ *
+ * The function returns undefined if the credentials may not list claims.
  */
 export function findClaims(dest: AppDestination): (live: KubeObject) => Promise<KubeObject[] | undefined> {
   const claimsIn = once(
@@ -33,9 +38,10 @@ export function findClaims(dest: AppDestination): (live: KubeObject) => Promise<
   );
 
   async function ownersOf(claim: KubeObject): Promise<Owner[]> {
-    // A pod's claim is its scratch space, which ends with every restart.
+    // A claim that a Pod owns is an ephemeral volume. It is lost whenever the Pod is replaced, so it is not data.
     const direct = (claim.metadata.ownerReferences ?? []).filter(({ kind }) => kind !== 'Pod');
     const owners = new Map(direct.map((owner) => [owner.uid, owner]));
+    // The iterator also visits the owners that this loop adds, so it walks the whole chain.
     for (const owner of owners.values()) {
       const found = await readOwner(owner, claim.metadata.namespace ?? '');
       for (const next of found?.metadata.ownerReferences ?? []) owners.set(next.uid, next);
@@ -62,10 +68,10 @@ export function findClaims(dest: AppDestination): (live: KubeObject) => Promise<
     const defined = kindDefinedBy(live);
     const mayOwn = key.namespace ? live.kind !== CLAIM.kind && !isRun(live) : defined || isCustomKind(key);
     if (!mayOwn) return [];
-    const takes = ({ uid, apiVersion, kind }: Owner): boolean =>
+    const isDeletedWithIt = ({ uid, apiVersion, kind }: Owner): boolean =>
       uid === live.metadata.uid || keyText({ group: splitApiVersion(apiVersion).group, kind }) === defined;
     return (await ownedIn(key.namespace))
-      ?.filter(({ owners }) => owners.some(takes))
+      ?.filter(({ owners }) => owners.some(isDeletedWithIt))
       .map(({ claim }) => claim);
   };
 }

@@ -15,20 +15,20 @@ import { deploysResources, isNamespace, isRun } from './rules/kinds.ts';
 import { markOn } from './rules/marks.ts';
 import { takesAlong } from './rules/still-needed.ts';
 import type { Content } from './rules/types.ts';
-import type { Wish } from './wants.ts';
+import type { WantedKeys } from './wants.ts';
 import { appsGoingWith } from './child-apps.ts';
 
 interface Inquiry {
   readonly removal: Removal;
   readonly gate: Gate;
-  /** The claims that the object would take along. */
+  /** The claims that depend on the object, from `findClaims`. */
   readonly claims: readonly KubeObject[];
-  /** What other apps' sources have now. */
-  readonly wishes: readonly Wish[];
+  /** The resources that other apps' sources have now. */
+  readonly wantedByApps: readonly WantedKeys[];
   readonly allApps: () => Promise<readonly Application[]>;
 }
 
-/** A mark to keep counts whoever made the object. */
+/** A protective annotation such as `Prune=false` counts even on an object that no app tracks. */
 function markedContent(live: KubeObject): Content[] {
   const mark = markOn(live);
   if (mark === undefined) return [];
@@ -40,7 +40,7 @@ function needed(app: string, key: ResourceKey | undefined, fate: Content['fate']
   return key ? [{ app, resource: describeKey(key), fate }] : [];
 }
 
-/** Whether a removal goes for this claim in its own right. A hook is never pruned. */
+/** Whether the removal would delete this claim directly, as one of the app's resources. Hooks are never pruned. */
 export function isRemovedToo(dest: AppDestination, { includes, cause }: Removal, claim: KubeObject): boolean {
   return isOwn(dest, claim) && includes(keyOf(claim)) && (cause === 'cascade' || !isHook(claim));
 }
@@ -48,18 +48,18 @@ export function isRemovedToo(dest: AppDestination, { includes, cause }: Removal,
 async function claimContent(
   dest: AppDestination,
   claim: KubeObject,
-  { removal, wishes, gate }: Inquiry,
+  { removal, wantedByApps, gate }: Inquiry,
 ): Promise<Content[]> {
   const key = keyOf(claim);
   if (removal.wanted?.some((wanted) => keyText(wanted) === keyText(key))) return needed(dest.instance, key);
-  const wish = wishes.find(({ keys }) => keys.has(keyText(key)));
-  if (wish) return needed(wish.instance, key);
+  const wantedByApp = wantedByApps.find(({ keys }) => keys.has(keyText(key)));
+  if (wantedByApp) return needed(wantedByApp.instance, key);
   if (!isRemovedToo(dest, removal, claim)) return markedContent(claim);
   const kind = (await gate(claim)).objection?.kind;
   return kind ? needed(dest.instance, key, kind === 'keep' ? 'stays' : 'unconfirmed') : [];
 }
 
-/** What the app itself wants there, and what it has there that this removal would not take. */
+/** The app's own resources in the container that its source still has, or that this removal would not delete. */
 async function ownContents(
   context: StepContext,
   dest: AppDestination,
@@ -77,7 +77,7 @@ async function ownContents(
   return found.flat();
 }
 
-/** What no status lists: objects with a mark to keep, and what Applications that are gone have left. */
+/** Objects in the container that no app's status lists: protected objects, and those that a deleted app left behind. */
 async function unlistedContents(
   dest: AppDestination,
   container: KubeObject,
@@ -90,7 +90,7 @@ async function unlistedContents(
         { group: textAt(container, 'spec', 'group'), kind: textAt(container, 'spec', 'names', 'kind') },
       ]);
   return objects.flatMap((live): Content[] => {
-    // Controllers copy annotations to what they make, such as a Deployment's to its ReplicaSets.
+    // Skip owned objects, because controllers copy annotations to them, as a Deployment does to its ReplicaSets.
     if (live.metadata.deletionTimestamp || live.metadata.ownerReferences?.length) return [];
     if (isHook(live)) return isRun(live) ? [] : markedContent(live);
     const named = ownerOf(live, tracking);
@@ -102,7 +102,10 @@ async function unlistedContents(
   });
 }
 
-/** Who needs what an object would take along, and what of that is marked. It stops looking once something must stay. */
+/**
+ * The objects that would be deleted along with `live` although an app needs them or an annotation protects them. The
+ * cheap checks come first, and the search stops at the first one that finds an object that must stay.
+ */
 export async function contentsOf(
   context: StepContext,
   dest: AppDestination,
@@ -116,15 +119,15 @@ export async function contentsOf(
   if (holds === undefined) return contents;
   const container = { container: live, holds };
   contents.push(...(await ownContents(context, dest, container, inquiry)));
-  const isSettled = (): boolean => contents.some(({ fate }) => fate === 'stays');
-  if (isSettled()) return contents;
+  const mustStay = (): boolean => contents.some(({ fate }) => fate === 'stays');
+  if (mustStay()) return contents;
   const apps = await inquiry.allApps();
   contents.push(...(await otherAppsContents(context, dest, container, apps)));
-  if (isSettled()) return contents;
+  if (mustStay()) return contents;
   contents.push(
-    ...inquiry.wishes.flatMap(({ instance, keys }) => needed(instance, [...keys.values()].find(holds))),
+    ...inquiry.wantedByApps.flatMap(({ instance, keys }) => needed(instance, [...keys.values()].find(holds))),
   );
-  if (isSettled()) return contents;
+  if (mustStay()) return contents;
   const existing = new Set([
     dest.instance,
     ...apps.map((app) => instanceName(appRefOf(app), context.namespace)),

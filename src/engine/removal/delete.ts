@@ -8,19 +8,23 @@ import { releaseHook } from '../sync/release-hook.ts';
 import type { Heir } from './rules/types.ts';
 import { Annotation } from '../../model/names.ts';
 
-/** The parts of an object that the gate's decision rests on. */
-function marksOn({ metadata: { uid, labels, annotations, ownerReferences } }: KubeObject): string {
+/** The metadata that the gate's decision depends on, as text for comparison. */
+function judgedMetadata({ metadata: { uid, labels, annotations, ownerReferences } }: KubeObject): string {
   return canonicalJson([uid, labels, annotations, ownerReferences]);
 }
 
-/** Writes to this very object. False if it was gone, another has taken its name, or its marks have changed since. */
-async function whileAsJudged(
+/**
+ * Writes to the object that the gate judged, with its UID and resourceVersion as preconditions. After a conflict it
+ * tries again only if the judged metadata is unchanged. Returns false if the object is gone, was recreated, or has
+ * other labels, annotations or owners now.
+ */
+async function writeIfUnchanged(
   dest: Pick<AppDestination, 'client'>,
   judged: KubeObject,
   write: (version: Pick<ObjectMeta, 'uid' | 'resourceVersion'>) => Promise<boolean>,
 ): Promise<boolean> {
   let live: KubeObject | undefined = judged;
-  while (live !== undefined && marksOn(live) === marksOn(judged)) {
+  while (live !== undefined && judgedMetadata(live) === judgedMetadata(judged)) {
     const { uid, resourceVersion }: ObjectMeta = live.metadata;
     try {
       return await write({ uid, resourceVersion });
@@ -34,25 +38,26 @@ async function whileAsJudged(
   return false;
 }
 
+/** Deletes the object that the gate judged. Returns false if it is gone or has changed since. */
 export async function deleteExactly(
   dest: AppDestination,
   judged: KubeObject,
   propagation: 'Foreground' | 'Background' | 'Orphan',
 ): Promise<boolean> {
   await releaseHook(dest, judged);
-  return whileAsJudged(dest, judged, (version) =>
+  return writeIfUnchanged(dest, judged, (version) =>
     dest.client.delete(versionedKeyOf(judged), { ...version, propagation }),
   );
 }
 
 function patchMetadata(dest: AppDestination, judged: KubeObject, metadata: object): Promise<boolean> {
-  return whileAsJudged(dest, judged, async ({ resourceVersion }) => {
+  return writeIfUnchanged(dest, judged, async ({ resourceVersion }) => {
     await dest.client.patch(versionedKeyOf(judged), 'merge', { metadata: { ...metadata, resourceVersion } });
     return true;
   });
 }
 
-/** Gives an object the tracking mark of the app that wants it, and changes nothing else. */
+/** Points an object's tracking annotation or label at the app that wants it, and changes nothing else. */
 export function handOver(dest: AppDestination, judged: KubeObject, heir: Heir): Promise<boolean> {
   const { name, namespace } = judged.metadata;
   const bare = { ...judged, metadata: { name, namespace } };
@@ -60,7 +65,7 @@ export function handOver(dest: AppDestination, judged: KubeObject, heir: Heir): 
   return patchMetadata(dest, judged, metadata);
 }
 
-/** Lets go of an object: it is no app's afterwards. */
+/** Removes an object's tracking annotation or label, so that it belongs to no app. */
 export function takeMarksOff(dest: AppDestination, judged: KubeObject): Promise<boolean> {
   const { method, labelKey } = dest.settings.tracking;
   const annotations = { [Annotation.trackingId]: null, [Annotation.installationId]: null };

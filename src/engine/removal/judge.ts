@@ -4,7 +4,7 @@ import type { StepContext } from '../context.ts';
 import { eachOf } from '../destination/live.ts';
 import { isCustomKind } from '../health/rules/index.ts';
 import type { AppDestination } from '../destination/open.ts';
-import { comingElsewhere, lossWithApps, sumOf } from './child-apps.ts';
+import { pendingSuccessorDoubt, lossWithApps, sumOf } from './child-apps.ts';
 import { findClaims } from './claims.ts';
 import { contentsOf, isRemovedToo } from './contents.ts';
 import { once } from './once.ts';
@@ -22,8 +22,6 @@ import { findWants, unreadableAmong } from './wants.ts';
 import { isForbidden } from '../../kube/errors.ts';
 import type { Gate, Loss, Removal, Verdict } from './types.ts';
 
-const STRANGERS = { seen: 'no source removed that', unseen: 'its claims cannot be listed' };
-
 export const HOOK_REMOVAL: Removal = {
   cause: 'hook',
   options: [],
@@ -40,7 +38,13 @@ function factsOf({ app }: AppDestination, live: KubeObject, removal: Removal): R
   return { cause, options, confirmed, app, live, target: targets?.get(id), flagged };
 }
 
-/** Someone who only previews may not be allowed to list Applications. */
+/** A reason to ask before pruning a Namespace, CRD or PersistentVolume: it has claims that the sync does not prune. */
+function unprunedClaimsDoubt(dest: AppDestination, removal: Removal, claims: readonly KubeObject[] | undefined): string | undefined {
+if (claims === undefined) return 'its claims cannot be listed';
+return claims.every((claim) => isRemovedToo(dest, removal, claim)) ? undefined : 'no commit removed that data';
+}
+
+/** Lists all Applications. A user who runs a preview may not be allowed to, and gets an empty list. */
 function readApps({ configuration, readOnly }: StepContext): Promise<readonly Application[]> {
   return configuration.applications.fresh().catch((error: unknown) => {
     if (!readOnly || !isForbidden(error)) throw error;
@@ -48,14 +52,14 @@ function readApps({ configuration, readOnly }: StepContext): Promise<readonly Ap
   });
 }
 
-/** What a gate takes over from the gate of the parent app, when it looks into a child. */
+/** What the gate of a child app's cascade inherits from the gate of its parent. */
 interface Parent {
   readonly allApps: () => Promise<readonly Application[]>;
-  /** The UIDs of the apps on the way here. Apps can hold each other in a circle. */
+  /** The UIDs of the child apps visited so far. They stop the recursion when apps manage each other in a cycle. */
   readonly path: readonly (string | undefined)[];
 }
 
-/** What the deletion of an Application or an ApplicationSet would destroy, by the gates of the cascades that follow. */
+/** What deleting an Application or an ApplicationSet would destroy, as judged by the gate of each resulting cascade. */
 export async function lossWithChild(
   context: StepContext,
   live: KubeObject,
@@ -70,7 +74,7 @@ export async function lossWithChild(
   });
 }
 
-/** The one gate of every deletion: it gathers the facts about an object, and `rules/gate.ts` decides. */
+/** Opens the gate that every deletion must pass. It gathers the facts about an object, and `rules/gate.ts` decides. */
 export function openGate(
   context: StepContext,
   dest: AppDestination,
@@ -84,9 +88,10 @@ export function openGate(
 
   async function dataOf(live: KubeObject, claims: readonly KubeObject[] | undefined): Promise<Loss> {
     const key = keyOf(live);
-    // A cascade needs to know nothing of its child apps: each child's own cascade asks the gate.
+    // A real cascade does not look into its child apps, because each child's own cascade asks the gate later.
     if (deploysResources(key) && !forReport && (cause !== 'cascade' || parent))
       return lossWithChild(context, live, { allApps, path: parent?.path ?? [] });
+    // If claims cannot be listed, assume that a Namespace, or a StatefulSet that deletes its claims, has some.
     const isData = isVolume(key) || (claims === undefined && (isNamespace(key) || deletesItsClaims(live)));
     return {
       data: [...(isData ? [key] : []), ...(claims ?? []).map(keyOf)],
@@ -101,6 +106,7 @@ export function openGate(
       const objection = objectionTo(facts);
       return { objection, loss: objection?.kind === 'keep' ? sumOf([]) : loss };
     };
+    // Skip the expensive lookups if the object's own metadata already decides.
     if (objectionTo(early)?.kind === 'keep' || live.metadata.deletionTimestamp)
       return verdict(early, sumOf([]));
 
@@ -114,28 +120,27 @@ export function openGate(
 
     const asksOthers = !forReport && leavesApp(cause);
     const places = [key, ...(claims ?? []).map(keyOf)];
-    const wishes = asksOthers
+    const wantedByApps = asksOthers
       ? [...new Set((await eachOf(places, (it) => wants.around(it, holdsData))).flat())]
       : [];
-    const heir = wishes.find(({ keys }) => keys.has(keyText(key)));
+    const heir = wantedByApps.find(({ keys }) => keys.has(keyText(key)));
     if (heir) return verdict({ ...early, heir }, loss);
 
     const contents = await contentsOf(context, dest, live, {
       removal,
       claims: claims ?? [],
-      wishes,
+      wantedByApps,
       gate,
       allApps,
     });
     if (!holdsData || !asksOthers) return verdict({ ...known, contents }, loss);
 
     const isPrune = cause === 'prune';
-    const hasStrangers = claims?.some((claim) => !isRemovedToo(dest, removal, claim)) ?? true;
     const doubt =
-      (isPrune && isContainer && hasStrangers ? STRANGERS[claims ? 'seen' : 'unseen'] : undefined) ??
+      (isPrune && isContainer ? unprunedClaimsDoubt(dest, removal, claims) : undefined) ??
       (await removal.doubt?.(live)) ??
-      (deploysResources(key) ? comingElsewhere(wishes, await allApps()) : undefined) ??
-      unreadableAmong(wishes);
+      (deploysResources(key) ? pendingSuccessorDoubt(wantedByApps, await allApps()) : undefined) ??
+      unreadableAmong(wantedByApps);
     const stillWanted = isPrune && (await wants.own()).keys.has(keyText(key));
     return verdict({ ...known, contents, doubt, stillWanted }, loss);
   }

@@ -12,7 +12,10 @@ export async function managedKinds({ client, settings, cluster }: AppDestination
   );
 }
 
-/** The metadata of these kinds' objects in a namespace. An empty one means cluster-scoped objects, and none means all. */
+/**
+ * Lists the metadata of all objects of these kinds in a namespace. With `namespace` empty it lists cluster-scoped
+ * objects, and with `namespace` undefined it lists all objects.
+ */
 export async function listMetadata(
   { client }: Pick<AppDestination, 'client'>,
   kinds: readonly GroupKind[],
@@ -25,7 +28,7 @@ export async function listMetadata(
     return client
       .list(kind, { namespace: namespace || undefined, metadataOnly: true })
       .catch((error: unknown) => {
-        // No app can have applied a kind that these credentials may not see, or that cannot be listed.
+        // Skip a kind that is forbidden or has no list verb (405). No app can have applied it with these credentials.
         if (isForbidden(error) || (error instanceof KubeError && error.status === 405)) return [];
         throw error;
       });

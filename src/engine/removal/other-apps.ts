@@ -16,13 +16,16 @@ import { objectionTo } from './rules/gate.ts';
 import { isNamespace } from './rules/kinds.ts';
 import type { Content } from './rules/types.ts';
 
-/** A Namespace or a CRD, and which resources would go with it. */
+/** A Namespace or a CRD. `holds` tells whether a resource would be deleted along with it. */
 export interface Container {
   readonly container: KubeObject;
   readonly holds: (key: ResourceKey) => boolean;
 }
 
-/** An app that is being deleted needs the place until its hooks have run, and for good if it leaves something there. */
+/**
+ * How long another app, which is itself being deleted, needs the container: permanently (`stays`) if its deletion
+ * leaves a resource there, until its hooks and cascade are done (`leaving`), or not at all (undefined).
+ */
 async function fateWhileDeleted(
   dest: AppDestination,
   other: Application,
@@ -31,12 +34,12 @@ async function fateWhileDeleted(
   const stages = stagesOf(other);
   const found = (await eachOf(keys, (key) => readListed(dest, key))).filter((live) => live !== undefined);
   const options = other.spec.syncPolicy?.syncOptions ?? [];
-  const isLeft = (live: KubeObject): boolean =>
+  const isKept = (live: KubeObject): boolean =>
     !stages.includes('cascade') ||
     objectionTo({ cause: 'cascade', app: other, live, options, confirmed: () => true })?.kind === 'keep';
-  if (found.some((live) => !live.metadata.deletionTimestamp && !isHook(live) && isLeft(live))) return 'stays';
-  const goes = stages.includes('cascade') && found.some((live) => !isHook(live));
-  return goes || stages.some((stage) => stage !== 'cascade') ? 'leaving' : undefined;
+  if (found.some((live) => !live.metadata.deletionTimestamp && !isHook(live) && isKept(live))) return 'stays';
+  const isCascading = stages.includes('cascade') && found.some((live) => !isHook(live));
+  return isCascading || stages.some((stage) => stage !== 'cascade') ? 'leaving' : undefined;
 }
 
 async function contentOf(
@@ -52,7 +55,7 @@ async function contentOf(
   );
   const isDestination =
     isNamespace(keyOf(container)) && other.spec.destination.namespace === container.metadata.name;
-  // Until an app has been compared, its status does not say what it wants.
+  // Until an app has been compared, its status does not list the resources that it wants.
   const unknown = !statusMatchesSpec(other) || other.status?.sync?.status === 'Unknown';
   const deleting = other.metadata.deletionTimestamp !== undefined;
   if (keys.length === 0 && !shared && !(isDestination && (unknown || deleting))) return undefined;
@@ -60,16 +63,16 @@ async function contentOf(
   const app = instanceName(appRefOf(other), context.namespace);
   const choice = await findCluster(context, other.spec.destination, 'recent');
   if (choice.kind !== 'found' || choice.cluster.server !== dest.cluster.server) {
-    // One cluster can be registered under two addresses. The app's marks show whether it is this one.
+    // One cluster can be registered under two addresses. Read a few resources to see whether the app deploys here.
     const samples = await eachOf(keys.slice(0, 3), (key) => readListed(dest, key));
     if (!samples.some((live) => live && ownerOf(live, dest.settings.tracking) === app)) return undefined;
   }
   const fate = deleting ? await fateWhileDeleted(dest, other, keys) : 'stays';
-  const resource = keys[0] ? describeKey(keys[0]) : shared ? 'its source has it too' : 'its destination';
+  const resource = keys[0] ? describeKey(keys[0]) : shared ? "which has it in its source too" : 'which deploys to it';
   return fate && { app, resource, fate };
 }
 
-/** What the statuses of other apps list in a Namespace, or of a CRD's kind. */
+/** Finds the other apps that use a Namespace, or that have resources of a CRD's kind, from their statuses. */
 export async function otherAppsContents(
   context: StepContext,
   dest: AppDestination,

@@ -16,10 +16,13 @@ import type { Objection } from './rules/types.ts';
 const WIPE_OUT: Objection = {
   kind: 'confirm',
   reason: 'wipe-out',
-  message: "this sync would prune everything that the app has live: check the app's path and destination",
+  message: "this sync would prune everything that the app has deployed: check the app's path and destination",
 };
 
-/** The gate of a sync's prunes. It adds what only the whole plan shows: a rename, a move or a wipe-out. */
+/**
+ * Opens the gate for a sync's prunes. It adds the checks that need the whole plan: whether a prune is part of a
+ * rename or a move, and whether the sync would prune everything.
+ */
 export function openPruneGate(
   context: StepContext,
   { dest, state }: Pick<Attempt, 'dest' | 'state'>,
@@ -30,11 +33,12 @@ export function openPruneGate(
   const tasks = plan.waves.flatMap((wave) => wave.prune);
   const planned = new Set(tasks.map(keyText));
   const added = new Set(plan.added);
-  // A retry's plan does not know what an earlier attempt added, and creation times are only whole seconds.
+  // Both tests are needed. `plan.added` misses objects that an earlier attempt created, and `isNewTo` can miss some
+  // because creation times are whole seconds.
   const isNew = (live: KubeObject): boolean => added.has(keyText(keyOf(live))) || isNewTo(app, live);
   const read = once((key: VersionedKey) => readListed(dest, key), keyText);
 
-  /** Of these wanted objects, those that the app did not have at its last sync. One that is not live yet has no object. */
+  /** The given resources that the app did not have at its last sync. `live` is undefined for one not yet created. */
   async function newAmong(
     keys: readonly VersionedKey[],
   ): Promise<{ key: VersionedKey; live?: KubeObject }[]> {
@@ -47,15 +51,15 @@ export function openPruneGate(
 
   async function doubt(live: KubeObject): Promise<string | undefined> {
     const key = keyOf(live);
-    const twins = plan.wanted.filter((it) => keyText({ ...it, namespace: key.namespace }) === keyText(key));
-    const [moved] = await newAmong(twins);
+    const namesakes = plan.wanted.filter((it) => keyText({ ...it, namespace: key.namespace }) === keyText(key));
+    const [moved] = await newAmong(namesakes);
     if (moved) return `the source has it in the namespace ${moved.key.namespace} now, where it starts empty`;
     if (!deploysResources(key)) return sourceDoubt(app, state, live);
-    const unknown = (await newChildren()).find(
+    const unverified = (await newChildren()).find(
       (it) => it.live?.kind !== 'Application' || key.kind !== 'Application',
     );
-    if (unknown)
-      return `the new ${describeKey(unknown.key)} may be its successor but has not taken that over`;
+    if (unverified)
+      return `the new ${describeKey(unverified.key)} may replace it but has not taken over that data`;
     return renameDoubt(asApplication(live), await newApps()) ?? sourceDoubt(app, state, live);
   }
 
@@ -74,21 +78,24 @@ export function openPruneGate(
       return awaitsSuccessor(asApplication(live), await newApps(), { holdsData, nowMs: Date.now() });
     const appName = (set?: KubeObject): string => textAt(set, 'spec', 'template', 'metadata', 'name');
     const twin = (await newChildren()).find((it) => it.live && appName(it.live) === appName(live));
-    const message = `its apps would be deleted, and the new ${describeKey(twin?.key ?? {})} would make them again`;
+    const message = `its apps would be deleted, and the new ${describeKey(twin?.key ?? {})} would recreate them`;
     return twin && { kind: 'confirm', reason: 'successor', message };
   }
 
-  /** A new resource does not count as one that stays, and neither does a Namespace. Mostly the first key settles it. */
+  /**
+   * Whether an automated sync would prune all that the app had, including data or a running workload. New resources
+   * and Namespaces do not count as survivors. A resource that was Synced is read first, as it usually settles this.
+   */
   const wipesOut = once(async (): Promise<boolean> => {
     if (!isUnattended(app, state)) return false;
-    const stays = async (key: VersionedKey): Promise<boolean> => {
+    const survives = async (key: VersionedKey): Promise<boolean> => {
       const live = await read(key);
       return live !== undefined && isOwn(dest, live) && !isNew(live);
     };
     const keys = plan.wanted.filter((key) => !isNamespace(key));
     const synced = new Set(app.status?.resources?.filter(({ status }) => status === 'Synced').map(keyText));
     const likely = keys.find((key) => synced.has(keyText(key))) ?? keys[0];
-    if ((likely && (await stays(likely))) || (await eachOf(keys, stays)).includes(true)) return false;
+    if ((likely && (await survives(likely))) || (await eachOf(keys, survives)).includes(true)) return false;
     const losses = await eachOf(tasks, async (task) => {
       const live = await read(task);
       return live && isOwn(dest, live) ? (await gate(live)).loss : undefined;

@@ -8,8 +8,9 @@ import { judgeRemoval } from './judge.ts';
 import { isRun } from './rules/kinds.ts';
 
 /**
- * Puts the gate before any recreate that a request may lead to. What `Replace=true,Force=true` may not delete is
- * changed in place, so that a person is asked only about a change that needs the deletion.
+ * Makes an apply request ask the gate before it deletes and recreates an object. If the gate objects to a
+ * `Replace=true,Force=true`, the object is patched in place instead. A person is then asked only if the patch is
+ * refused, for example because it changes an immutable field.
  */
 export async function withRecreateGate<Request extends ApplyRequest>(
   context: StepContext,

@@ -9,15 +9,15 @@ export interface Loss {
 
 /** One prune, rollback, cascade, hook clean-up or recreate. */
 export interface Removal extends Pick<RemovalFacts, 'cause' | 'options' | 'confirmed'> {
-  /** What the app's source has, live or not. */
+  /** The resources in the app's source, whether or not they exist yet. */
   readonly wanted?: readonly ResourceKey[];
-  /** Whether it goes for this resource of the app too. */
+  /** Whether the same removal also covers this resource of the app. */
   readonly includes: (key: ResourceKey) => boolean;
   /** In a cascade or a recreate: the source's manifests, by `keyText`. */
   readonly targets?: ReadonlyMap<string, KubeObject>;
-  /** Why it may be a mistake to lose the data of this object. */
+  /** Returns a reason to suspect that deleting this object's data is a mistake. A person must then confirm it. */
   readonly doubt?: (live: KubeObject) => Promise<string | undefined>;
-  /** A refresh asks only what it must report. It renders no other app, and looks into no child app. */
+  /** Set by a refresh, which only reports kept resources. The gate then renders no other app and opens no child app. */
   readonly forReport?: boolean;
 }
 
@@ -27,5 +27,5 @@ export interface Verdict {
   readonly loss: Loss;
 }
 
-/** Judges the objects of one removal. It only reads, and its objects share those reads. */
+/** Judges the objects of one removal. It never writes, and it caches its reads across those objects. */
 export type Gate = (live: KubeObject) => Promise<Verdict>;

@@ -19,42 +19,49 @@ import {
   deploysInto,
   isComparedAt,
   listedAsWanted,
-  mayHoldUp,
+  blocksIfUnreadable,
   mayInherit,
   sharesRepository,
 } from './rules/neighbours.ts';
 import type { Heir } from './rules/types.ts';
 
-/** Another app's repository or chart must not hold up this app for long (G9). */
-const PATIENCE_MS = 10_000;
-/** For an object without data, no more apps of other namespaces are rendered. One commit may reach thousands. */
-const MOST_DISTANT_APPS = 50;
+/** The time limit for resolving or rendering another app, so that its slow repository cannot block this one (G9). */
+const OTHER_APP_TIMEOUT_MS = 10_000;
+/**
+ * If more apps in other namespaces than this have stale statuses, none is rendered for an object without data. One
+ * commit can affect thousands of apps.
+ */
+const MAX_DISTANT_APPS = 50;
 
-/** What one app's source has now. */
-export interface Wish extends Heir {
+/** The resources that one app's source has now. */
+export interface WantedKeys extends Heir {
   /** By `keyText`. */
   readonly keys: ReadonlyMap<string, ResourceKey>;
-  /** One commit can change both this app and the one that asks. */
+  /** True if this app shares a repository with the app that is deleting, so that one commit can change both. */
   readonly sharesRepository: boolean;
-  /** The source cannot be read, and may have more than `keys`, which is what the app wanted last. */
+  /** True if the source cannot be rendered and may want the object. `keys` then comes from the app's status. */
   readonly isUnknown: boolean;
 }
 
-/** It does not repeat the other app's error, which may be another team's to see. */
-export function unreadableAmong(wishes: readonly Wish[]): string | undefined {
-  const wish = wishes.find(({ isUnknown }) => isUnknown);
-  return wish && `Application ${wish.instance} may want it, and its source cannot be read`;
+/** A reason to ask first if an app cannot be rendered. It omits that app's error, which may belong to another team. */
+export function unreadableAmong(wantedByApps: readonly WantedKeys[]): string | undefined {
+  const wantedByApp = wantedByApps.find(({ isUnknown }) => isUnknown);
+  return wantedByApp && `Application ${wantedByApp.instance} may want it, and its source cannot be read`;
 }
 
 export interface Wants {
-  /** Of the other apps that may want something where this object is. With `holdsData`, no status is taken on trust. */
-  around(key: ResourceKey, holdsData: boolean): Promise<readonly Wish[]>;
-  own(): Promise<Wish>;
+  /**
+   * The wanted resources of the other apps that might want this object. With `holdsData`, every app that deploys to
+   * the object's namespace is rendered, even if its status looks current.
+   */
+  around(key: ResourceKey, holdsData: boolean): Promise<readonly WantedKeys[]>;
+  /** The resources that the deleting app's own source has at its newest revision. */
+  own(): Promise<WantedKeys>;
 }
 
 /**
- * Asks the sources of the apps on a cluster, not only their statuses: the app that a commit has moved an object to may
- * not have been compared yet. Each is asked once, and nothing is stored.
+ * Finds out which resources the apps on a cluster want. It renders their sources, because an app that a commit has
+ * moved an object to may not have been compared yet. Each app is rendered at most once, and nothing is stored.
  */
 export function findWants(
   step: StepContext,
@@ -62,9 +69,9 @@ export function findWants(
   allApps: () => Promise<readonly Application[]>,
 ): Wants {
   const context = { ...step, readOnly: true };
-  const patience = (): AbortSignal => AbortSignal.timeout(PATIENCE_MS);
+  const timeout = (): AbortSignal => AbortSignal.timeout(OTHER_APP_TIMEOUT_MS);
   const revisionsOf = once(
-    (app: Application) => untilAborted(revisionsNow(context, app, sourcesOf(app.spec)), patience()),
+    (app: Application) => untilAborted(revisionsNow(context, app, sourcesOf(app.spec)), timeout()),
     ({ metadata, spec }) =>
       JSON.stringify([
         metadata.namespace,
@@ -85,7 +92,7 @@ export function findWants(
       const dest = await openDestination(context, app, cluster);
       const { manifests } = await place(dest, rendering.manifests, destination.namespace ?? '');
       const { project } = await readPolicy(context, app, 'recent');
-      // A hook counts only if it is a claim, which outlives its runs.
+      // Ignore hooks, except for claims: a claim that is a hook keeps its data from one sync to the next.
       return manifests
         .filter(
           (object) => !isSkipped(object) && (!isHook(object) || object.kind === 'PersistentVolumeClaim'),
@@ -96,14 +103,14 @@ export function findWants(
     ({ metadata }) => metadata.uid,
   );
 
-  const isBehind = (app: Application): Promise<boolean> =>
+  const hasStaleStatus = (app: Application): Promise<boolean> =>
     revisionsOf(app).then(
       (revisions) => hasOperation(app) || !isComparedAt(app, revisions),
       () => true,
     );
 
-  async function wishOf(app: Application, renders: boolean, isNear = false): Promise<Wish> {
-    const wish = (keys: readonly ResourceKey[], isUnknown = false): Wish => ({
+  async function wantedKeysOf(app: Application, renders: boolean, isNear = false): Promise<WantedKeys> {
+    const wantedByApp = (keys: readonly ResourceKey[], isUnknown = false): WantedKeys => ({
       instance: instanceName(appRefOf(app), context.namespace),
       destinationNamespace: app.spec.destination.namespace ?? '',
       keys: new Map(keys.map((key) => [keyText(key), key])),
@@ -111,14 +118,14 @@ export function findWants(
       isUnknown,
     });
     try {
-      return wish(renders ? await untilAborted(render(app), patience()) : listedAsWanted(app));
+      return wantedByApp(renders ? await untilAborted(render(app), timeout()) : listedAsWanted(app));
     } catch {
       context.scope.signal?.throwIfAborted();
-      return wish(listedAsWanted(app), mayHoldUp(app, own, isNear));
+      return wantedByApp(listedAsWanted(app), blocksIfUnreadable(app, own, isNear));
     }
   }
 
-  async function around(key: ResourceKey, holdsData: boolean): Promise<Wish[]> {
+  async function around(key: ResourceKey, holdsData: boolean): Promise<WantedKeys[]> {
     const others = (await allApps()).filter(
       ({ metadata, spec }) =>
         metadata.uid !== own.metadata.uid &&
@@ -127,16 +134,16 @@ export function findWants(
     );
     const near = new Set(others.filter((app) => deploysInto(app, areaOf(key))));
     const distant = others.filter((app) => !near.has(app) && mayInherit(app, own));
-    const behind = (await eachOf(distant, async (app) => ((await isBehind(app)) ? [app] : []))).flat();
-    const asked = holdsData || behind.length <= MOST_DISTANT_APPS ? behind : [];
+    const stale = (await eachOf(distant, async (app) => ((await hasStaleStatus(app)) ? [app] : []))).flat();
+    const asked = holdsData || stale.length <= MAX_DISTANT_APPS ? stale : [];
     return [
-      ...(await eachOf([...near], async (app) => wishOf(app, holdsData || (await isBehind(app)), true))),
-      ...(await eachOf(asked, (app) => wishOf(app, true))),
+      ...(await eachOf([...near], async (app) => wantedKeysOf(app, holdsData || (await hasStaleStatus(app)), true))),
+      ...(await eachOf(asked, (app) => wantedKeysOf(app, true))),
     ];
   }
 
   return {
     around: once(around, (key, holdsData) => `${areaOf(key)} ${holdsData}`),
-    own: once(() => wishOf(own, true)),
+    own: once(() => wantedKeysOf(own, true)),
   };
 }

@@ -10,7 +10,9 @@ const DELETE_HOOK_FINALIZERS: Readonly<Record<DeletePhase, readonly [run: string
   PostDelete: [Finalizer.postDelete, Finalizer.postDeleteCleanup],
 };
 
-/** In order. The finalizers that are left are the record of how far a deletion has come. */
+/**
+ * The stages in order, each with its finalizers. The finalizers left on the app record how far its deletion has got.
+ */
 const STAGES: readonly (readonly [DeletionStage, readonly string[]])[] = [
   ['PreDelete', [Finalizer.preDelete]],
   ['PreDelete clean-up', [Finalizer.preDeleteCleanup]],
@@ -19,14 +21,14 @@ const STAGES: readonly (readonly [DeletionStage, readonly string[]])[] = [
   ['PostDelete clean-up', [Finalizer.postDeleteCleanup]],
 ];
 
-/** The stages that are left. */
+/** The stages whose finalizers the app still has. */
 export function stagesOf({ metadata }: Application): DeletionStage[] {
   return STAGES.flatMap(([stage, names]) =>
     names.some((name) => metadata.finalizers?.includes(name)) ? [stage] : [],
   );
 }
 
-/** The app's finalizers once a stage is done, or without `stage` once all are given up. */
+/** The app's finalizers without those of `stage`. With no `stage`, without those of any stage. */
 export function finalizersAfter({ metadata }: Application, stage?: DeletionStage): string[] {
   const done = STAGES.flatMap(([name, names]) => (stage === undefined || name === stage ? names : []));
   return (metadata.finalizers ?? []).filter((name) => !done.includes(name));
@@ -36,7 +38,7 @@ export function cascadePropagation({ metadata }: Application): 'Foreground' | 'B
   return metadata.finalizers?.includes(Finalizer.background) ? 'Background' : 'Foreground';
 }
 
-/** An app has the finalizers of a delete phase for just as long as its source has hooks for that phase. */
+/** The finalizers that an app should have: it has a delete phase's pair only while its source has hooks for it. */
 export function finalizersFor(app: Application, manifests: readonly KubeObject[]): string[] {
   const phases = new Set<string>(manifests.flatMap(hookPhases));
   let finalizers = app.metadata.finalizers ?? [];
@@ -48,7 +50,7 @@ export function finalizersFor(app: Application, manifests: readonly KubeObject[]
   return finalizers;
 }
 
-/** Stands where an attempt's ID does in the stamp of a sync's hook. */
+/** Identifies the deletion in the stamps of its hooks, as an attempt's ID does for a sync's hooks. */
 export function deletionId({ metadata }: Application): string {
   return `delete-${metadata.uid}`;
 }

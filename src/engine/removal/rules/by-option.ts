@@ -5,7 +5,10 @@ function valuesOf(name: 'Prune' | 'Delete', { options, live, target }: RemovalFa
   return [live, ...(target ? [target] : [])].map((object) => syncOption(name, options, object));
 }
 
-/** `Prune=false` holds a prune, and `Delete=false` a cascade. A misspelt `false` must not cost the resource. */
+/**
+ * `Prune=false` blocks a prune, and `Delete=false` blocks a cascade. Any value other than `true` and `confirm` counts
+ * as `false`, so that a typo cannot delete the resource.
+ */
 export function keptByOption(facts: RemovalFacts): Objection | undefined {
   if (!leavesApp(facts.cause)) return undefined;
   const name = facts.cause === 'cascade' ? 'Delete' : 'Prune';
@@ -17,7 +20,7 @@ export function keptByOption(facts: RemovalFacts): Objection | undefined {
     : { kind: 'keep', reason: 'option', message: `it has ${name}=${value}` };
 }
 
-/** `Prune=confirm` holds a cascade too, as in Argo CD. */
+/** `Prune=confirm` applies to prunes and, as in Argo CD, to cascades. `Delete=confirm` applies only to cascades. */
 export function needsConfirmation(facts: RemovalFacts): Objection | undefined {
   const { cause, confirmed, live, flagged, target } = facts;
   if (!leavesApp(cause) || confirmed(live)) return undefined;

@@ -1,6 +1,8 @@
 import { leavesApp, type Objection, type RemovalFacts } from './types.ts';
 
-/** What another controller has adopted is that controller's to delete. A plain owner reference is no adoption. */
+/**
+ * Keeps an object that another controller has adopted. An owner reference without `controller: true` does not count.
+ */
 export function controlledByAnother({ cause, live }: RemovalFacts): Objection | undefined {
   const owner = live.metadata.ownerReferences?.find(({ controller }) => controller);
   return owner && leavesApp(cause)

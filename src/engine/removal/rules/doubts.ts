@@ -8,13 +8,13 @@ import { recordOf } from '../../../state/app-record.ts';
 import { restoresEarlier } from '../../../state/operation.ts';
 import { locationOf } from './successors.ts';
 
-/** Whether nobody asked for this sync, and the app does not say that it may lose everything. */
+/** Whether this is an automated sync (not a rollback) of an app that does not have `allowEmpty: true`. */
 export function isUnattended({ spec }: Application, { operation }: OperationState): boolean {
   const mayEmpty = spec.syncPolicy?.automated?.allowEmpty === true;
   return operation.initiatedBy?.automated === true && !restoresEarlier(operation) && !mayEmpty;
 }
 
-/** A digest of the fields of a source that decide which files it reads, and what its objects are called. */
+/** A digest of the source fields that decide which files are read and how the rendered objects are named. */
 export function sourceIdentity(source: Source): string {
   const { helm: { releaseName, valueFiles } = {}, kustomize, directory } = publicSource(source);
   const { namePrefix, nameSuffix } = kustomize ?? {};
@@ -23,20 +23,21 @@ export function sourceIdentity(source: Source): string {
   return digestOf([locationOf(source), withoutEmpty(fields)]).slice(0, 8);
 }
 
-/** Why an object may be missing from the source although no commit took it out. */
+/** A reason to suspect that an object left the source because of a mistake in the spec, not because of a commit. */
 export function sourceDoubt(app: Application, state: OperationState, live: KubeObject): string | undefined {
   if (!isUnattended(app, state)) return undefined;
   const last = app.status?.history?.at(-1);
-  // An app whose source moves with all its files stays Synced, and so gets no entry in its history.
+  // The history alone is not enough. If a source moves with all its files, the app stays Synced and gets no history
+  // entry, so only the app record has the new source.
   const known = [last && sourcesOf(last).map(sourceIdentity), recordOf(app).syncedSources].filter(
     (it) => it !== undefined,
   );
   if (known.length === 0) {
     const isOlder = (live.metadata.creationTimestamp ?? '') < (app.metadata.creationTimestamp ?? '');
-    return isOlder ? 'an earlier Application made it' : undefined;
+    return isOlder ? 'an earlier Application with this name created it' : undefined;
   }
   const now = new Set(sourcesOf(state.syncResult).map(sourceIdentity));
   return now.size === 0 || known.some((sources) => sources.every((identity) => now.has(identity)))
     ? undefined
-    : "no commit removed it: the app's spec names other files or another release now";
+    : "no commit removed it: the app's spec now points at other files or another Helm release";
 }

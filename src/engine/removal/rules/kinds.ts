@@ -12,17 +12,17 @@ export function isVolume({ group, kind }: GroupKind): boolean {
   return group === '' && (kind === CLAIM.kind || kind === 'PersistentVolume');
 }
 
-/** An Application or an ApplicationSet, whose deletion can take other apps' resources along. */
+/** Whether the kind is Application or ApplicationSet. Deleting one can delete the resources of other apps. */
 export function deploysResources({ group, kind }: GroupKind): boolean {
   return group === ARGO_GROUP && (kind === 'Application' || kind === 'ApplicationSet');
 }
 
-/** A kind that does its work once, when it is created: a Job, a Pod, a Workflow, or Tekton's PipelineRun, say. */
+/** Whether the kind runs once when it is created, such as a Job, a Pod, a Workflow or Tekton's PipelineRun. */
 export function isRun({ kind }: Pick<KubeObject, 'kind'>): boolean {
   return /^(?:Pod|Workflow|\w*Job|\w+Run)$/.test(kind) && kind !== 'CronJob';
 }
 
-/** A StatefulSet whose claims go with it. */
+/** Whether the object is a StatefulSet whose volume claims are deleted with it. */
 export function deletesItsClaims(live: KubeObject): boolean {
   return (
     textAt(live, 'spec', 'persistentVolumeClaimRetentionPolicy', 'whenDeleted') === 'Delete' &&
@@ -30,7 +30,9 @@ export function deletesItsClaims(live: KubeObject): boolean {
   );
 }
 
-/** Whether an object has pods that run, or is meant to have them. Custom kinds are told by their pod template. */
+/**
+ * Whether an object has running pods or should have them. Custom kinds are recognised by replicas or a pod template.
+ */
 export function isRunningWorkload(live: KubeObject): boolean {
   const { group, kind } = keyOf(live);
   if (group === '' && kind === 'Pod')

@@ -4,7 +4,7 @@ import { syncOption } from '../../sync/rules/sync-options.ts';
 import { isRun } from './kinds.ts';
 import { leavesApp, type Objection, type RemovalFacts } from './types.ts';
 
-/** What an object's own annotations ask for. */
+/** A protective annotation on an object, such as `Prune=false`. `text` is how messages quote it. */
 export interface Mark {
   readonly kind: 'keep' | 'confirm';
   readonly text: string;
@@ -12,12 +12,12 @@ export interface Mark {
 
 const HELM_KEEP = `${Annotation.helmResourcePolicy}: keep`;
 
-/** Helm reads the value in any case. */
+/** Helm ignores the case of the annotation's value. */
 function hasHelmKeep(object: Pick<KubeObject, 'metadata'>): boolean {
   return annotationList(object, Annotation.helmResourcePolicy).some((text) => text.toLowerCase() === 'keep');
 }
 
-/** The strongest protection that an object has of its own, for whichever kind of deletion. */
+/** The strongest protective annotation on an object, whichever kind of deletion it is meant for. */
 export function markOn(object: Pick<KubeObject, 'metadata'>): Mark | undefined {
   if (hasHelmKeep(object)) return { kind: 'keep', text: HELM_KEEP };
   const marks = (['Prune', 'Delete'] as const).flatMap((name): Mark[] => {
@@ -27,17 +27,20 @@ export function markOn(object: Pick<KubeObject, 'metadata'>): Mark | undefined {
   return marks.find(({ kind }) => kind === 'keep') ?? marks[0];
 }
 
-/** Helm keeps such a resource when it leaves the chart, and when the release goes. */
+/** Honours `helm.sh/resource-policy: keep`. Helm keeps such a resource both on an upgrade and on an uninstall. */
 export function keptByHelm({ cause, live, target }: RemovalFacts): Objection | undefined {
   return leavesApp(cause) && [live, target ?? live].some(hasHelmKeep)
     ? { kind: 'keep', reason: 'helm', message: `it has ${HELM_KEEP}` }
     : undefined;
 }
 
-/** No option speaks of a recreate, a hook's policy or an ApplicationSet's deletions, so any mark holds them. */
+/**
+ * No sync option covers a recreate, a hook's delete policy or an ApplicationSet's deletion of an app. So any
+ * protective annotation blocks these, or makes them wait for a confirmation.
+ */
 export function markedToStay({ cause, live, target, confirmed }: RemovalFacts): Objection | undefined {
   const mark = leavesApp(cause) ? undefined : (markOn(live) ?? (target && markOn(target)));
-  // A hook that runs must be deleted to run again.
+  // A hook such as a Job has to be deleted before it can run again.
   if (mark === undefined || (cause === 'hook' && isRun(live))) return undefined;
   const message = `it has ${mark.text}`;
   if (cause === 'hook' || (cause === 'retire' && mark.kind === 'keep'))

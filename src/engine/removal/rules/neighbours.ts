@@ -5,12 +5,15 @@ import { keyOfEntry } from '../../refresh/rules/findings.ts';
 import { isNamespace } from './kinds.ts';
 import { repositoryOf } from './successors.ts';
 
-/** Where to look for apps that may want an object: its namespace, or for another cluster-scoped object its key. */
+/**
+ * The area in which to look for apps that may want an object: the object's namespace, a Namespace's own name, or the
+ * key of any other cluster-scoped object.
+ */
 export function areaOf(key: ResourceKey): string {
   return isNamespace(key) ? key.name : key.namespace || keyText(key);
 }
 
-/** An app that deploys into an area, or whose status lists something there. */
+/** Whether an app's destination is this area, or its status lists a resource there. */
 export function deploysInto({ spec, status }: Application, area: string): boolean {
   return (
     spec.destination.namespace === area ||
@@ -23,7 +26,10 @@ export function sharesRepository(a: Application, b: Application): boolean {
   return sourcesOf(b.spec).some((source) => repositories.includes(repositoryOf(source)));
 }
 
-/** An app that may have just been given one of `app`'s objects: by a commit to a repository of both, or because it is new. */
+/**
+ * Whether `other` may have just been given one of `app`'s objects: it has never been compared, it has the same
+ * destination namespace, or it shares a repository with `app`.
+ */
 export function mayInherit(other: Application, app: Application): boolean {
   return (
     (other.status?.sync === undefined && other.metadata.namespace === app.metadata.namespace) ||
@@ -33,16 +39,16 @@ export function mayInherit(other: Application, app: Application): boolean {
 }
 
 /**
- * Whether an app that cannot be rendered makes the deletion of `app`'s data wait. A stranger's broken app must not (G9).
- * `isNear` says that it deploys where the data is.
+ * Whether `other`, which cannot be rendered, should make the deletion of `app`'s data wait for a confirmation. An
+ * unrelated team's broken app must not do so (G9). `isNear` means that `other` deploys to the data's namespace.
  */
-export function mayHoldUp(other: Application, app: Application, isNear: boolean): boolean {
+export function blocksIfUnreadable(other: Application, app: Application, isNear: boolean): boolean {
   const { sync, resources = [] } = other.status ?? {};
   if (isNear) return other.metadata.namespace === app.metadata.namespace || resources.length > 0;
   return sync !== undefined && sync.status !== 'Unknown' && sharesRepository(other, app);
 }
 
-/** Whether an app's status says what its source has at these revisions. */
+/** Whether an app's status comes from a successful comparison of its current spec at these revisions. */
 export function isComparedAt(app: Application, revisions: readonly string[]): boolean {
   const sync = app.status?.sync;
   return (
@@ -50,7 +56,10 @@ export function isComparedAt(app: Application, revisions: readonly string[]): bo
   );
 }
 
-/** What an app wanted at its last comparison. What its project forbids has the status Unknown. */
+/**
+ * The resources that an app wanted at its last comparison. An entry with the status Unknown is one that the project
+ * forbids, and is left out, unless the whole comparison failed.
+ */
 export function listedAsWanted({ status }: Application): ResourceKey[] {
   const isFailing = status?.sync?.status === 'Unknown';
   return (status?.resources ?? [])

@@ -10,13 +10,16 @@ const OBJECTIONS = [
   ['leaving', 'wait'],
 ] as const;
 
-/** For a Namespace or a CRD: whether deleting it would take a resource along. */
+/**
+ * For a Namespace or a CRD, returns a test of whether a resource would be deleted along with it. Otherwise undefined.
+ */
 export function takesAlong(live: KubeObject): ((key: ResourceKey) => boolean) | undefined {
   if (isNamespace(keyOf(live))) return ({ namespace }) => namespace === live.metadata.name;
   const defined = kindDefinedBy(live);
   return defined === undefined ? undefined : ({ group, kind }) => keyText({ group, kind }) === defined;
 }
 
+/** Objects to a deletion that would also delete a resource that an app needs or an annotation protects. */
 export function stillNeeded({ contents = [], live, confirmed }: RemovalFacts): Objection | undefined {
   for (const [fate, kind] of OBJECTIONS) {
     const needs = contents.filter((content) => content.fate === fate);
@@ -25,7 +28,7 @@ export function stillNeeded({ contents = [], live, confirmed }: RemovalFacts): O
     const message =
       apps.length > 0
         ? `it is needed by ${someOf([...new Set(apps)])}`
-        : `it would take along ${someOf([...new Set(needs.map(({ resource }) => resource))])}`;
+        : `deleting it would also delete ${someOf([...new Set(needs.map(({ resource }) => resource))])}`;
     return { kind, reason: 'needed', message };
   }
   return undefined;

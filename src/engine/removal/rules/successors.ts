@@ -7,9 +7,10 @@ import { sourcesOf, statusMatchesSpec } from '../../../model/target.ts';
 import { stagesOf } from '../../finalize/rules/stages.ts';
 import type { Objection } from './types.ts';
 
-// A newcomer is an app that was made by the same change that removes another app. It may be that app under a new name.
+// These rules detect renamed apps. A newcomer is an app created by the same change that removes another app, so it
+// may be that app's successor: the same app under a new name.
 
-/** After this, a newcomer that nothing has compared is a person's question. */
+/** How long a deletion waits for a newcomer's first comparison. After that, a person must confirm the deletion. */
 const COMPARED_WITHIN_MS = 120_000;
 
 export function repositoryOf({ repoURL }: Source): string {
@@ -22,7 +23,9 @@ export function locationOf(source: Source): string {
   return [repositoryOf(source), source.chart ?? '', ...folders].join(' ');
 }
 
-/** Whether an object was made after the app's last successful sync or, if it has had none, by its present one. */
+/**
+ * Whether an object was created after the app's last successful sync or, if there was none, during the current sync.
+ */
 export function isNewTo({ status }: Application, { metadata }: Pick<KubeObject, 'metadata'>): boolean {
   const deployedAt = status?.history?.at(-1)?.deployedAt;
   const madeMs = Date.parse(metadata.creationTimestamp ?? '');
@@ -31,7 +34,7 @@ export function isNewTo({ status }: Application, { metadata }: Pick<KubeObject, 
     : madeMs >= Date.parse(status?.operationState?.startedAt ?? '');
 }
 
-/** Of these manifests, those that were not live at the app's last comparison, by `keyText`. */
+/** The keys (as `keyText`) of the manifests that had no live object at the app's last comparison. */
 export function addedBy({ status }: Application, manifests: readonly KubeObject[]): string[] {
   const live = new Set(status?.resources?.filter(({ health }) => health?.status !== 'Missing').map(keyText));
   return manifests.map((object) => keyText(keyOf(object))).filter((id) => !live.has(id));
@@ -46,7 +49,7 @@ export function sharesDestination(
   return a.namespace === b.namespace && !differs('server') && !differs('name');
 }
 
-/** The same source, or a resource of the same kind and name in whichever namespace. */
+/** Whether two apps share a source, or have a resource of the same kind and name in any namespace. */
 function resembles(old: Application, newcomer: Application): boolean {
   const traits = ({ spec, status }: Application): string[] => [
     ...sourcesOf(spec).flatMap((source) => (source.ref && !source.path ? [] : locationOf(source))),
@@ -56,34 +59,37 @@ function resembles(old: Application, newcomer: Application): boolean {
   return traits(newcomer).some((trait) => known.has(trait));
 }
 
-/** Whether a newcomer carries on with an app's work where that app is deployed. */
+/** Whether a newcomer resembles the old app and has the same destination. */
 export function hasSuccessor(old: Application, newcomers: readonly Application[]): boolean {
   return newcomers.some((newcomer) => sharesDestination(old, newcomer) && resembles(old, newcomer));
 }
 
-/** Why the loss of an app's data looks like a rename or a move. */
+/** A reason to ask before deleting an app's data: a newcomer resembles the app, so this may be a rename or a move. */
 export function renameDoubt(old: Application, newcomers: readonly Application[]): string | undefined {
   const alike = newcomers.find((newcomer) => resembles(old, newcomer));
   return (
-    alike && `the new Application ${alike.metadata.name} looks like its successor but does not take that over`
+    alike && `the new Application ${alike.metadata.name} looks like its successor but does not take over that data`
   );
 }
 
-/** A successor is compared before its predecessor goes. Until then nobody knows what it takes over. */
+/**
+ * Delays an app's deletion until its possible successors have been compared. Before that, it is not known which
+ * resources they take over.
+ */
 export function awaitsSuccessor(
   old: Application,
   newcomers: readonly Application[],
   { holdsData, nowMs }: { readonly holdsData: boolean; readonly nowMs: number },
 ): Objection | undefined {
   const candidates = newcomers.filter((newcomer) => holdsData || sharesDestination(old, newcomer));
-  // One that another set has yet to create has no age.
+  // An app that another ApplicationSet has not created yet has no creation time, so it is never overdue.
   const isOverdue = ({ metadata }: Application): boolean =>
     nowMs - Date.parse(metadata.creationTimestamp ?? '') >= COMPARED_WITHIN_MS;
   const pending = candidates.find((app) => !statusMatchesSpec(app) && !isOverdue(app));
   const about = ({ metadata }: Application): string =>
-    `the new Application ${metadata.name} may take its place`;
+    `the new Application ${metadata.name} may replace it`;
   if (pending)
-    return { kind: 'wait', reason: 'successor', message: `${about(pending)}, and is not compared yet` };
+    return { kind: 'wait', reason: 'successor', message: `${about(pending)}, and has not been compared yet` };
   const broken = candidates.find((app) => !statusMatchesSpec(app) || app.status?.sync?.status === 'Unknown');
   return broken && stagesOf(old).includes('cascade')
     ? { kind: 'confirm', reason: 'successor', message: `${about(broken)}, and cannot be compared` }

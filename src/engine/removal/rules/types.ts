@@ -4,24 +4,27 @@ import type { KubeObject, ResourceKey } from '../../../model/object.ts';
 /** Why the controller would delete an object. `retire` is an ApplicationSet's deletion of an app that it no longer generates. */
 export type Cause = 'prune' | 'rollback' | 'cascade' | 'hook' | 'recreate' | 'retire';
 
-/** Something that a deletion would take along: a resource in a Namespace or of a CRD's kind, or a claim of its owner. */
+/**
+ * A resource that would be deleted along with another object: it is in that Namespace, is of that CRD's kind, or is a
+ * claim that the object owns.
+ */
 export interface Content {
-  /** The app that needs it. Without one, the resource's own mark protects it. */
+  /** The app that needs the resource. Undefined if an annotation on the resource protects it instead. */
   readonly app?: string;
-  /** As `describeKey` writes it. */
+  /** The resource, as text for a message. */
   readonly resource: string;
-  /** `leaving` is on its way out with another app. */
+  /** `stays`: it must not be deleted. `unconfirmed`: a person must confirm. `leaving`: another app is deleting it. */
   readonly fate: 'stays' | 'unconfirmed' | 'leaving';
 }
 
-/** An app whose source has an object. */
+/** The app to which an object is handed over, because its source has that object. */
 export interface Heir {
-  /** The name by which resources point at it. */
+  /** The app's name as it appears in tracking annotations. */
   readonly instance: string;
   readonly destinationNamespace: string;
 }
 
-/** All that the deletion of one live object is judged by. A rule that lacks its facts has no objection. */
+/** The facts by which the deletion of one live object is judged. A rule whose facts are absent does not object. */
 export interface RemovalFacts {
   readonly cause: Cause;
   readonly app: Application;
@@ -30,14 +33,14 @@ export interface RemovalFacts {
   readonly options: readonly string[];
   /** In a cascade or a recreate: the object as the source has it now, which may not be synced yet. */
   readonly target?: KubeObject;
-  /** In a cascade without a `target`: the last comparison saw a reason to ask first. */
+  /** For a cascade with no `target`: the last comparison set `requiresDeletionConfirmation` on this resource. */
   readonly flagged?: boolean;
   /** Whether a person has confirmed that this sync or deletion may delete an object. */
   readonly confirmed: (live: KubeObject) => boolean;
   readonly contents?: readonly Content[];
   /** Another app that wants the object. */
   readonly heir?: Heir;
-  /** The volumes that would be lost: the object itself, or what it takes along. */
+  /** The claims and volumes that would be lost: the object itself, or those that are deleted along with it. */
   readonly data?: readonly ResourceKey[];
   /** The app's own source has the object now, although the revision that is being synced does not. */
   readonly stillWanted?: boolean;
@@ -45,7 +48,7 @@ export interface RemovalFacts {
   readonly doubt?: string;
 }
 
-/** A reason not to delete: for good, until a person confirms, or until something else has happened. */
+/** A reason not to delete: permanently (`keep`), until a person confirms (`confirm`), or for now (`wait`). */
 export interface Objection {
   readonly kind: 'keep' | 'confirm' | 'wait';
   readonly reason:
@@ -66,7 +69,9 @@ export interface Objection {
 
 export type RemovalRule = (facts: RemovalFacts) => Objection | undefined;
 
-/** Whether the object leaves its app, which is what the `Prune` and `Delete` options are about. */
+/**
+ * Whether the deletion removes the object from its app. The `Prune` and `Delete` options apply only to these causes.
+ */
 export function leavesApp(cause: Cause): boolean {
   return cause === 'prune' || cause === 'rollback' || cause === 'cascade';
 }
