@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { mayBeMended, precedentsOf } from '../../src/engine/sync/rules/dry-run.ts';
+import { mayBeFixedFirst, precedentsOf } from '../../src/engine/sync/rules/dry-run.ts';
 import { hookName, hookPhases, isHook, waveOf } from '../../src/engine/sync/rules/hooks.ts';
 import { belongsTo, inventoryProblem } from '../../src/state/inventory.ts';
 import { mergeResults } from '../../src/state/results.ts';
@@ -146,7 +146,7 @@ describe('a refusal of the dry run', () => {
     ['denied', map, { extraneous: [configMap('old')], options: ['PruneLast=true'] }, false],
   ] as const)('%s, case %#', ([refusal, object, { others = [], ...more }, mended]) => {
     const { waves } = plan([object, ...others], more);
-    expect(mayBeMended(refusal, object, precedentsOf(waves, effectOf).at(-1)!, [])).toBe(mended);
+    expect(mayBeFixedFirst(refusal, object, precedentsOf(waves, effectOf).at(-1)!, [])).toBe(mended);
   });
 });
 

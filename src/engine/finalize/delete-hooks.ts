@@ -2,14 +2,14 @@ import { superseded } from '../../model/failure.ts';
 import { describeKey, keyOf, type KubeObject, versionedKeyOf } from '../../model/object.ts';
 import { changeApp } from '../../state/applications.ts';
 import { ConditionType } from '../../state/conditions.ts';
-import { inventoryOf, namesAnObject } from '../../state/inventory.ts';
+import { inventoryOf } from '../../state/inventory.ts';
 import type { StepContext } from '../context.ts';
 import { eachOf, readListed } from '../destination/live.ts';
 import { final, orFinal } from '../failures.ts';
 import type { AppDestination } from '../destination/open.ts';
 import { keyRefusal, readPolicy } from '../project/policy.ts';
-import { entryOf, keyOfEntry } from '../refresh/rules/findings.ts';
-import { ensureHook, hookState, retireHook } from '../sync/hooks.ts';
+import { entryOf } from '../refresh/rules/findings.ts';
+import { ensureHook, hookState, listedHooks, retireHook } from '../sync/hooks.ts';
 import type { HeldHooks } from '../sync/interruptions.ts';
 import { releaseHook, stampOf } from '../sync/release-hook.ts';
 import { hookStamp } from '../sync/rules/hook-tasks.ts';
@@ -96,11 +96,8 @@ export async function runDeleteHooks(
 export async function cleanUpDeleteHooks(context: StepContext, input: HookInput): Promise<void> {
   const stage = `${input.phase} clean-up` as const;
   const dest = await openStage(context, input, stage);
-  const keys = (dest.app.status?.resources ?? [])
-    .filter((entry) => entry.hook && namesAnObject(entry))
-    .map(keyOfEntry);
   await orFinal(context, ConditionType.deletion, `Failed to clean up the ${input.phase} hooks`, () =>
-    eachOf(keys, async (key) => {
+    eachOf(listedHooks(dest.app), async (key) => {
       const live = await readListed(dest, key);
       if (live && stampOf(live) === hookStamp(deletionId(dest.app), input.phase))
         await retireHook(context, dest, live, 'HookSucceeded');

@@ -13,7 +13,7 @@ export interface DraftPlan {
   readonly reproducible: boolean;
 }
 
-/** Renders, reads the cluster and plans. It stores nothing, so a preview runs it too. */
+/** Renders the sources, reads the cluster and makes a plan. It stores nothing, so previews use it too. */
 export async function draftPlan(
   context: StepContext,
   attempt: Attempt,

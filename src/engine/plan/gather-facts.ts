@@ -22,7 +22,7 @@ import { isHook, isSkipped } from '../sync/rules/hooks.ts';
 
 export interface PlanInput extends AttemptInput {
   readonly revisions: readonly string[];
-  /** From the step that rendered. */
+  /** The digest of the rendering, from the `render` step. */
   readonly rendering?: string;
 }
 
@@ -33,7 +33,7 @@ async function localManifests({ dest, namespace }: Attempt, project: Project): P
       `project ${project.metadata.name} requires signed commits, so local manifests cannot be synced`,
     );
   const texts = dest.app.operation?.sync?.manifests;
-  if (!texts?.length) throw new InputError('operation.sync.manifests was taken away before the sync began');
+  if (!texts?.length) throw new InputError('operation.sync.manifests was removed before the sync began');
   const budget = newBudget();
   const read = texts.map((text, index) => readManifests(text, `operation.sync.manifests[${index}]`, budget));
   return (await Promise.all(read))
@@ -41,7 +41,7 @@ async function localManifests({ dest, namespace }: Attempt, project: Project): P
     .map((object) => markAsOwned(object, dest.instance, namespace, dest.settings.tracking));
 }
 
-/** What an attempt is to apply, placed on its cluster. */
+/** The manifests that an attempt applies, with their namespaces resolved for its cluster. */
 export async function manifestsOf(
   context: StepContext,
   attempt: Attempt,
@@ -63,7 +63,7 @@ function unlessUnreadable(error: unknown): undefined {
   if (!isAboutResource(error)) throw error;
 }
 
-/** What the app has in the cluster and the source no longer has. */
+/** The app's live resources that its source no longer has: the candidates for pruning. */
 export async function findExtraneous(
   context: StepContext,
   { dest, state, namespace }: Attempt,
@@ -83,7 +83,7 @@ export async function findExtraneous(
     .filter((live) => !(live.kind === 'Namespace' && live.metadata.name === managed));
 }
 
-/** The UIDs that these objects have before the attempt, by `keyText`; empty for one that is absent. */
+/** The UIDs of these objects before the attempt, by `keyText`. An object that does not exist has an empty UID. */
 export async function findReplaced(
   context: StepContext,
   { dest }: Attempt,

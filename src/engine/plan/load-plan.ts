@@ -12,7 +12,7 @@ import type { Attempt } from '../sync/attempt.ts';
 import { manifestsOf, type PlanInput } from './gather-facts.ts';
 import { type Plan, planAttempt, type PlanFacts } from './rules/plan.ts';
 
-/** An attempt that has its plan. */
+/** The input of the steps that run after planning. */
 export interface PlannedInput extends PlanInput {
   /** The plan's digest. */
   readonly plan: string;
@@ -22,7 +22,7 @@ export function attemptIdOf({ operation, attempt }: AttemptHandle): string {
   return attemptId(operation, attempt);
 }
 
-/** What a plan is made from, with nothing to prune and no ignored fields. */
+/** The facts for a plan that prunes nothing and ignores no fields. `draftPlan` adds those parts. */
 export function planFacts(attempt: Attempt, input: PlanInput, manifests: readonly KubeObject[]): PlanFacts {
   return {
     attemptId: attemptIdOf(input.operation),
@@ -36,12 +36,12 @@ export function planFacts(attempt: Attempt, input: PlanInput, manifests: readonl
   };
 }
 
-/** Fails if another run has recorded a plan first, and that one differs. */
+/** Throws `superseded` if another run of the step has already recorded a different plan. */
 export function requirePlan(progress: OperationProgress, digest: string): void {
   if ((progress.plan ?? digest) !== digest) throw superseded();
 }
 
-/** The attempt's one plan: from memory, from its Secret, or derived again to the same digest. */
+/** Loads the attempt's plan from memory or from its Secret. Failing that, it plans again and checks the digest. */
 export async function loadPlan(context: StepContext, attempt: Attempt, input: PlannedInput): Promise<Plan> {
   requirePlan(attempt.progress, input.plan);
   const stored =
@@ -54,5 +54,5 @@ export async function loadPlan(context: StepContext, attempt: Attempt, input: Pl
   if (again.digest === input.plan) return again.value;
   // No plan has been recorded yet, so the workflow can plan again.
   if (attempt.progress.plan === undefined) throw superseded();
-  throw final(ConditionType.sync, 'the plan that this attempt began with is lost, and cannot be made again');
+  throw final(ConditionType.sync, 'the plan that this attempt began with is lost and cannot be rebuilt');
 }

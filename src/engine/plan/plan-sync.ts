@@ -23,19 +23,19 @@ import { draftPlan } from './draft-plan.ts';
 
 export type WaveSummary = Pick<WaveProgress, 'phase' | 'wave' | 'label' | 'size'>;
 
-/** The plan as a workflow knows it: names, and no manifest. */
+/** The part of a plan that the workflow sees. It has no manifests, which must stay out of Temporal's history (G6). */
 export interface PlanSummary {
   readonly digest: string;
   readonly revisions: readonly string[];
-  /** Those that are still to do. */
+  /** The waves that are not done yet. */
   readonly waves: readonly WaveSummary[];
   readonly onFailure: readonly WaveSummary[];
   readonly hooks: readonly VersionedKey[];
-  /** An earlier run has got past the dry run. */
+  /** True if an earlier workflow run got past the dry run. */
   readonly begun: boolean;
   readonly dryRunOnly: boolean;
   readonly createsNamespace: boolean;
-  /** Why the attempt has failed, if an earlier run saw that. */
+  /** Why the attempt failed, if an earlier workflow run recorded a failure. */
   readonly failure?: string;
 }
 
@@ -59,7 +59,7 @@ async function makePlan(
   return { ...(await storeValue(context, name, plan)), isStored: true };
 }
 
-/** Lists what is about to be applied before the first write, so that nothing applied is ever lost track of. */
+/** Records the plan, and lists its resources in the status before any is applied, so that a crash loses none (G5). */
 async function recordPlan(attempt: Attempt, { digest, value: plan, isStored }: KeptPlan): Promise<void> {
   const { state, dest } = attempt;
   const objects = state.operation.sync?.dryRun
@@ -91,14 +91,14 @@ async function recordPlan(attempt: Attempt, { digest, value: plan, isStored }: K
 }
 
 function summarize({ state, progress }: Attempt, { digest, value: plan }: Stored<Plan>): PlanSummary {
-  const left = (progress.plan ? progress.waves : pendingWaves(plan))
+  const remaining = (progress.plan ? progress.waves : pendingWaves(plan))
     .filter((wave) => wave.state !== 'done')
     .map(({ phase, wave, label, size }) => ({ phase, wave, label, size }));
   return {
     digest,
     revisions: plan.revisions,
-    waves: left.filter(({ phase }) => phase !== 'SyncFail'),
-    onFailure: left.filter(({ phase }) => phase === 'SyncFail'),
+    waves: remaining.filter(({ phase }) => phase !== 'SyncFail'),
+    onFailure: remaining.filter(({ phase }) => phase === 'SyncFail'),
     hooks: [...plan.waves, ...plan.onFailure].flatMap((wave) =>
       wave.apply.filter(isHook).map(versionedKeyOf),
     ),
@@ -109,7 +109,10 @@ function summarize({ state, progress }: Attempt, { digest, value: plan }: Stored
   };
 }
 
-/** Makes the attempt's one plan, from one rendering and the options that the operation began with. */
+/**
+ * Makes the attempt's plan, or loads the one that it already has. An attempt has exactly one plan (G3), made from one
+ * rendering and the options that the operation began with.
+ */
 export async function planSync(context: StepContext, input: PlanInput): Promise<PlanSummary | Refused> {
   const attempt = await openAttempt(context, input, hasBegun);
   const digest = attempt.progress.plan;

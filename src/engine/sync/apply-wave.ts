@@ -8,7 +8,10 @@ import { openWave, type WaveInput, type WaveOutcome } from './open-wave.ts';
 import { destinationFailure } from './refusals.ts';
 import { sendWave } from './send-wave.ts';
 
-/** Prunes and applies a wave, if it may go ahead now, and records what has been sent even if it cannot finish. */
+/**
+ * Prunes and applies one wave, unless a window, a hold or the project blocks it. It records the writes that it has
+ * made even if it cannot finish, so that the next call continues with the remaining entries.
+ */
 export async function applyWave(context: StepContext, input: WaveInput): Promise<WaveOutcome> {
   const open = await openWave(context, input);
   const { attempt, wave, before } = open;
@@ -36,7 +39,8 @@ export async function applyWave(context: StepContext, input: WaveInput): Promise
     const verdict = await recordVerdict(context, open, tasks);
     return verdict.hold ? { state: 'applied', wait: attempt.waitFor(verdict.hold).failure } : verdict.outcome;
   }
-  // What earlier steps have sent is read again before the wave counts as done.
+  // Earlier calls sent part of the wave, so their results may be stale. `awaitWave` reads them before the wave is
+  // done.
   if (sent.length === before.size) return open.record({ state: 'applied', tasks });
 
   if (tasks.length > 0 || hold) await open.record({ state: 'applying', sent, tasks, hold });
@@ -44,5 +48,5 @@ export async function applyWave(context: StepContext, input: WaveInput): Promise
   if (hold) await giveWayToNewerChange(context, attempt, hold, tasks);
   throw hold
     ? attempt.waitFor(hold)
-    : new StepFailure({ kind: 'wait', message: 'the rest of the wave', untilMs: 0 });
+    : new StepFailure({ kind: 'wait', message: 'continuing with the rest of the wave', untilMs: 0 });
 }

@@ -15,21 +15,21 @@ import type { TaskOutcome } from './rules/task-results.ts';
 import { withRecreateGate } from '../removal/recreation.ts';
 import { askingIfNotShown } from '../preview/unshown-recreate.ts';
 
-/** What an earlier step saw of an object, at this API version. */
-export function recentOf(context: StepContext, dest: AppDestination, key: VersionedKey): Seen['content'] {
+/** This worker's cached copy of an object, unless that copy is of another API version. */
+export function cachedCopyOf(context: StepContext, dest: AppDestination, key: VersionedKey): Seen['content'] {
   const recent = context.live(dest.cluster.server).seen(keyText(key))?.content;
   return recent?.object === undefined || versionedKeyOf(recent.object).version === key.version
     ? recent
     : undefined;
 }
 
-/** `deployment.apps/web configured`, as kubectl says it. */
+/** Describes an apply in kubectl's words, such as `deployment.apps/web configured`. */
 export function appliedMessage({ action, object, warnings }: Applied): string {
   const { group, kind, name } = keyOf(object);
   return [`${kind.toLowerCase()}${group ? `.${group}` : ''}/${name} ${action}`, ...warnings].join('. ');
 }
 
-/** Where an applied resource stands. */
+/** The result of an applied resource, by its health: Succeeded, Failed, or Running while the wave must wait for it. */
 export async function resourceOutcome(
   context: StepContext,
   dest: AppDestination,
@@ -60,7 +60,7 @@ export async function hookOutcome(
   return { status: 'Synced', hookPhase: phase, message: (phase !== 'Running' && message) || created, health };
 }
 
-/** Returns undefined if an object of this name is still being deleted and the wave has to wait for it. */
+/** Applies one resource. Returns undefined if an object of this name is still being deleted, and the wave must wait. */
 export async function applyResource(
   context: StepContext,
   dest: AppDestination,
@@ -68,24 +68,25 @@ export async function applyResource(
   { plan, awaits }: { readonly plan: Plan; readonly awaits: boolean },
 ): Promise<Applied | undefined> {
   const key = versionedKeyOf(wanted);
-  const mayPass = syncOption('ApplyOutOfSyncOnly', plan.options) === 'true';
+  const skipsIfSynced = syncOption('ApplyOutOfSyncOnly', plan.options) === 'true';
 
   async function applyOver(live: KubeObject | undefined): Promise<Applied | undefined> {
     // A change to an object that is being deleted would be lost.
     if (live?.metadata.deletionTimestamp !== undefined && awaits) return undefined;
     const request = resourceRequest(context, dest, plan, wanted, live);
     const replaced = plan.replaces?.[keyText(key)];
-    const isNew = live !== undefined && replaced !== undefined && live.metadata.uid !== replaced;
-    // An earlier run of this step created the object, but could not record that.
-    if (isNew && (await context.applier.compare({ ...request, live })).synced)
+    const wasRecreated = live !== undefined && replaced !== undefined && live.metadata.uid !== replaced;
+    // An earlier run of this step already recreated the object, but stopped before it could record that.
+    if (wasRecreated && (await context.applier.compare({ ...request, live })).synced)
       return { action: replaced === '' ? 'created' : 'replaced', object: live, warnings: [] };
-    return live && mayPass && (await context.applier.compare({ ...request, live })).synced
+    return live && skipsIfSynced && (await context.applier.compare({ ...request, live })).synced
       ? { action: 'unchanged', object: live, warnings: [] }
       : context.applier.apply(askingIfNotShown(dest.app, await withRecreateGate(context, dest, request)));
   }
 
-  // A write can start from the cached object, since it has a version precondition. "Unchanged" needs a fresh read.
-  const remembered = plan.replaces?.[keyText(key)] === undefined ? recentOf(context, dest, key) : undefined;
+  // A write can safely start from the cached object, because it has a resourceVersion precondition. A result of
+  // "unchanged" sends no write, so it must be checked against a fresh read.
+  const remembered = plan.replaces?.[keyText(key)] === undefined ? cachedCopyOf(context, dest, key) : undefined;
   let applied = remembered && (await applyOver(remembered.object));
   if (applied === undefined || applied.action === 'unchanged') {
     const live = await readLive(dest, key);

@@ -18,7 +18,7 @@ export interface AttemptInput {
   readonly cluster: ClusterInfo;
 }
 
-/** What an attempt waits for. */
+/** A reason for an attempt to wait, such as a sync window or a pending confirmation. */
 export interface Hold {
   readonly waiting: NonNullable<OperationProgress['waiting']>;
   readonly message: string;
@@ -26,24 +26,27 @@ export interface Hold {
   readonly brief?: boolean;
 }
 
-/** One attempt, open for one step. */
+/** One attempt of a sync, as opened by one step. */
 export interface Attempt {
-  /** Its client confirms the attempt before it writes. */
+  /** Before it writes, this destination's client checks that the attempt is still running. */
   readonly dest: AppDestination;
-  /** As the step first read them. */
+  /** `state` and `progress` are snapshots from the start of the step. */
   readonly state: OperationState;
   readonly progress: OperationProgress;
   readonly namespace: string;
   /** Reads the app again, and fails if the attempt is over or must stop. */
   readonly confirm: () => Promise<Application>;
-  /** Writes to the app, on the condition that the attempt still runs. */
+  /** Changes the Application, and fails if the attempt is no longer running. */
   record(change: (app: Application) => AppChange): Promise<Application>;
   advance(advance: Advance): Promise<void>;
-  /** The failure that makes the workflow wait, no longer than the operation may last. */
+  /** Returns the failure that makes the workflow wait. The wait ends no later than the operation's timeout. */
   waitFor(hold: Hold): StepFailure;
 }
 
-/** `hasGrace` lets a step run after the operation's own time, for the sake of its SyncFail hooks. */
+/**
+ * Reads the app and opens its destination. Throws if the attempt is over, or was terminated or timed out. If
+ * `hasGrace` returns true, the step may run for a grace period after the timeout, so that SyncFail hooks can run.
+ */
 export async function openAttempt(
   context: StepContext,
   { operation, cluster }: AttemptInput,

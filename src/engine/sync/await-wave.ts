@@ -15,7 +15,7 @@ import { resultOf, resultOfKey, type TaskResult, waitingMessage } from './rules/
 import { delayEndMs, stillPending } from './rules/wave-delay.ts';
 import { stateOfResults } from './rules/wave-progress.ts';
 
-/** Reads again what the wave still waits for. A result that the status had no room for is read too. */
+/** Re-reads the entries that the wave still waits for, and those whose results did not fit in the status. */
 async function observe(
   context: StepContext,
   { attempt: { dest }, wave, awaits, recorded }: OpenWave,
@@ -23,9 +23,9 @@ async function observe(
   async function pruned(task: PruneTask): Promise<TaskResult | undefined> {
     const earlier = recorded(task);
     if (earlier ? !isPending(earlier) : !awaits) return earlier && { result: earlier };
-    const going = (await stillThere(dest, task))?.metadata.deletionTimestamp !== undefined;
-    if (!earlier && !going) return undefined;
-    return resultOfKey(task, wave.phase, { ...PRUNED, hookPhase: going ? 'Running' : 'Succeeded' });
+    const isTerminating = (await stillThere(dest, task))?.metadata.deletionTimestamp !== undefined;
+    if (!earlier && !isTerminating) return undefined;
+    return resultOfKey(task, wave.phase, { ...PRUNED, hookPhase: isTerminating ? 'Running' : 'Succeeded' });
   }
 
   async function applied(object: KubeObject): Promise<TaskResult | undefined> {
@@ -53,7 +53,7 @@ async function releaseHooks({ attempt: { dest }, wave }: OpenWave): Promise<void
   });
 }
 
-/** Records where a wave stands by the results of all its entries. */
+/** Records a wave's state from the results of all its entries. Returns a hold if the wave must still wait. */
 export async function recordVerdict(
   context: StepContext,
   open: OpenWave,
@@ -79,7 +79,7 @@ export async function recordVerdict(
   return { outcome, hold };
 }
 
-/** Checks whether an applied wave is healthy, its hooks have ended and what it pruned is gone. */
+/** Checks whether an applied wave is done: its resources are healthy, its hooks have ended and its prunes are gone. */
 export async function awaitWave(context: StepContext, input: WaveInput): Promise<WaveOutcome> {
   const open = await openWave(context, input);
   if (open.before.state !== 'applied') return open.outcome();

@@ -9,7 +9,7 @@ import { applyRequest } from '../destination/apply-options.ts';
 import { eachOf, readLive } from '../destination/live.ts';
 import { readPolicy } from '../project/policy.ts';
 import { resourceRequest } from '../source/last-synced.ts';
-import { appliedMessage, recentOf } from './apply.ts';
+import { appliedMessage, cachedCopyOf } from './apply.ts';
 import { type Attempt, openAttempt } from './attempt.ts';
 import { loadPlan, type PlannedInput } from '../plan/load-plan.ts';
 import type { Refused } from '../plan/plan-sync.ts';
@@ -19,7 +19,7 @@ import type { Plan } from '../plan/rules/plan.ts';
 import {
   type DryRunRefusal,
   type Effect,
-  mayBeMended,
+  mayBeFixedFirst,
   type Precedents,
   precedentsOf,
 } from './rules/dry-run.ts';
@@ -34,7 +34,7 @@ import {
   type TaskResult,
 } from './rules/task-results.ts';
 
-/** Where an object is tried whose own namespace does not exist yet. */
+/** The namespace in which an object is dry-run if its own namespace does not exist yet. */
 const STAND_IN_NAMESPACE = 'default';
 
 interface Trial {
@@ -43,7 +43,9 @@ interface Trial {
   readonly error?: unknown;
 }
 
-/** The API server gives these no reasons of their own, so its words must tell them apart. */
+/**
+ * Classifies a dry run's error. The API server has no reason codes for most of these cases, so this matches the text.
+ */
 function refusalOf(error: unknown): DryRunRefusal | undefined {
   if (error instanceof UnknownKindError) return 'unknown kind';
   if (error instanceof InputError) return 'invalid';
@@ -67,7 +69,7 @@ async function tryObject(
   let live: KubeObject | undefined;
   try {
     const key = versionedKeyOf(object);
-    const known = isHook(object) ? { object: undefined } : recentOf(context, dest, key);
+    const known = isHook(object) ? { object: undefined } : cachedCopyOf(context, dest, key);
     live = known ? known.object : await readLive(dest, key);
     const applied = await context.applier.dryRun(resourceRequest(context, dest, plan, object, live));
     return { applied, effect: applied.action === 'unchanged' ? 'none' : live ? 'changes' : 'creates' };
@@ -91,10 +93,10 @@ async function tryPlan(
     ),
   );
   const precedents = precedentsOf(plan.waves, (object) => trials.get(object)?.effect ?? 'none');
-  const coming = new Set(
+  const plannedNamespaces = new Set(
     entries.flatMap(({ object }) => (object.kind === 'Namespace' ? [object.metadata.name] : [])),
   );
-  if (plan.createsNamespace) coming.add(attempt.namespace);
+  if (plan.createsNamespace) plannedNamespaces.add(attempt.namespace);
 
   async function judge(
     object: KubeObject,
@@ -104,20 +106,22 @@ async function tryPlan(
     if (applied) return passed(appliedMessage(applied));
     if (isAlreadyExists(error)) return passed('exists');
     const refusal = refusalOf(error) ?? 'denied';
-    // Admission may treat a dry run differently, or be down until this sync mends it. Only the write can tell.
+    // An admission webhook may treat a dry run differently, or be down until this sync fixes it. So a denial does not
+    // fail a real sync here: the actual write decides.
     if (refusal === 'denied' && !attempt.state.operation.sync?.dryRun) return passed('not checked');
-    const mendable = mayBeMended(refusal, object, before, plan.options);
-    if (!isRefusal(error, tries) && !(mendable && messageOf(error).includes('webhook'))) throw error;
-    const namespaceComes = refusal === 'missing namespace' && coming.has(object.metadata.namespace ?? '');
-    if (!namespaceComes && !mendable) return failure(messageOf(error));
+    const fixable = mayBeFixedFirst(refusal, object, before, plan.options);
+    if (!isRefusal(error, tries) && !(fixable && messageOf(error).includes('webhook'))) throw error;
+    const namespaceIsPlanned = refusal === 'missing namespace' && plannedNamespaces.has(object.metadata.namespace ?? '');
+    if (!namespaceIsPlanned && !fixable) return failure(messageOf(error));
     if (refusal !== 'missing namespace') return passed('not checked');
+    // The sync will create the namespace. Until then, the manifest can still be validated in another one.
     const moved = { ...object, metadata: { ...object.metadata, namespace: STAND_IN_NAMESPACE } };
     return context.applier.dryRun(applyRequest(attempt.dest, plan, moved, undefined)).then(
       (elsewhere) => passed(appliedMessage(elsewhere)),
       (second: unknown) => {
         if (refusalOf(second) === undefined) throw second;
         const counts =
-          refusalOf(second) === 'invalid' && !mayBeMended('invalid', object, before, plan.options);
+          refusalOf(second) === 'invalid' && !mayBeFixedFirst('invalid', object, before, plan.options);
         return counts ? failure(messageOf(second)) : passed('not checked');
       },
     );
@@ -162,7 +166,7 @@ async function wouldPrune(context: StepContext, attempt: Attempt, plan: Plan): P
   );
 }
 
-/** Has the API server try every manifest, so that an invalid one applies nothing. */
+/** Dry-runs every manifest on the API server first, so that a sync with an invalid manifest applies nothing. */
 export async function dryRunSync(
   context: StepContext,
   input: PlannedInput & LastTry,

@@ -3,7 +3,6 @@ import { messageOf } from '../../messages/errors.ts';
 import type { Application } from '../../model/application.ts';
 import { superseded } from '../../model/failure.ts';
 import { changeApp, getApp } from '../../state/applications.ts';
-import { namesAnObject } from '../../state/inventory.ts';
 import { isRunning } from '../../state/operation.ts';
 import { removePlans } from '../../state/plan-secrets.ts';
 import { progressOf } from '../../state/progress.ts';
@@ -12,8 +11,7 @@ import { eachOf, readListed } from '../destination/live.ts';
 import { findCluster } from '../destination/resolve.ts';
 import { type AttemptHandle, runningState } from '../handles.ts';
 import { actingOn, openDestination } from '../destination/open.ts';
-import { keyOfEntry } from '../refresh/rules/findings.ts';
-import { hookState, retireHook } from './hooks.ts';
+import { hookState, listedHooks, retireHook } from './hooks.ts';
 import { attemptIdOf } from '../plan/load-plan.ts';
 import { destinationFailure } from './refusals.ts';
 import { releaseHook, stampOf } from './release-hook.ts';
@@ -24,16 +22,16 @@ export interface EndInput {
   readonly verdict: AttemptVerdict;
 }
 
-/** Ends the attempt's hooks that still run, applies delete policies, and takes every finalizer off. */
+/**
+ * Deletes the attempt's hooks that are still running, applies the others' delete policies, and removes our finalizer.
+ */
 async function retireHooks(
   context: StepContext,
   app: Application,
   { operation, verdict }: EndInput,
 ): Promise<void> {
   const { destination, plan } = progressOf(app);
-  const keys = (app.status?.resources ?? [])
-    .filter((entry) => entry.hook && namesAnObject(entry))
-    .map(keyOfEntry);
+  const keys = listedHooks(app);
   if (keys.length === 0 || plan === undefined) return;
   const choice = await findCluster(context, destination, 'recent');
   if (choice.kind !== 'found') return;
@@ -42,19 +40,19 @@ async function retireHooks(
   await eachOf(keys, async (key) => {
     const live = await readListed(dest, key);
     if (!live || !stampOf(live)?.startsWith(`${attemptIdOf(operation)}/`)) return;
-    const runs = (await hookState(context, dest, live)).phase === 'Running';
+    const stillRuns = (await hookState(context, dest, live)).phase === 'Running';
     // As in Argo CD, terminating applies no delete policy: a hook that has finished stays, with its logs.
-    if (!runs && verdict.stoppedBy === 'termination') return releaseHook(dest, live);
+    if (!stillRuns && verdict.stoppedBy === 'termination') return releaseHook(dest, live);
     await retireHook(
       context,
       dest,
       live,
-      runs ? 'always' : verdict.phase === 'Succeeded' ? 'HookSucceeded' : 'HookFailed',
+      stillRuns ? 'always' : verdict.phase === 'Succeeded' ? 'HookSucceeded' : 'HookFailed',
     );
   });
 }
 
-/** Records how an attempt ended. Without an ending, the operation waits for its retry. */
+/** Cleans up an attempt's hooks and records how it ended. Returns no `ending` if the operation will be retried. */
 export async function endAttempt(
   context: StepContext,
   input: EndInput,
@@ -66,7 +64,7 @@ export async function endAttempt(
     const stopped = verdict.final || stopOf(app, runningState(app, operation), Date.now(), true);
     await retireHooks(context, app, input).catch((error: unknown) => {
       context.scope.signal?.throwIfAborted();
-      // A cluster that is away is waited for, but cannot keep an operation from being terminated.
+      // Wait for an unreachable cluster, unless the operation was stopped: an outage must not block a termination.
       if (isTransient(error) && !stopped) throw destinationFailure(error, {});
       context.logger.warn({ app: operation.name, error: messageOf(error) }, 'cannot clean up hooks');
     });

@@ -7,7 +7,7 @@ import type { Attempt, Hold } from './attempt.ts';
 import { givesWay } from './rules/next-attempt.ts';
 import type { TaskResult } from './rules/task-results.ts';
 
-/** Ends an automated sync that only waits, if a newer change waits behind it. That change may be the fix. */
+/** Ends an automated sync that is only waiting, if a newer change is queued behind it. That change may be the fix. */
 export async function giveWayToNewerChange(
   context: StepContext,
   { dest: { app }, state: { syncResult } }: Attempt,
@@ -18,7 +18,7 @@ export async function giveWayToNewerChange(
   if (!givesWay(app, results)) return;
   const sources = sourcesOf(app.spec);
   if (sourcesDigest(sources) === sourcesDigest(sourcesOf(syncResult))) {
-    // A retry can be ahead of the last comparison, so the repository must confirm which is newer.
+    // A retry may be at a newer revision than the last comparison, so ask the repository which one is the newest.
     const newest = await revisionsNow(context, app, sources).catch(() => undefined);
     if (newest === undefined || newest.join() === revisionsOf(syncResult).join()) return;
   }

@@ -15,7 +15,7 @@ import type { Attempt, AttemptInput, Hold } from './attempt.ts';
 import type { Wave } from '../plan/rules/waves.ts';
 import { failure, failureMessage, resultOf } from './rules/task-results.ts';
 
-// A plan never changes, but whether it may go on is read live, before it is made and before each wave.
+// A plan never changes, but permission to continue can. These checks run before planning and before each wave.
 
 function windowHold(
   { dest, state: { operation, startedAt }, namespace }: Attempt,
@@ -39,13 +39,16 @@ function windowHold(
   };
 }
 
-/** `tiphys app hold` stops an automated sync that is under way before its next wave or retry. */
-function personsHold({ dest, state }: Attempt): Hold | undefined {
+/** `tiphys app hold` pauses a running automated sync before its next wave or retry. */
+function manualHold({ dest, state }: Attempt): Hold | undefined {
   const hold = state.operation.initiatedBy?.automated ? holdOf(dest.app, Date.now()) : undefined;
   return hold && { waiting: 'hold', message: hold.message, untilMs: hold.untilMs };
 }
 
-/** The project, if it still allows the attempt's sources and destination, and what holds the attempt back now. */
+/**
+ * Throws if the project no longer allows the attempt's sources or destination. Otherwise returns the project, and any
+ * reason to wait: a skipped cluster, a manual hold or a sync window.
+ */
 export async function checkAllowed(
   context: StepContext,
   attempt: Attempt,
@@ -64,11 +67,11 @@ export async function checkAllowed(
   };
   return {
     project,
-    hold: cluster.skipReconcile ? skipped : (personsHold(attempt) ?? windowHold(attempt, project)),
+    hold: cluster.skipReconcile ? skipped : (manualHold(attempt) ?? windowHold(attempt, project)),
   };
 }
 
-/** The refresh has checked the dependencies of a sync that it began. */
+/** Makes a requested sync wait for the app's dependencies. For an automated sync, the refresh has checked them. */
 export async function dependencyHold(
   context: StepContext,
   { dest, state, progress }: Attempt,
@@ -81,7 +84,9 @@ export async function dependencyHold(
   return held && { waiting: 'dependency', message: held.message, brief: true };
 }
 
-/** Why these waves may not be applied, if the project forbids any of their objects. It records which. */
+/**
+ * If the project forbids any object in these waves, records those objects as failed and returns the failure message.
+ */
 export async function projectRefusal(
   attempt: Attempt,
   project: Project,

@@ -6,8 +6,9 @@ import type { StepContext } from '../context.ts';
 import type { AppDestination } from '../destination/open.ts';
 
 /**
- * Whether an app may use the name of a live hook now. It adopts the hook of an app that is gone, and waits for one that
- * is being deleted. It fails for a hook of any other app.
+ * Whether this app may replace an existing object that has its hook's name. It may if the object is its own, has no
+ * owner, or belongs to an app that is gone. It must wait (false) if the owner is being deleted. If the object belongs
+ * to any other app, this throws.
  */
 export async function mayTakeHook(
   context: StepContext,
@@ -18,7 +19,7 @@ export async function mayTakeHook(
   if (owner === undefined || owner === dest.instance) return true;
   const other = await findApp(context, appOfInstance(owner, context.namespace));
   if (other === undefined) return true;
-  // Two apps that are being deleted would wait for each other.
+  // Do not wait if this app is being deleted too, because two such apps could wait for each other forever.
   if (other.metadata.deletionTimestamp && !dest.app.metadata.deletionTimestamp) return false;
   throw new InputError(`the hook ${describeKey(keyOf(live))} belongs to the application ${owner}`);
 }

@@ -1,10 +1,13 @@
-import { describeKey, keyOf, type KubeObject, versionedKeyOf } from '../../model/object.ts';
+import type { Application } from '../../model/application.ts';
+import { describeKey, keyOf, type KubeObject, type VersionedKey, versionedKeyOf } from '../../model/object.ts';
 import { ownerOf } from '../../model/tracking.ts';
+import { namesAnObject } from '../../state/inventory.ts';
 import type { StepContext } from '../context.ts';
 import { applyRequest, type ApplySettings } from '../destination/apply-options.ts';
 import { readLive } from '../destination/live.ts';
 import { liveHealth, type LiveHealth } from '../health/live.ts';
 import type { AppDestination } from '../destination/open.ts';
+import { keyOfEntry } from '../refresh/rules/findings.ts';
 import { deleteExactly } from '../removal/delete.ts';
 import { HOOK_REMOVAL, judgeRemoval } from '../removal/judge.ts';
 import { releaseHook, stampOf } from './release-hook.ts';
@@ -15,23 +18,29 @@ import { mayTakeHook } from './hook-owner.ts';
 export interface HookState {
   readonly phase: 'Running' | 'Succeeded' | 'Failed';
   readonly message?: string;
-  /** While it runs. */
+  /** Set only while the hook is running. */
   readonly health?: LiveHealth;
 }
 
-/** A hook may hold data, be marked to be kept, or be a Namespace or a CRD with what an app wants in it. */
+/** The hooks that an app's `status.resources` lists. */
+export function listedHooks({ status }: Application): VersionedKey[] {
+return (status?.resources ?? []).filter((entry) => entry.hook && namesAnObject(entry)).map(keyOfEntry);
+}
+
+/** Asks the deletion gate. A hook may hold data, be protected by an annotation, or be a Namespace or CRD in use. */
 async function mayDelete(context: StepContext, dest: AppDestination, live: KubeObject): Promise<boolean> {
   const objection = await judgeRemoval(context, dest, live, HOOK_REMOVAL);
   if (objection) {
     const fields = { app: dest.instance, hook: describeKey(keyOf(live)), reason: objection.message };
-    context.logger.warn(fields, 'a hook is not deleted');
+    context.logger.warn(fields, 'keeping a hook that would otherwise be deleted');
   }
   return objection === undefined;
 }
 
 /**
- * Creates a hook unless its stamp shows that it was created. Undefined while an earlier run's is still going away.
- * `confirm` runs between the read and the write, so that an attempt that was replaced meanwhile stops there.
+ * Creates a hook, unless the live object's stamp shows that this attempt already did (G4). Returns undefined while
+ * the hook of an earlier sync is still being deleted. `confirm` runs between the read and the write, so that an
+ * attempt that has been superseded stops there.
  */
 export async function ensureHook(
   context: StepContext,
@@ -54,7 +63,7 @@ export async function ensureHook(
     live = await readLive(dest, key);
     if (live !== undefined) return stampOf(live) === stampOf(wanted) ? live : undefined;
   }
-  // Replacing would run it again if this step is repeated.
+  // Create a new hook without Replace or Force. With them, a repeat of this step would run the hook a second time.
   const request = applyRequest(dest, settings, wanted, live);
   const options = live ? request.options : { ...request.options, replace: false, force: false };
   return (await context.applier.apply(await withRecreateGate(context, dest, { ...request, options }))).object;
@@ -75,7 +84,7 @@ export async function hookState(
     : { phase: 'Running', message, health };
 }
 
-/** Releases a finished hook, and deletes it if its delete policy names this outcome, or with `always`. */
+/** Removes our finalizer from a hook. Also deletes it if `outcome` is `always` or is among its delete policies. */
 export async function retireHook(
   context: StepContext,
   dest: AppDestination,

@@ -8,15 +8,15 @@ import type { StepContext } from '../context.ts';
 import { eachOf, readListed } from '../destination/live.ts';
 import { releaseHook, stampOf } from './release-hook.ts';
 
-/** The hooks that an attempt or a deletion may hold with its finalizer. */
+/** The hooks of an attempt or a deletion, which may still have our finalizer. */
 export interface HeldHooks {
   readonly cluster: ClusterInfo;
-  /** What their stamps begin with. */
+  /** The ID of the attempt or deletion, with which the hooks' stamps begin. */
   readonly attempt: string;
   readonly keys: readonly VersionedKey[];
 }
 
-/** Shows why a running operation does not go on, in its message and as a condition. Its next step clears both. */
+/** Shows why a running operation is backing off, in its message and as a condition. The next step clears both. */
 export async function recordBackoff(
   context: StepContext,
   { app, message }: { app: AppRef; message: string },
@@ -30,7 +30,7 @@ export async function recordBackoff(
   });
 }
 
-/** What `tiphys app terminate` writes. */
+/** Sets a running operation's phase to Terminating, as `tiphys app terminate` does. */
 export async function terminateOperation(
   context: StepContext,
   { app, id }: { app: AppRef; id?: string },
@@ -42,7 +42,7 @@ export async function terminateOperation(
   });
 }
 
-/** Takes our finalizer off hooks whose result nobody will read, since their Application or operation is gone. */
+/** Removes our finalizer from hooks whose Application or operation is gone, since nothing will read their results. */
 export async function abandonHooks(
   context: StepContext,
   { cluster, attempt, keys }: HeldHooks,

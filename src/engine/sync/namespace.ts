@@ -22,7 +22,7 @@ async function ensureNamespace(
   const metadata = managed ? { name, labels: managed.labels, annotations } : { name };
   const wanted: KubeObject = { apiVersion: 'v1', kind: 'Namespace', metadata };
   const key = { ...keyOf(wanted), version: 'v1' };
-  // Credentials that are limited to a namespace cannot read it, and do not need to.
+  // Namespace-scoped credentials may not read the Namespace object. Assume that it exists.
   const live = await readLive(dest, key).catch((error: unknown) => {
     if (managed || !isForbidden(error)) throw error;
     return wanted;
@@ -39,7 +39,7 @@ async function ensureNamespace(
   }
 }
 
-/** `CreateNamespace=true`. The namespace gets no tracking mark, so nothing prunes or deletes it. */
+/** Implements `CreateNamespace=true`. The Namespace gets no tracking annotation, so it is never pruned or deleted. */
 export async function createNamespace(context: StepContext, input: AttemptInput & LastTry): Promise<void> {
   const attempt = await openAttempt(context, input);
   const applied = await onDestination(input, () => ensureNamespace(context, attempt));

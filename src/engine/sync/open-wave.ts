@@ -22,8 +22,8 @@ import type { Wave } from '../plan/rules/waves.ts';
 import { failureMessage, type TaskResult } from './rules/task-results.ts';
 import { awaitsResources, pendingWaves, withChanges } from './rules/wave-progress.ts';
 
-/** Only this step knows what it has written to the cluster, so it retries the status write for this long. */
-const RECORD_FOR_MS = 10_000;
+/** How long a step retries its status write. No other step knows what this one has written to the cluster. */
+const RECORD_RETRY_MS = 10_000;
 const RECORD_PAUSE_MS = 250;
 
 export interface WaveInput extends PlannedInput, LastTry {
@@ -33,28 +33,30 @@ export interface WaveInput extends PlannedInput, LastTry {
 }
 
 export type WaveOutcome =
-  /** With `wait`, the step has just judged the wave, so the workflow waits for a wake before it checks again. */
+  /** `wait` is set if the step has just checked the wave, so the workflow waits for a wake before checking again. */
   | { readonly state: 'applied' | 'done'; readonly wait?: Failure }
   | { readonly state: 'failed'; readonly message: string };
 
-/** How far one step has taken a wave. */
+/** The progress that one step has made on a wave. */
 export interface WaveAdvance extends Pick<WaveProgress, 'state' | 'sent'> {
   readonly tasks: readonly TaskResult[];
   readonly hold?: Hold;
 }
 
-/** One wave of an attempt, open for one step. */
+/** One wave of an attempt, as opened by one step. */
 export interface OpenWave {
   readonly attempt: Attempt;
   readonly plan: Plan;
   readonly wave: Wave;
+  /** Whether the sync waits for this wave's resources to be healthy, and for its prunes to be gone. */
   readonly awaits: boolean;
+  /** The wave's recorded progress when the step began. */
   readonly before: WaveProgress;
-  /** The result that the status has for an entry. A large sync's status has no room for all. */
+  /** An entry's result in the status. In a large sync, the status has no room for some results. */
   readonly recorded: (key: ResourceKey) => ResourceResult | undefined;
-  /** Fails if another run of the step has recorded since this one began. */
+  /** Fails if the attempt is over, or another run of this step has recorded progress on the wave meanwhile. */
   readonly confirm: () => Promise<void>;
-  /** The outcome of a wave that is past `applying`, by the record. */
+  /** The recorded outcome of a wave whose entries have all been sent. */
   outcome(): WaveOutcome;
   record(advance: WaveAdvance): Promise<WaveOutcome>;
 }
@@ -78,7 +80,7 @@ export async function openWave(context: StepContext, input: WaveInput): Promise<
   };
   const recorded = resultsIn(attempt.dest.app);
 
-  function requireUnmoved(app: Application): OperationProgress {
+  function requireSameProgress(app: Application): OperationProgress {
     const progress = progressOf(app);
     requirePlan(progress, input.plan);
     const place = (each?: WaveProgress): string => canonicalJson([each?.state, each?.sent]);
@@ -97,7 +99,7 @@ export async function openWave(context: StepContext, input: WaveInput): Promise<
       : { state: state === 'done' ? state : 'applied' };
 
   const changeFor = (app: Application, { state, sent, tasks, hold }: WaveAdvance): AppChange => {
-    const progress = requireUnmoved(app);
+    const progress = requireSameProgress(app);
     const results = tasks.map(({ result }) => result);
     const merged = new Map([...recorded, ...results.map((result) => [keyText(result), result] as const)]);
     const failure = progress.failure ?? input.failure ?? (state === 'failed' ? failureIn(merged) : undefined);
@@ -126,10 +128,10 @@ export async function openWave(context: StepContext, input: WaveInput): Promise<
     awaits: awaitsResources(plan, wave),
     before,
     recorded: (key) => recorded.get(keyText(key)),
-    confirm: async () => void requireUnmoved(await attempt.confirm()),
+    confirm: async () => void requireSameProgress(await attempt.confirm()),
     outcome: () => outcomeOf(before.state, attempt.dest.app),
     async record(advance) {
-      const giveUpAt = Date.now() + (advance.tasks.some(({ change }) => change) ? RECORD_FOR_MS : 0);
+      const giveUpAt = Date.now() + (advance.tasks.some(({ change }) => change) ? RECORD_RETRY_MS : 0);
       for (;;) {
         try {
           const app = await attempt.record((latest) => changeFor(latest, advance));

@@ -18,7 +18,10 @@ import { confirmedIn } from '../confirmation/rules/answer.ts';
 
 const PROPAGATIONS = { background: 'Background', orphan: 'Orphan' } as const;
 
-/** A prune task as the cluster has it now: settled, held by an objection, or with an object to delete. */
+/**
+ * A prune task after reading the live object. Either it needs no deletion (`outcome`), or `live` is the object to
+ * delete once there is no `objection`.
+ */
 export interface JudgedPrune {
   readonly task: PruneTask;
   readonly outcome?: TaskOutcome;
@@ -40,8 +43,8 @@ export async function stillThere(dest: AppDestination, task: PruneTask): Promise
   return live?.metadata.uid === task.uid ? live : undefined;
 }
 
-/** One object can be served under two API groups. */
-async function isWantedElsewhere(dest: AppDestination, live: KubeObject, { wanted }: Plan): Promise<boolean> {
+/** Whether the source still has this object under another API group. One object can be served under two. */
+async function isWantedUnderOtherGroup(dest: AppDestination, live: KubeObject, { wanted }: Plan): Promise<boolean> {
   const { kind, name, namespace } = keyOf(live);
   const twins = wanted.filter((key) => key.kind === kind && key.name === name && key.namespace === namespace);
   return (await eachOf(twins, (twin) => readLive(dest, twin))).some(
@@ -49,7 +52,7 @@ async function isWantedElsewhere(dest: AppDestination, live: KubeObject, { wante
   );
 }
 
-/** Reads and judges every object as it is now, before any is deleted. */
+/** Reads each object afresh and asks the deletion gate about it. All are judged before any is deleted. */
 export async function judgePrunes(
   context: StepContext,
   { dest, state }: Attempt,
@@ -64,7 +67,7 @@ export async function judgePrunes(
     if (refusal !== undefined) return { task, outcome: skipped(refusal) };
     const live = await stillThere(dest, task);
     if (live === undefined) return { task, outcome: PRUNED };
-    if (!isOwn(dest, live) || isHook(live) || isSkipped(live) || (await isWantedElsewhere(dest, live, plan)))
+    if (!isOwn(dest, live) || isHook(live) || isSkipped(live) || (await isWantedUnderOtherGroup(dest, live, plan)))
       return { task, outcome: skipped('no longer extraneous') };
     const objection = await objectionTo(live);
     if (objection?.kind !== 'keep') return { task, live, objection };
@@ -77,7 +80,7 @@ export async function judgePrunes(
   });
 }
 
-/** What the wave must wait for before it prunes anything. */
+/** The reason for the wave to wait, if the gate holds back any prune. The wave then prunes nothing. */
 export function pruneHold(judged: readonly JudgedPrune[]): Hold | undefined {
   const unconfirmed = judged.filter(({ objection }) => objection?.kind === 'confirm');
   if (unconfirmed.length > 0) {
@@ -95,7 +98,7 @@ export function pruneHold(judged: readonly JudgedPrune[]): Hold | undefined {
   );
 }
 
-/** Carries out what was judged: a deletion, a hand-over or nothing. */
+/** Acts on a judged prune: deletes the object, hands it over to another app, or does nothing. */
 export async function carryOutPrune(
   dest: AppDestination,
   { live, handOver: given, outcome = PRUNED }: JudgedPrune,
@@ -116,7 +119,7 @@ async function pruneObject(
     const now = await readLive(dest, versionedKeyOf(live));
     if (now?.metadata.uid === live.metadata.uid) return skipped('changed while it was being pruned');
   }
-  // An app that prunes itself goes only once this sync has ended.
+  // An app that prunes itself is deleted only after this sync has ended, so waiting for that would deadlock.
   const waits = awaits && live.metadata.uid !== dest.app.metadata.uid;
   return { ...PRUNED, hookPhase: waits ? 'Running' : 'Succeeded', change: 'pruned' };
 }

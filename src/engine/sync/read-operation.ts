@@ -21,21 +21,21 @@ import { claimRequest } from './rules/start-operation.ts';
 export interface RunningOperation extends Whereabouts {
   readonly kind: 'running';
   readonly operation: AttemptHandle;
-  /** Empty until they are resolved. */
+  /** Empty until the sync has resolved its revisions. */
   readonly revisions: readonly string[];
   readonly planned: boolean;
-  /** Its manifests came with the request. */
+  /** True if the manifests came with the request, as with `argocd app sync --local`. */
   readonly local?: boolean;
-  /** When its time runs out. */
+  /** When the operation times out. */
   readonly stopAtMs?: number;
-  /** The attempt's outcome, where that is known without trying. */
+  /** Set if the attempt's outcome is known without running it, for example because it was terminated. */
   readonly verdict?: AttemptVerdict;
 }
 
 export type OperationReading =
   | RunningOperation
   | { readonly kind: 'ended'; readonly ending: Ending }
-  /** The Application or the operation is not there any more. */
+  /** The Application or the operation no longer exists. */
   | { readonly kind: 'gone' }
   | { readonly kind: 'skipped' };
 
@@ -69,8 +69,10 @@ function runningOperation(context: StepContext, app: Application, state: Operati
 }
 
 /**
- * Takes up a request, or begins a retry that is due. With `id`, only that operation is looked for: each has a
- * workflow run of its own. Without, one that has ended since the run began at `sinceMs` is taken for its own.
+ * Reads the app's operation. It starts the one requested in the `operation` field, or a retry that is due.
+ *
+ * Each operation has its own workflow run, so with `id` any other operation counts as gone. Without `id`, an
+ * operation that ended after the run began (`sinceMs`) is taken to be this run's.
  */
 export async function readOperation(
   context: StepContext,
@@ -96,7 +98,7 @@ export async function readOperation(
   const state = app.status?.operationState;
   if (state === undefined || (id !== undefined && id !== progressOf(app).id)) return { kind: 'gone' };
   if (isRunning(state)) return runningOperation(context, app, state);
-  // The worker that ended it may have died before it could clean up.
+  // The worker that ended the operation may have died before it removed the stored plans.
   await removePlans(context, ref);
   const isOwn = id !== undefined || (state.finishedAt ?? '') >= timestamp(sinceMs);
   return isOwn ? { kind: 'ended', ending: endingOf(app) } : { kind: 'gone' };

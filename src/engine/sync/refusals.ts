@@ -5,11 +5,11 @@ import { ConditionType, publicMessage } from '../../state/conditions.ts';
 import { final } from '../failures.ts';
 
 export interface LastTry {
-  /** Set once a step has met server errors several times in a row: the next one counts as a refusal. */
+  /** Set after several server errors in a row. The next server error then counts as a refusal instead of a retry. */
   readonly lastTry?: boolean;
 }
 
-/** Whether a destination's error is its answer to a manifest. A cluster that is away or busy has given none. */
+/** Whether an error means that the cluster rejected the request, as opposed to being unreachable or busy. */
 export function isRefusal(error: unknown, { lastTry }: LastTry): boolean {
   if (error instanceof UnreachableError || (error instanceof KubeError && error.status === 429)) return false;
   if (isTransient(error) || isConflict(error)) return lastTry === true;

@@ -4,11 +4,12 @@ import { type KubeObject, versionedKeyOf } from '../../model/object.ts';
 import { readLive } from '../destination/live.ts';
 import type { AppDestination } from '../destination/open.ts';
 
+/** A hook's stamp: the annotation that names the attempt and phase that created it. See `hookStamp`. */
 export function stampOf(object: KubeObject): string | undefined {
   return object.metadata.annotations?.[Annotation.attempt];
 }
 
-/** Takes off the finalizer that kept a hook until its result was recorded. */
+/** Removes the finalizer that kept a hook in the cluster until its result was recorded. */
 export async function releaseHook(dest: Pick<AppDestination, 'client'>, read: KubeObject): Promise<void> {
   const key = versionedKeyOf(read);
   let live: KubeObject | undefined = read;

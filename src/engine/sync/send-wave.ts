@@ -18,13 +18,13 @@ import { confirmPrunes } from '../confirmation/prunes.ts';
 import { confirmRecreates } from '../confirmation/recreates.ts';
 import { RecreateHeld } from '../../apply/recreate.ts';
 
-/** A new CRD is served within a moment. */
+/** Bounds the wait for the API server to serve the kind of a CRD that this wave has just created. */
 const SERVED_WITHIN_MS = 6000;
 
-/** What one step has sent of a wave. Its entries are numbered: the prunes first, then what it applies. */
+/** The part of a wave that one step has sent. `tasks` is keyed by entry number: prunes first, then applies. */
 export interface Sending {
   readonly tasks: Map<number, TaskResult>;
-  /** Why it has stopped short. */
+  /** `hold` or `error` says why the step stopped before the end of the wave. */
   hold?: Hold;
   error?: unknown;
 }
@@ -41,14 +41,14 @@ async function untilServed(
   }
 }
 
-/** Undefined while the earlier object of its name is still going away. */
+/** Applies one resource or hook. Returns undefined while an earlier object with its name is still being deleted. */
 async function applyEntry(
   context: StepContext,
   open: OpenWave,
   object: KubeObject,
 ): Promise<TaskOutcome | undefined> {
   const { dest } = open.attempt;
-  // Judging health can fail too, and the write must be recorded all the same. The next step reads it again.
+  // The write must be recorded even if the health check fails. The next step checks the health again.
   const unjudged = (message: string): TaskOutcome => ({ status: 'Synced', hookPhase: 'Running', message });
   if (isHook(object)) {
     const live = await ensureHook(context, dest, object, { ...open.plan, confirm: open.confirm });
@@ -65,8 +65,8 @@ async function applyEntry(
 }
 
 /**
- * Prunes, then applies kind by kind, all that has not been sent yet. Whatever stops it, each write that has begun
- * is seen to its end and has its result.
+ * Sends the entries of a wave that have not been sent yet: first the prunes, then the applies, kind by kind. If it
+ * has to stop early, it still finishes each write in flight and returns its result.
  */
 export async function sendWave(
   context: StepContext,
@@ -103,7 +103,7 @@ export async function sendWave(
   }
 
   async function apply({ object, entry }: { object: KubeObject; entry: number }): Promise<void> {
-    // A hook has a result before it is sent if Argo CD began the operation.
+    // If Argo CD began this operation, it may already have run the hook and recorded a result.
     const earlier = isHook(object) ? open.recorded(keyOf(object)) : undefined;
     if (earlier) return void sending.tasks.set(entry, { result: earlier });
     if (hasStopped()) return;

@@ -16,7 +16,7 @@ import { planWaves, type SyncPlan } from './waves.ts';
 import { syncOption } from '../../sync/rules/sync-options.ts';
 import { deploysResources } from '../../removal/rules/kinds.ts';
 
-/** All that one attempt does, and how. It is made once, and never changes. */
+/** Everything that one attempt applies and prunes, with its options. A plan never changes once it is made. */
 export interface Plan extends SyncPlan {
   readonly revisions: readonly string[];
   readonly options: readonly string[];
@@ -24,9 +24,9 @@ export interface Plan extends SyncPlan {
   readonly prune: boolean;
   readonly ignoreDifferences: readonly IgnoreRule[];
   readonly createsNamespace: boolean;
-  /** For a plan that prunes: all that the source has, also what a selective sync passes over. */
+  /** For a plan that prunes: every resource in the source, including those that a selective sync skips. */
   readonly wanted: readonly VersionedKey[];
-  /** For a plan that prunes: what the app did not have before, by `keyText`. */
+  /** For a plan that prunes: the resources that are new to the app, by `keyText`. */
   readonly added?: readonly string[];
   /** The earlier UID of each object that is always recreated. A different live UID shows that the recreate is done. */
   readonly replaces?: Readonly<Record<string, string>>;
@@ -65,7 +65,7 @@ function forces({ sync }: Operation): boolean {
   return sync?.syncStrategy?.apply?.force === true || sync?.syncStrategy?.hook?.force === true;
 }
 
-/** `Replace=true` with `Force=true`, which is how a Job that is no hook is run at each sync. */
+/** Whether an object has both `Replace=true` and `Force=true`. People use that to rerun a plain Job at every sync. */
 export function recreatesAlways({ operation, options }: PlanFacts, object: KubeObject): boolean {
   const has = (name: 'Replace' | 'Force'): boolean => syncOption(name, options, object) === 'true';
   return !isHook(object) && has('Replace') && (has('Force') || forces(operation));
@@ -81,7 +81,7 @@ export function planAttempt(facts: PlanFacts): Plan {
       ...hookIdentity(facts.attemptId, revisions),
       manifests,
       extraneous,
-      bringsApps: manifests
+      addsApps: manifests
         .map(keyOf)
         .some((key) => deploysResources(key) && facts.added?.includes(keyText(key))),
       options,
@@ -101,8 +101,8 @@ export function planAttempt(facts: PlanFacts): Plan {
 }
 
 /**
- * Whether the plan follows from its rendering and the record alone, and is harmless to begin again. Such a plan is
- * not stored.
+ * Whether a plan need not be stored: any worker can rebuild it from the rendering and the operation's progress, and
+ * it is safe to start again from the beginning.
  */
 export function isDerivable({ waves, onFailure, wanted, force, options, ignoreDifferences }: Plan): boolean {
   const objects = waves.flatMap((wave) => wave.apply);
@@ -116,7 +116,10 @@ export function isDerivable({ waves, onFailure, wanted, force, options, ignoreDi
   );
 }
 
-/** The refresh checks this too, but a retry may have moved on to a commit that the refresh did not judge. */
+/**
+ * Refuses an automated sync that would prune every resource. The refresh checks this too, but a retry may have moved
+ * to a commit that the refresh has not seen.
+ */
 export function wipeOutRefusal({ spec }: Application, operation: Operation, plan: Plan): string | undefined {
   const prunesAll =
     plan.prune && plan.wanted.length === 0 && plan.waves.some(({ prune }) => prune.length > 0);

@@ -25,7 +25,7 @@ export interface PruneTask extends VersionedKey {
   readonly uid: string;
 }
 
-/** One phase and wave. It prunes, then applies in order, then waits. */
+/** The work of one phase and sync wave. A sync first prunes, then applies in order, then waits. */
 export interface Wave {
   readonly phase: HookPhase;
   readonly wave: number;
@@ -44,12 +44,12 @@ export interface PlanRequest extends HookIdentity {
   readonly extraneous: readonly KubeObject[];
   readonly options: readonly string[];
   readonly runHooks: boolean;
-  /** The sync creates an Application or a set, which may be the successor of one that it prunes. */
-  readonly bringsApps?: boolean;
+  /** True if the sync creates an Application or an ApplicationSet, which may be the successor of one that it prunes. */
+  readonly addsApps?: boolean;
   readonly selects: (key: ResourceKey) => boolean;
 }
 
-// What others depend on comes first; custom resources come last.
+// Kinds that others depend on come first. Kinds that are not listed, such as custom resources, come last.
 const KIND_ORDER = `Namespace NetworkPolicy ResourceQuota LimitRange PodSecurityPolicy PodDisruptionBudget
   ServiceAccount Secret ConfigMap StorageClass PersistentVolume PersistentVolumeClaim CustomResourceDefinition
   ClusterRole ClusterRoleBinding Role RoleBinding Service DaemonSet Pod ReplicationController ReplicaSet
@@ -81,10 +81,13 @@ function compareObjects(a: KubeObject, b: KubeObject): number {
   return rank(a) - rank(b) || compareText(a.kind, b.kind) || compareText(a.metadata.name, b.metadata.name);
 }
 
-/** Prunes run in the reverse of their waves' order; `PruneLast` ones, and apps that may have a successor, after everything else in the phase. */
+/**
+ * Assigns prunes to waves, in the reverse of their own wave order. Two groups are pruned after everything else in the
+ * Sync phase: resources with `PruneLast=true`, and apps that may have a successor, which must exist first.
+ */
 function pruneTasks(
   extraneous: readonly KubeObject[],
-  { options, bringsApps }: PlanRequest,
+  { options, addsApps }: PlanRequest,
   others: readonly Task[],
 ): Task[] {
   const waves = [...new Set(extraneous.map(waveOf))].toSorted((a, b) => a - b);
@@ -93,7 +96,7 @@ function pruneTasks(
   return extraneous.map((live) => {
     const rank = waves.length - 1 - waves.indexOf(waveOf(live));
     const isLast =
-      syncOption('PruneLast', options, live) === 'true' || (bringsApps && deploysResources(keyOf(live)));
+      syncOption('PruneLast', options, live) === 'true' || (addsApps && deploysResources(keyOf(live)));
     const wave = isLast ? last + rank : (waves[rank] ?? 0);
     return { phase: 'Sync', wave, prune: { ...versionedKeyOf(live), uid: live.metadata.uid ?? '' } };
   });
@@ -159,7 +162,7 @@ export function planDeleteHooks(
   return intoWaves(hookTasks(manifests, [phase], identity));
 }
 
-/** `wave 2: 14 resources, 1 to prune`. */
+/** A wave's label, such as `wave 2: 14 resources, 1 to prune`. */
 export function describeWave(wave: Wave): string {
   const hooks = wave.apply.filter(isHook).length;
   const parts = [

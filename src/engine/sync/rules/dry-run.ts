@@ -8,29 +8,33 @@ import { syncOption } from './sync-options.ts';
 export type DryRunRefusal =
   | 'unknown kind'
   | 'missing namespace'
-  /** It does not fit its schema. */
+  /** The object does not match its schema. */
   | 'invalid'
-  /** It would change a field that cannot be changed. */
+  /** The object changes an immutable field. */
   | 'immutable'
-  /** Admission, quota, permission, or a port or address that is taken: it depends on other objects. */
+  /** The refusal depends on other objects: admission, a quota, RBAC, or a port or address that is in use. */
   | 'denied';
 
-/** What a sync does to the cluster before it comes to an object. */
+/** What the sync does before it applies an object. A dry run cannot see the effect of any of this. */
 export interface Precedents {
+  /** The sync creates or changes the CRD of the object's kind. */
   readonly definesKind: boolean;
+  /** An earlier wave runs a hook. */
   readonly hook: boolean;
+  /** This wave or an earlier one prunes something. */
   readonly prune: boolean;
-  /** It changes something in an earlier wave, such as an operator that may then do anything. */
+  /** An earlier wave changes something. That could be an operator, which may then change anything. */
   readonly earlierWave: boolean;
+  /** The sync first changes an admission webhook or policy. */
   readonly changesAdmission: boolean;
-  /** It changes something before the object, or changes an existing one of its kind beside it. */
+  /** The sync changes or prunes something first, or updates another object of this kind in the same wave. */
   readonly anyChange: boolean;
 }
 
-/** What applying an object would do. One that was refused may do anything. */
+/** What applying an object would do. An object whose dry run was refused counts as `creates` or `changes`. */
 export type Effect = 'none' | 'creates' | 'changes';
 
-/** For each object of a plan, in order. */
+/** The precedents of each object that a plan applies, in the plan's order. */
 export function precedentsOf(waves: readonly Wave[], effectOf: (object: KubeObject) => Effect): Precedents[] {
   const changing = waves.flatMap(({ apply }) => apply.filter((object) => effectOf(object) !== 'none'));
   const defined = new Set(changing.flatMap((object) => kindDefinedBy(object) ?? []));
@@ -61,8 +65,10 @@ export function precedentsOf(waves: readonly Wave[], effectOf: (object: KubeObje
   });
 }
 
-/** Whether something that the sync does first could mend a refusal, so that it does not count. */
-export function mayBeMended(
+/**
+ * Whether an earlier part of the sync could remove the cause of a refusal. If so, the refusal does not fail the sync.
+ */
+export function mayBeFixedFirst(
   refusal: DryRunRefusal,
   object: KubeObject,
   before: Precedents,
@@ -75,7 +81,7 @@ export function mayBeMended(
     case 'missing namespace':
       return before.earlierWave;
     case 'invalid':
-      // A hook or an operator can upgrade a CRD. The schemas of built-in kinds stay.
+      // A hook or an operator can upgrade a CRD, but cannot change the schema of a built-in kind.
       return before.changesAdmission || (before.earlierWave && isCustomKind(keyOf(object)));
     case 'immutable':
       return before.hook || before.prune || isHook(object);

@@ -15,18 +15,18 @@ import { requestAfter } from './later-request.ts';
 import { revisionFields } from './start-operation.ts';
 import { describeChanges } from './wave-progress.ts';
 
-/** SyncFail hooks get this long after the operation's own time has run out. */
+/** How long SyncFail hooks may run after the operation has timed out. */
 const FAILURE_HOOKS_GRACE_MS = 300_000;
-const LONGEST_CAUSE = 1800;
+const MAX_CAUSE_LENGTH = 1800;
 
-/** How an attempt ended. A `final` one is not tried again. */
+/** How an attempt ended. With `final`, the operation is not retried. */
 export interface AttemptVerdict {
   readonly phase: 'Succeeded' | 'Failed' | 'Error';
-  /** A success needs none. */
+  /** Why the attempt failed. Absent on success. */
   readonly message?: string;
   readonly final?: boolean;
   readonly stoppedBy?: StopCause;
-  /** What it had resolved, in case it ended before its plan was recorded. */
+  /** The revisions that the attempt resolved, in case it ended before its plan recorded them. */
   readonly revisions?: readonly string[];
 }
 
@@ -37,42 +37,42 @@ export interface Ending {
   readonly revisions: readonly string[];
 }
 
-/** When an operation is stopped, if nothing else ends it. */
-export function stopTimeMs(app: Application, state: OperationState, failing: boolean): number | undefined {
+/** When an operation times out, if it has a timeout. `hasGrace` adds the time for SyncFail hooks. */
+export function stopTimeMs(app: Application, state: OperationState, hasGrace: boolean): number | undefined {
   const deadline = deadlineMs(app, state, progressOf(app).timeoutMs);
-  return deadline === undefined ? undefined : deadline + (failing ? FAILURE_HOOKS_GRACE_MS : 0);
+  return deadline === undefined ? undefined : deadline + (hasGrace ? FAILURE_HOOKS_GRACE_MS : 0);
 }
 
-/** Why an operation must not go on, if it must not. */
+/** Why an operation must stop now: termination, the app's deletion or a timeout. Undefined if it may continue. */
 export function stopOf(
   app: Application,
   state: OperationState,
   nowMs: number,
-  failing: boolean,
+  hasGrace: boolean,
 ): { readonly cause: StopCause; readonly message: string } | undefined {
   if (state.phase === 'Terminating') return { cause: 'termination', message: 'Operation terminated' };
   if (app.metadata.deletionTimestamp !== undefined)
     return { cause: 'deletion', message: 'Operation terminated: the Application is being deleted' };
-  if (nowMs < (stopTimeMs(app, state, failing) ?? Infinity)) return undefined;
+  if (nowMs < (stopTimeMs(app, state, hasGrace) ?? Infinity)) return undefined;
   const last = state.message ? ` (${publicMessage(state.message, 500)})` : '';
   const limit = deadlineMs(app, state) ? 'tiphys.io/sync-timeout' : 'controller.sync.timeout.seconds';
   return { cause: 'timeout', message: `Operation timed out: ${limit} has passed${last}` };
 }
 
-/** In Argo CD's words: "all tasks run" when the sync ends as it applies its last wave, with no hook to wait for. */
+/** Argo CD's wording: "all tasks run" if the sync ends on applying its last wave, with no hook to wait for. */
 function successMessage(app: Application, { operation }: OperationState): string {
   const last = progressOf(app).waves.findLast(({ phase }) => phase !== 'SyncFail');
   const endsWithApply = !operation.sync?.dryRun && last !== undefined && last.changes?.['ran'] === undefined;
   return `successfully synced (${endsWithApply ? 'all tasks run' : 'no more tasks'})`;
 }
 
-/** The status after an attempt: its operation has ended, or waits for its retry. */
+/** The app's status after an attempt. The operation has either ended or is waiting for a retry. */
 export function afterAttempt(app: Application, verdict: AttemptVerdict, nowMs: number): ApplicationStatus {
   const state = app.status?.operationState;
   if (state === undefined) return app.status ?? {};
   const retries = state.retryCount ?? 0;
   const failed = verdict.phase !== 'Succeeded';
-  const cause = publicMessage(verdict.message ?? successMessage(app, state), LONGEST_CAUSE);
+  const cause = publicMessage(verdict.message ?? successMessage(app, state), MAX_CAUSE_LENGTH);
   const delay = failed && !verdict.final ? retryDelayMs(state.operation.retry, retries) : undefined;
   // A timeout, termination or deletion cancels the retry.
   const stop = delay === undefined ? undefined : stopOf(app, { ...state, message: cause }, nowMs, false);
@@ -103,16 +103,19 @@ export function afterAttempt(app: Application, verdict: AttemptVerdict, nowMs: n
       state: { syncResult, retryCount: retries + 1 },
     });
   }
-  const told = retries > 0 && failed && !verdict.final ? `${cause} (retried ${retries} times).` : cause;
+  const finalMessage = retries > 0 && failed && !verdict.final ? `${cause} (retried ${retries} times).` : cause;
   return advanced(app, {
-    message: stop?.cause === 'timeout' ? stop.message : told,
+    message: stop?.cause === 'timeout' ? stop.message : finalMessage,
     results,
     progress: { waves, failure: undefined, retryAt: undefined, stoppedBy: verdict.stoppedBy ?? stop?.cause },
     state: { syncResult, phase: verdict.phase, finishedAt: timestamp(nowMs) },
   });
 }
 
-/** After a sync of another target than was compared, show OutOfSync at once, so that no rollout acts on the old status. */
+/**
+ * Sets the app to OutOfSync after a sync to other revisions or sources than were last compared. Otherwise a rollout
+ * could act on the old Synced status before the next refresh.
+ */
 export function syncStatusAfter({ status }: Application, state: OperationState): ApplicationStatus['sync'] {
   const sync = status?.sync;
   const { syncResult, operation } = state;
@@ -125,7 +128,7 @@ export function syncStatusAfter({ status }: Application, state: OperationState):
   return same ? sync : { ...sync, status: 'OutOfSync' };
 }
 
-/** All that an attempt's end writes to its app. */
+/** The change to an Application when an attempt ends: its status, its history and its `operation` field. */
 export function concluded(app: Application, verdict: AttemptVerdict, nowMs: number): AppChange {
   const status = afterAttempt(app, verdict, nowMs);
   const state = status.operationState;

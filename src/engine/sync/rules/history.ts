@@ -4,19 +4,19 @@ import type { OperationState } from '../../../model/operation.ts';
 import { isPartial } from '../../../state/operation.ts';
 
 const DEFAULT_LIMIT = 10;
-/** Each entry repeats the inline Helm values, and the whole Application must fit in etcd. */
-const ROOM_BYTES = 300_000;
-const FEWEST_ENTRIES = 2;
+/** The size limit of the history. Each entry repeats the inline Helm values, and the Application must fit in etcd. */
+const MAX_HISTORY_BYTES = 300_000;
+const MIN_ENTRIES = 2;
 
-/** The newest entries that the limit and the room allow. */
+/** The newest entries that fit in `revisionHistoryLimit` and in the size limit. */
 export function trimHistory(app: Application, entries: readonly HistoryEntry[]): HistoryEntry[] | undefined {
   const limit = app.spec.revisionHistoryLimit ?? DEFAULT_LIMIT;
   const kept = limit > 0 ? entries.slice(-limit) : [];
-  while (kept.length > FEWEST_ENTRIES && toJson(kept).length > ROOM_BYTES) kept.shift();
+  while (kept.length > MIN_ENTRIES && toJson(kept).length > MAX_HISTORY_BYTES) kept.shift();
   return kept.length > 0 ? kept : undefined;
 }
 
-/** The history with a whole, successful sync added. */
+/** The app's history after an operation. Only a successful sync that is neither partial nor a dry run adds an entry. */
 export function historyAfter(app: Application, state: OperationState): HistoryEntry[] | undefined {
   const history = app.status?.history;
   const { operation, syncResult, finishedAt } = state;

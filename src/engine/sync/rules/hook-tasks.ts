@@ -15,12 +15,12 @@ export interface HookTask {
   readonly object: KubeObject;
 }
 
-/** The value of a hook's attempt annotation. One named hook may run in two phases. */
+/** The value of a hook's attempt annotation. It includes the phase, because one hook may run in two phases. */
 export function hookStamp(attemptId: string, phase: HookPhase): string {
   return `${attemptId}/${phase}`;
 }
 
-/** Each hook once for each of these phases that it is in, named and stamped for one attempt. */
+/** One task for each hook and each of the given phases that it runs in, with the name and stamp for this attempt. */
 export function hookTasks(
   manifests: readonly KubeObject[],
   phases: readonly HookPhase[],

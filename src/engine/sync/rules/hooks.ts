@@ -18,7 +18,7 @@ export const HOOK_PHASES: readonly HookPhase[] = [
   'PostDelete',
 ];
 const POLICIES: readonly DeletePolicy[] = ['BeforeHookCreation', 'HookSucceeded', 'HookFailed'];
-const LONGEST_HOOK_NAME = 63;
+const MAX_HOOK_NAME_LENGTH = 63;
 
 const HELM_PHASES: ReadonlyMap<string, HookPhase> = new Map([
   ['pre-install', 'PreSync'],
@@ -45,12 +45,12 @@ export function hookPhases(object: Annotated): readonly HookPhase[] {
   ];
 }
 
-/** Marked `hook: Skip`: never applied, compared or pruned. */
+/** Whether an object is marked `hook: Skip`. Such an object is never applied, compared or pruned. */
 export function isSkipped(object: Annotated): boolean {
   return annotationList(object, Annotation.hook).includes('Skip') && hookPhases(object).length === 0;
 }
 
-/** True also for a hook that runs in no phase of ours, such as a Helm test. */
+/** Whether an object is a hook. This includes hooks that Tiphys never runs, such as Helm tests. */
 export function isHook(object: Annotated): boolean {
   const annotations = object.metadata.annotations ?? {};
   if (annotations[Annotation.hook] !== undefined) return !isSkipped(object);
@@ -76,7 +76,7 @@ export function waveOf(object: Annotated): number {
   return Number(wave ?? 0) || 0;
 }
 
-/** A name for a `generateName` hook that is the same however often one attempt is taken up. */
+/** The name for a `generateName` hook. It is deterministic, so that a repeated step finds the hook that it created. */
 export function hookName(
   generateName: string,
   revision: string,
@@ -91,9 +91,10 @@ export function hookName(
     .filter((part) => part !== '')
     .join('-')
     .toLowerCase();
-  const room = LONGEST_HOOK_NAME - generateName.length;
-  // A Job's name becomes a label value. The suffix gives way first, so that two long prefixes stay apart.
+  const room = MAX_HOOK_NAME_LENGTH - generateName.length;
+  // A Job's name becomes a label value, which has at most 63 characters. Shorten the suffix before the prefix, so
+  // that two hooks with long prefixes still get different names.
   if (suffix.length <= room) return generateName + suffix;
   const tail = suffix.slice(-Math.max(room, attemptTag.length)).replace(/^-+/, '');
-  return generateName.slice(0, LONGEST_HOOK_NAME - tail.length) + tail;
+  return generateName.slice(0, MAX_HOOK_NAME_LENGTH - tail.length) + tail;
 }

@@ -13,16 +13,17 @@ function changedFields<Fields extends object>(now: Fields | undefined, before: F
   return Object.fromEntries(entries) as Fields;
 }
 
-/** Whether the `operation` field is the request that the running operation answers. */
+/** Whether the `operation` field still holds the request that started the running operation. */
 export function isAnswered(app: Application): boolean {
-  // Argo CD keeps no digest, and its request is the one that is there.
+  // An operation that Argo CD started has no recorded digest. Assume that the current request started it.
   const { request = requestDigest(app.operation) } = progressOf(app);
   return request === requestDigest(app.operation);
 }
 
 /**
- * What the `operation` field holds once the running operation has ended: nothing, unless someone has asked for
- * another meanwhile. A merge patch over an automated sync's request must not inherit its revision or its resources.
+ * The value of the `operation` field after the running operation ends: null, unless someone has requested another
+ * sync meanwhile. A request that was merge-patched over an automated sync's request is stripped of the fields that it
+ * inherited, such as the revision and the resources.
  */
 export function requestAfter(app: Application): Operation | null {
   const { operation } = app;

@@ -12,28 +12,31 @@ import { invalidityOf } from '../../refresh/rules/spec.ts';
 import { type AttemptVerdict, stopOf } from './end-operation.ts';
 import { syncResultOf } from './start-operation.ts';
 
-/** `retry.refresh`. A self-heal stays at its revision: it runs no hooks, and a new commit must have its own sync. */
+/**
+ * Whether a retry moves to the newest revision (`retry.refresh`). A rollback never does. Nor does a self-heal,
+ * because it runs no hooks and a new commit needs a sync that does.
+ */
 function followsCommits(operation: Operation): boolean {
   return operation.retry?.refresh === true && !isRollback(operation) && !isSelfHeal(operation);
 }
 
-/** Clears what the last attempt left. With `retry.refresh`, the next one takes the newest revision of the same sources. */
+/** Clears the last attempt's plan and results. With `retry.refresh`, the retry resolves its revisions again. */
 export function beginRetry(app: Application, state: OperationState): ApplicationStatus {
   const { operation } = state;
-  const anew = followsCommits(operation);
-  const syncResult = anew
+  const movesToNewest = followsCommits(operation);
+  const syncResult = movesToNewest
     ? syncResultOf(app, { sources: sourcesOf(state.syncResult), revisions: [] })
     : state.syncResult;
   return advanced(app, {
     progress: {
-      ...(anew && { inputs: undefined }),
+      ...(movesToNewest && { inputs: undefined }),
       plan: undefined,
       waves: [],
       failure: undefined,
       retryAt: undefined,
     },
     state: {
-      operation: anew
+      operation: movesToNewest
         ? { ...operation, sync: { ...operation.sync, revision: undefined, revisions: undefined } }
         : operation,
       syncResult: syncResult && { ...syncResult, resources: undefined },
@@ -42,7 +45,7 @@ export function beginRetry(app: Application, state: OperationState): Application
   });
 }
 
-/** Whether a comparison has found other inputs than the running operation's. Somebody else's commit does not count. */
+/** Whether the last comparison found other inputs than the running operation's. Unrelated commits do not count. */
 export function hasNewerChange(app: Application): boolean {
   const newest = revisionsOf(app.status?.sync);
   const own = revisionsOf(app.status?.operationState?.syncResult);
@@ -55,10 +58,13 @@ export function hasNewerChange(app: Application): boolean {
   );
 }
 
-/** Whether the controller began the operation by itself. A rollout asks again when it is the newer revision's turn. */
-function isOwnInitiative(app: Application, operation: Operation): boolean {
+/**
+ * Whether auto-sync or a rollout started the operation. Such a sync may be ended for a newer revision, because
+ * auto-sync or the rollout will then start another.
+ */
+function isStartedByController(app: Application, operation: Operation): boolean {
   const { automated, username } = operation.initiatedBy ?? {};
-  // In a queue or an undo, it is the rollout that says when a sync gives way.
+  // For a queued release or an undo, the rollout itself decides when to end the sync.
   if (infoOf(operation, OperationInfo.queued) !== undefined) return false;
   return automated === true && (!progressOf(app).requested || username === ROLLOUT_USER);
 }
@@ -67,20 +73,20 @@ function hasOtherSources({ spec }: Application, { syncResult }: OperationState):
   return sourcesDigest(sourcesOf(syncResult)) !== sourcesDigest(sourcesOf(spec));
 }
 
-/** Retrying a broken commit would keep the one that mends it waiting. */
+/** Whether a newer change should cancel the retries. Retrying a broken commit would delay the commit that fixes it. */
 function isOvertaken(app: Application, state: OperationState): boolean {
   const { operation } = state;
-  if (!isOwnInitiative(app, operation) || isRollback(operation)) return false;
+  if (!isStartedByController(app, operation) || isRollback(operation)) return false;
   return hasOtherSources(app, state) || (!followsCommits(operation) && hasNewerChange(app));
 }
 
-/** Whether a sync that waits should end, so that the sync of a newer change can begin. `found` are its newest results. */
+/** Whether a waiting sync should end so that a newer change can be synced. `found` has results not yet recorded. */
 export function givesWay(app: Application, found: readonly ResourceResult[]): boolean {
   const { operationState: state, sync } = app.status ?? {};
-  if (state === undefined || !isOwnInitiative(app, state.operation)) return false;
+  if (state === undefined || !isStartedByController(app, state.operation)) return false;
   const results = mergeResults(state.syncResult?.resources ?? [], found);
   if (results.some((result) => result.hookType !== undefined && isPending(result))) return false;
-  // With no sync to follow, the later waves and hooks would never run.
+  // End this sync only if another will follow. Otherwise its later waves and hooks would never run.
   const isFollowed = isAutomated(app) || state.operation.initiatedBy?.username === ROLLOUT_USER;
   if (!isFollowed || sync?.status !== 'OutOfSync' || !statusMatchesSpec(app)) return false;
   if (!isRollback(state.operation)) return hasOtherSources(app, state) || hasNewerChange(app);
@@ -88,7 +94,7 @@ export function givesWay(app: Application, found: readonly ResourceResult[]): bo
   return rolledBackFrom !== undefined && !hasSameInputs(compared, rolledBackFrom);
 }
 
-/** How an attempt ends, if that is plain before anything is tried. */
+/** The attempt's outcome if it is known without running it: the operation was stopped, is outdated or is invalid. */
 export function earlyVerdict(
   app: Application,
   state: OperationState,
@@ -97,7 +103,7 @@ export function earlyVerdict(
   const { operation, syncResult } = state;
   const progress = progressOf(app);
   const error = (message: string): AttemptVerdict => ({ phase: 'Error', message, final: true });
-  // An attempt that runs out of time in its waves goes on to its SyncFail hooks.
+  // An attempt that times out after its first wave has begun gets a grace period to run its SyncFail hooks.
   const stop = stopOf(app, state, nowMs, hasBegun(progress));
   if (stop) return { phase: 'Failed', message: stop.message, final: true, stoppedBy: stop.cause };
   if (progress.retryAt !== undefined && isOvertaken(app, state)) {

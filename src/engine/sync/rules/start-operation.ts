@@ -49,7 +49,10 @@ interface Start {
   readonly timeoutMs?: number;
 }
 
-/** The state of an operation that begins now, for the request in the app's `operation` field. It shows no manifest. */
+/**
+ * The initial state of an operation for the request in the app's `operation` field. Local manifests are replaced by
+ * their digest, because they may contain Secrets (G6).
+ */
 export function startOperation(
   app: Application,
   request: Operation,
@@ -72,14 +75,16 @@ export function startOperation(
       ...own,
       request: requestDigest(request),
       destination: publicDestination(app.spec.destination),
-      // The argocd CLI's server copies the app's options into a request. One written with kubectl has none.
+      // Argo CD's API server copies the app's sync options into a request. A request made with kubectl has none.
       options: request.sync?.syncOptions ?? app.spec.syncPolicy?.syncOptions ?? [],
       waves: [],
     },
   );
 }
 
-/** Turns someone's `operation` field into a running operation. The field stays until that has ended, as in Argo CD. */
+/**
+ * Starts the operation that the `operation` field requests. As in Argo CD, the field stays until the operation ends.
+ */
 export function claimRequest(app: Application, request: Operation, start: Start): OperationState {
   const entry = app.status?.history?.find(({ id }) => String(id) === infoOf(request, OperationInfo.rollback));
   const own = sourcesOf(request.sync);
@@ -89,12 +94,15 @@ export function claimRequest(app: Application, request: Operation, start: Start)
   const named = { ...target, revisions: entry ? target.revisions : revisionsOf(request.sync) };
   const record = recordOf(app);
   const { inputs } = withKnownInputs(record, recordedTarget(named, app.spec.destination.namespace));
-  const left = shortRevisions(record.compared?.revisions ?? revisionsOf(app.status?.sync));
-  const reason = entry && `Rolled back by request from ${left} to ${shortRevisions(target.revisions)}`;
+  const from = shortRevisions(record.compared?.revisions ?? revisionsOf(app.status?.sync));
+  const reason = entry && `Rolled back by request from ${from} to ${shortRevisions(target.revisions)}`;
   return startOperation(app, request, target, { ...start, requested: true, reason, inputs });
 }
 
-/** The hold that a claimed request begins, if it is a real rollback. It covers what the app would otherwise sync. */
+/**
+ * For a rollback that is not a dry run, records what the app was rolled back from. Auto-sync is held for those
+ * inputs, so that it does not undo the rollback.
+ */
 export function holdOfClaim(app: Application, { operation, syncResult }: OperationState): RecordChange {
   if (!isRollback(operation) || operation.sync?.dryRun || revisionsOf(syncResult).length === 0) return {};
   const unread = recordedTarget(

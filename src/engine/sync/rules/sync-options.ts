@@ -27,7 +27,7 @@ function valueIn(options: readonly string[], name: SyncOption): string | undefin
   return options.find((option) => option.startsWith(`${name}=`))?.slice(name.length + 1);
 }
 
-/** An option's value: the resource's own if it has one, else the app's. As in Argo CD, `Force` is only a resource's. */
+/** An option's value: the resource's own, or else the app's. As in Argo CD, `Force` counts only on a resource. */
 export function syncOption(
   name: SyncOption,
   appOptions: readonly string[],

@@ -6,16 +6,16 @@ import { hasFailed, isPending } from '../../../state/results.ts';
 import { imagesOf } from '../../refresh/rules/findings.ts';
 import { type HookPhase, isHook } from './hooks.ts';
 
-const LONGEST_MESSAGE = 600;
+const MAX_MESSAGE_LENGTH = 600;
 
-/** What came of one entry of a plan. */
+/** The outcome of one entry of a plan: a prune, an apply or a hook. */
 export interface TaskOutcome {
   readonly status: 'Synced' | 'SyncFailed' | 'Pruned' | 'PruneSkipped';
   readonly hookPhase: 'Running' | 'Succeeded' | 'Failed';
   readonly message: string;
   /** What this step has done to the cluster. */
   readonly change?: 'created' | 'configured' | 'replaced' | 'pruned' | 'ran';
-  /** While it is `Running`: the verdict that it waits on. */
+  /** While `hookPhase` is Running: the health that the wave is waiting on. */
   readonly health?: {
     readonly status: HealthStatus;
     readonly message?: string;
@@ -32,7 +32,7 @@ export interface TaskResult extends Pick<TaskOutcome, 'change' | 'health'> {
 export function resultOfKey(key: VersionedKey, syncPhase: HookPhase, outcome: TaskOutcome): TaskResult {
   const { group, version, kind, namespace, name } = key;
   const { status, hookPhase, change, health } = outcome;
-  const message = publicMessage(outcome.message, LONGEST_MESSAGE);
+  const message = publicMessage(outcome.message, MAX_MESSAGE_LENGTH);
   return {
     result: { group, version, kind, namespace, name, syncPhase, status, hookPhase, message },
     change,
@@ -60,7 +60,7 @@ export function failureMessage(results: readonly ResourceResult[], headline?: st
   return `${headline ?? lead}, reason: ${someOf(failed.map((result) => `${describeKey(result)}: ${result.message}`))}`;
 }
 
-/** Names the first resource that is waited for, who judges it and what it lacks. Undefined if there is none. */
+/** Names the first pending resource, with its health and the rule that judged it. Undefined if nothing is pending. */
 export function waitingMessage(tasks: readonly TaskResult[]): string | undefined {
   const pending = tasks.filter(({ result }) => isPending(result));
   const first = pending.find(({ result }) => result.hookType !== undefined) ?? pending[0];
@@ -76,6 +76,6 @@ export function waitingMessage(tasks: readonly TaskResult[]): string | undefined
   const why = verdict ? ` (${verdict}${health.message ? `: ${health.message}` : ''})` : '';
   return publicMessage(
     `waiting for ${verb} ${result.group}/${result.kind}/${result.name}${more}${why}`,
-    LONGEST_MESSAGE,
+    MAX_MESSAGE_LENGTH,
   );
 }

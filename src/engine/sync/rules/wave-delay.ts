@@ -2,7 +2,10 @@ import type { WaveProgress } from '../../../state/progress.ts';
 import type { SyncPlan, Wave } from '../../plan/rules/waves.ts';
 import type { TaskResult } from './task-results.ts';
 
-/** Until when a wave that another follows is left alone, so that controllers can react before its health counts. */
+/**
+ * When the delay after a wave ends, or undefined if it is over. The delay lets controllers react to the wave before
+ * its health is trusted. The last wave has none.
+ */
 export function delayEndMs(
   { plan, wave, before }: { readonly plan: SyncPlan; readonly wave: Wave; readonly before: WaveProgress },
   delayMs: number | undefined,
@@ -13,7 +16,7 @@ export function delayEndMs(
   return endMs > nowMs ? endMs : undefined;
 }
 
-/** A resource that looks healthy already is read again after the delay. */
+/** Marks a resource that already looks healthy as pending, so that it is checked again after the delay. */
 export function stillPending(task: TaskResult): TaskResult {
   const { status, hookType, hookPhase } = task.result;
   const looksDone = status === 'Synced' && hookType === undefined && hookPhase === 'Succeeded';

@@ -6,11 +6,11 @@ import { isHook } from './hooks.ts';
 import { describeWave, type SyncPlan, type Wave } from '../../plan/rules/waves.ts';
 import type { TaskResult } from './task-results.ts';
 
-const MOST_NAMES = 3;
+const MAX_NAMES = 3;
 
 type Changes = NonNullable<WaveProgress['changes']>;
 
-/** A plan's waves before any has begun. */
+/** The initial progress of a plan's waves. */
 export function pendingWaves({ waves, onFailure }: SyncPlan): WaveProgress[] {
   return [...waves, ...onFailure].map((wave) => ({
     phase: wave.phase,
@@ -21,13 +21,16 @@ export function pendingWaves({ waves, onFailure }: SyncPlan): WaveProgress[] {
   }));
 }
 
-/** Whether a wave's resources must be healthy, or gone, before the sync goes on. As in Argo CD, the last need not. */
+/**
+ * Whether the sync waits for a wave's resources to be healthy and its prunes to be gone. As in Argo CD, the last wave
+ * does not wait, unless it has hooks and follows other waves.
+ */
 export function awaitsResources(plan: SyncPlan, wave: Wave): boolean {
   const waves = wave.phase === 'SyncFail' ? plan.onFailure : plan.waves;
   return wave !== waves.at(-1) || (waves.length > 1 && wave.apply.some(isHook));
 }
 
-/** Where a wave stands whose entries have all been sent. A hook that has begun is seen to its end, whatever fails. */
+/** The state of a wave whose entries have all been sent. A wave does not fail while one of its hooks is running. */
 export function stateOfResults(tasks: readonly TaskResult[]): 'applied' | 'done' | 'failed' {
   const results = tasks.map(({ result }) => result);
   const hookRuns = results.some((result) => isPending(result) && result.hookType !== undefined);
@@ -37,7 +40,7 @@ export function stateOfResults(tasks: readonly TaskResult[]): 'applied' | 'done'
 
 function addChanges(total: Changes, change: string, { count, names }: Changes[string]): Changes {
   const before = total[change] ?? { count: 0, names: [] };
-  const sum = { count: before.count + count, names: [...before.names, ...names].slice(0, MOST_NAMES) };
+  const sum = { count: before.count + count, names: [...before.names, ...names].slice(0, MAX_NAMES) };
   return { ...total, [change]: sum };
 }
 
@@ -49,7 +52,7 @@ export function withChanges(before: Changes | undefined, tasks: readonly TaskRes
   );
 }
 
-/** `created ConfigMap web/a; pruned ConfigMap web/b`. */
+/** Summarises a sync's changes, such as `created ConfigMap web/a; pruned ConfigMap web/b`. */
 export function describeChanges(waves: readonly WaveProgress[]): string {
   const total = waves
     .flatMap(({ changes = {} }) => Object.entries(changes))
