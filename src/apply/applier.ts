@@ -16,9 +16,9 @@ import { changesRole } from './role-bindings.ts';
 import { isStale, onCurrent, send, type Sent, takesDryRun } from './send.ts';
 import type { Applied, Applier, ApplyRequest, Comparison } from './types.ts';
 
-/** Long enough for a sync to use the dry runs of the comparison that started it. */
-const REHEARSAL_LIFE_MS = 30_000;
-const REHEARSAL_BYTES = 16 * 1024 * 1024;
+/** How long a dry run's result is cached: long enough for a sync to reuse those of the comparison that started it. */
+const DRY_RUN_CACHE_TTL_MS = 30_000;
+const DRY_RUN_CACHE_BYTES = 16 * 1024 * 1024;
 const MISSING: Comparison = { synced: false, changedPaths: [], warnings: [] };
 
 function isUpdate(request: ApplyRequest): request is UpdateRequest {
@@ -29,27 +29,28 @@ function isInvalid(error: unknown, request: ApplyRequest): error is KubeError {
   return error instanceof KubeError && error.status === 422 && !isStale(error, request);
 }
 
+/** Whether a patch touches a field whose members exclude each other, such as a Deployment's `strategy`. */
 function switchesUnion(patch: Write['body'] | undefined): patch is Write['body'] {
   return patch !== undefined && toJson(patch).includes('"$retainKeys":');
 }
 
-/** One for a process: it keeps merge keys and the answers of dry runs. */
+/** Create one applier per process, because it caches OpenAPI merge keys and the results of dry runs. */
 export function createApplier(): Applier {
   const reader = createChangeReader();
-  const rehearsals = new LRUCache<string, Sent>({
-    ttl: REHEARSAL_LIFE_MS,
-    maxSize: REHEARSAL_BYTES,
+  const dryRuns = new LRUCache<string, Sent>({
+    ttl: DRY_RUN_CACHE_TTL_MS,
+    maxSize: DRY_RUN_CACHE_BYTES,
     sizeCalculation: (sent) => toJson(sent).length,
   });
 
-  async function rehearse(request: UpdateRequest, change: Change, write: Write): Promise<Sent> {
+  async function dryRunWrite(request: UpdateRequest, change: Change, write: Write): Promise<Sent> {
     if (!(await takesDryRun(request))) return { object: predicted(change), warnings: [] };
     const { uid, resourceVersion } = request.live.metadata;
     const key = digestOf([request.client.identity, uid, resourceVersion, request.options.validate, write]);
-    const known = rehearsals.get(key);
+    const known = dryRuns.get(key);
     if (known !== undefined) return known;
     const sent = await send(request, write, true);
-    rehearsals.set(key, sent);
+    dryRuns.set(key, sent);
     return sent;
   }
 
@@ -57,12 +58,13 @@ export function createApplier(): Applier {
     const patch = localPatch(change);
     const write = update(change, patch, dryRun);
     const submit = (one: Write): Promise<Sent> =>
-      dryRun ? rehearse(request, change, one) : send(request, one, false);
+      dryRun ? dryRunWrite(request, change, one) : send(request, one, false);
     try {
       return write && (await submit(write));
     } catch (error) {
       if (write?.verb !== 'apply' || !isInvalid(error, request) || !switchesUnion(patch)) throw error;
-      // A default that nobody owns, such as `rollingUpdate` on the way to `Recreate`, yields only to a patch.
+      // Server-side apply cannot remove a defaulted field that no manager owns, such as `rollingUpdate` when the
+      // strategy changes to `Recreate`. Send a strategic merge patch first, then apply again.
       const patched = await submit({ verb: 'strategic', body: patch });
       if (dryRun) return patched;
       const live = patched.object;
@@ -90,7 +92,8 @@ export function createApplier(): Applier {
     } catch (error) {
       if (!isInvalid(error, request)) throw error;
       if (mayRecreate(request)) return recreate(request, change.target, dryRun);
-      // A patch with a wrong type is refused with no field named; a create names it.
+      // If a patch has a value of the wrong type, the error names no field. A dry-run create gives an error that
+      // does.
       if (error.causes.some(({ field }) => field === 'patch')) await checkCreatable(request, change.target);
       throw error;
     }
@@ -109,7 +112,7 @@ export function createApplier(): Applier {
     return { before: await shown(request.live), after: await shown(object) };
   }
 
-  const compare = createComparer(reader, rehearse);
+  const compare = createComparer(reader, dryRunWrite);
   return {
     compare: (first) =>
       onCurrent(first, async (request) =>

@@ -6,18 +6,19 @@ import { lastAppliedOf } from './last-applied.ts';
 import { managedEntries, serverAppliedPart } from './managed-fields.ts';
 import type { ApplyRequest } from './types.ts';
 
-const LIFE_MS = 30_000;
+const CACHE_TTL_MS = 30_000;
 const AUTOSCALER = { group: 'autoscaling', kind: 'HorizontalPodAutoscaler' };
 
 type Request = ApplyRequest & { readonly live: KubeObject };
 
-/** Whether a workload's live `replicas` stay, because an autoscaler sets them. */
+/** Whether an apply should keep a workload's live `replicas`, because an autoscaler sets them. */
 export type KeepsReplicas = (request: Request) => Promise<boolean>;
 
 function replicasOf(object: unknown): unknown {
   return fieldAt(object, 'spec', 'replicas') ?? undefined;
 }
 
+/** Whether something other than kubectl has set `replicas` through the scale subresource. */
 function scaledByProgram(live: KubeObject): boolean {
   return managedEntries(live).some(
     ({ manager = '', subresource, fieldsV1 }) =>
@@ -38,15 +39,15 @@ function scales(object: KubeObject, { kind, metadata }: KubeObject): boolean {
   );
 }
 
-/** Whether the source asks for other replicas than at the last sync. An autoscaler never excuses that. */
+/** Whether `replicas` has changed in the source since the last sync. Such a change is applied despite an autoscaler. */
 async function hasChangedInSource({ wanted, live, options, lastSynced }: Request): Promise<boolean> {
-  // A server-side apply leaves no record of a value that the autoscaler has overwritten.
+  // After a server-side apply, the live object does not show the value that the autoscaler overwrote.
   const earlier = (options.serverSide ? undefined : lastAppliedOf(live)) ?? (await lastSynced?.());
   return earlier ? replicasOf(earlier) !== replicasOf(wanted) : replicasOf(wanted) === 0;
 }
 
 export function createAutoscalerCheck(): KeepsReplicas {
-  const autoscaled = new LRUCache<string, true>({ max: 10_000, ttl: LIFE_MS });
+  const autoscaled = new LRUCache<string, true>({ max: 10_000, ttl: CACHE_TTL_MS });
 
   async function hasAutoscaler({ client, live }: Request): Promise<boolean> {
     const key = `${client.identity.connection} ${keyText(keyOf(live))}`;
@@ -64,12 +65,12 @@ export function createAutoscalerCheck(): KeepsReplicas {
   return async (request) => {
     const { wanted, live, options, alongside } = request;
     if (replicasOf(live) === undefined || replicasOf(live) === replicasOf(wanted)) return false;
-    // Ownership of `replicas` outlives a deleted autoscaler, so one must also still point at the workload.
+    // Field ownership outlives a deleted autoscaler, so also check that one still targets the workload.
     if (replicasOf(wanted) !== undefined)
       return scaledByProgram(live) && (await hasAutoscaler(request)) && !(await hasChangedInSource(request));
-    // An autoscaler leaves a workload with no replicas alone, so only removing the field starts it again.
+    // The source has no `replicas`. An autoscaler ignores a workload at 0, so the field must be removed to start it.
     if (replicasOf(live) === 0) return false;
-    // Otherwise that scales to 1, which is not meant when an autoscaler takes the field over.
+    // Removing the field resets it to 1. Avoid that if the source dropped the field so that an autoscaler can set it.
     const applied = [lastAppliedOf(live), serverAppliedPart(live)];
     if (!options.replace && applied.every((object) => replicasOf(object) === undefined)) return false;
     return alongside?.().some((object) => scales(object, live)) === true || hasAutoscaler(request);

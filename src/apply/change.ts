@@ -16,23 +16,26 @@ const REPLICAS: Path = ['spec', 'replicas'];
 
 export type UpdateRequest = ApplyRequest & { readonly live: KubeObject };
 
-/** Finds out, from the cluster and the ignore rules, what the pure planning of a write needs. */
+/** Gathers what `plan.ts` needs to compute a write: merge keys, ignored fields and autoscalers. */
 export interface ChangeReader {
   changeOf(
     request: UpdateRequest,
     how: { readonly respectIgnored: boolean; readonly dryRun: boolean },
   ): Promise<Change>;
-  /** `other` is a normalized version of the request's object. */
+  /** The paths that ignore rules match in the live object and in `other`, a normalized version of the same resource. */
   ignoredIn(request: UpdateRequest, other: KubeObject): Promise<IgnoredPaths>;
 }
 
-function heedsStatus({ settings, wanted }: ApplyRequest): boolean {
+function comparesStatus({ settings, wanted }: ApplyRequest): boolean {
   const ignored = settings.ignoreResourceStatusField;
   if (wanted['status'] === undefined || ignored === 'all') return false;
   return ignored === 'none' || wanted.kind !== 'CustomResourceDefinition';
 }
 
-/** The control plane fills the `rules` of such a ClusterRole, so an apply that set them would only wipe them for a moment. */
+/**
+ * Whether this is an aggregated ClusterRole. The control plane fills its `rules`, and an apply would briefly wipe
+ * them.
+ */
 function hasAggregatedRules(object: KubeObject): boolean {
   const { group, kind } = keyOf(object);
   return (
@@ -42,7 +45,7 @@ function hasAggregatedRules(object: KubeObject): boolean {
 
 /** The part of an object that a comparison looks at. */
 export function comparable(request: ApplyRequest, object: KubeObject): KubeObject {
-  return withoutGeneratorBlanks(normalized(heedsStatus(request) ? object : omit(object, 'status')));
+  return withoutGeneratorBlanks(normalized(comparesStatus(request) ? object : omit(object, 'status')));
 }
 
 export function createChangeReader(): ChangeReader {
@@ -70,13 +73,13 @@ export function createChangeReader(): ChangeReader {
       }
       if (await keepsReplicas({ ...request, wanted: target }))
         target = keepLive(target, live, { wanted: [], live: [REPLICAS] });
-      // Rules that Git lists there show as a difference, as in Argo CD, and are not written.
+      // If Git lists rules for such a role, they show as a difference, as in Argo CD, but are never written.
       if (hasAggregatedRules(wanted) && !(dryRun && itemsOf(wanted['rules']).length > 0))
         target = { ...target, rules: live['rules'] ?? undefined };
       const shape = await shapeOf(client, wanted);
       const known = request.settings.knownTypeFields;
       target = withLiveSpelling(target, live, { builtIn: shape !== undefined, known });
-      return { wanted, target, live, options, shape, heedsStatus: heedsStatus(request) };
+      return { wanted, target, live, options, shape, comparesStatus: comparesStatus(request) };
     },
   };
 }

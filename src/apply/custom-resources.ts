@@ -1,4 +1,4 @@
-/** What a JSON merge patch cannot say about a custom resource: a null as a value, and a change to a shared list. */
+/** Handles two things that a JSON merge patch cannot express: a null as a value, and a change to part of a list. */
 import { fieldAt, isRecord } from '../formats/fields.ts';
 import type { KubeObject } from '../model/object.ts';
 import { childOf, itemsOf } from './difference.ts';
@@ -8,7 +8,7 @@ type Fields = Readonly<Record<string, unknown>>;
 /** The lists of `metadata` that other controllers add to. */
 const SHARED_LISTS = ['finalizers', 'ownerReferences'];
 
-/** `wanted` with the finalizers and owners that others have added, since a merge patch replaces a list whole. */
+/** Adds to `wanted` the finalizers and owners that other controllers have set. A merge patch replaces whole lists. */
 export function withSharedLists(
   wanted: KubeObject,
   live: KubeObject,
@@ -28,7 +28,9 @@ export function withSharedLists(
     : wanted;
 }
 
-/** Whether the patch carries a null that the manifest has, which the API server would take for a deletion. */
+/**
+ * Whether the patch contains a null from the manifest. In a merge patch, the API server would treat it as a deletion.
+ */
 export function storesNull(patch: unknown, wanted: unknown): boolean {
   // A list is sent whole, and the API server drops the nulls in its items too.
   if (Array.isArray(patch)) return patch.some((item: unknown) => item !== null && storesNull(item, item));
@@ -45,7 +47,7 @@ function merged(patch: unknown, live: unknown, wanted: unknown): unknown {
   return { ...(isRecord(live) ? live : {}), ...Object.fromEntries(fields) };
 }
 
-/** The top-level fields that a merge patch names, each whole as the patch leaves it, but with the wanted nulls. */
+/** The full new value of each top-level field that a merge patch touches, with the manifest's nulls kept. */
 export function patchedFields(patch: Fields, live: KubeObject, wanted: KubeObject): Fields {
   const fields = Object.entries({ metadata: {}, ...patch });
   return Object.fromEntries(fields.map(([key, inner]) => [key, merged(inner, live[key], wanted[key])]));

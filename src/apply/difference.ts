@@ -3,7 +3,7 @@ import { isRecord } from '../formats/fields.ts';
 /** Field names and list indices, from the root of an object. */
 export type Path = readonly (string | number)[];
 
-/** A field or an item. What objects inherit, such as `constructor`, is neither. */
+/** An object's own field or a list's item. Inherited properties such as `constructor` are ignored. */
 export function childOf(value: unknown, step: string | number): unknown {
   if (Array.isArray(value)) return typeof step === 'number' ? (value[step] as unknown) : undefined;
   return isRecord(value) && Object.hasOwn(value, step) ? value[step] : undefined;
@@ -37,7 +37,7 @@ function stepText(step: string | number): string {
   return /^[\w-]+$/.test(step) ? `.${step}` : `[${JSON.stringify(step)}]`;
 }
 
-/** `spec.containers[0].image` */
+/** Formats a path, such as `spec.containers[0].image`. */
 export function pathText(path: Path): string {
   return path.map(stepText).join('').replace(/^\./, '');
 }

@@ -2,8 +2,9 @@ import { Annotation } from '../model/names.ts';
 import type { UpdateRequest } from './change.ts';
 
 /**
- * The request as if the wanted object were marked as the live one is. Argo CD 2 tracked by label, and Argo CD 3 calls
- * its objects Synced until their next sync changes the marks. To call that drift would run every app's hooks.
+ * Gives the wanted object the same tracking metadata as the live one, for a comparison. Argo CD 2 tracked resources
+ * by label. Argo CD 3 reports those as Synced until their next sync adds its annotation, and so do we: reporting
+ * drift would make every app sync and run its hooks after a take-over.
  */
 export function withFormerTracking(request: UpdateRequest): UpdateRequest {
   const { wanted, live, settings } = request;

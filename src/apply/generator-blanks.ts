@@ -2,7 +2,7 @@ import { isRecord } from '../formats/fields.ts';
 import { ARGO_API_VERSION } from '../model/names.ts';
 import type { KubeObject } from '../model/object.ts';
 
-/** Go writes these structs out even when nothing is set in them. */
+/** Go serializes these struct fields even when they are empty. */
 const STRUCTS = new Set(['template', 'selector', 'labelSelector', 'input']);
 
 function isBlank(value: unknown): boolean {

@@ -9,7 +9,7 @@ import { managedEntries, ownedPaths } from './managed-fields.ts';
 import { normalized } from './normalize.ts';
 import type { ApplyRequest } from './types.ts';
 
-/** The rules of the app and of `argocd-cm` that are about this resource. */
+/** The `ignoreDifferences` rules, from the app and from `argocd-cm`, that match this resource. */
 export function rulesFor({ wanted, ignoreDifferences, settings }: ApplyRequest): IgnoreRule[] {
   const key = keyOf(wanted);
   const rules = [...ignoreDifferences, ...settings.ignoreDifferences].filter(
@@ -46,7 +46,7 @@ async function namedPaths(rules: readonly IgnoreRule[], object: KubeObject, jq: 
   );
 }
 
-/** What the rules name in a normalized wanted object, and in the live one. */
+/** The paths that the rules match in a normalized wanted object and in the live object. */
 export async function ignoredPaths(
   rules: readonly IgnoreRule[],
   { wanted, live }: { readonly wanted: KubeObject; readonly live: KubeObject },

@@ -3,7 +3,7 @@ import { isRecord } from '../formats/fields.ts';
 import { childOf, itemsOf, type Path } from './difference.ts';
 import { counterpart, pairItems } from './pair-items.ts';
 
-/** A path of the live object, as it leads through the wanted one. */
+/** Translates a path in the live object to the wanted object, where list items may have other indices. */
 export function pathInWanted(path: Path, live: unknown, wanted: unknown): Path {
   const [step, ...rest] = path;
   if (step === undefined) return [];
@@ -11,7 +11,7 @@ export function pathInWanted(path: Path, live: unknown, wanted: unknown): Path {
   return [own, ...pathInWanted(rest, childOf(live, step), childOf(wanted, own))];
 }
 
-function ends(paths: readonly Path[]): boolean {
+function includesRoot(paths: readonly Path[]): boolean {
   return paths.some((path) => path.length === 0);
 }
 
@@ -19,16 +19,16 @@ function below(paths: readonly Path[], step: string | number): Path[] {
   return paths.filter((path) => path[0] === step).map((path) => path.slice(1));
 }
 
-/** What is ignored in each version. They differ, since a jq filter or an index finds other items in each. */
+/** The ignored paths in each object. They can differ, because a jq filter or an index may match other list items. */
 export interface IgnoredPaths {
   readonly wanted: readonly Path[];
   readonly live: readonly Path[];
 }
 
 function keepInList(wanted: readonly unknown[], live: readonly unknown[], paths: IgnoredPaths): unknown[] {
-  const heeded = (list: readonly unknown[], ignored: readonly Path[]): number[] =>
-    [...list.keys()].filter((index) => !ends(below(ignored, index)));
-  const [wantedAt, liveAt] = [heeded(wanted, paths.wanted), heeded(live, paths.live)];
+  const notIgnored = (list: readonly unknown[], ignored: readonly Path[]): number[] =>
+    [...list.keys()].filter((index) => !includesRoot(below(ignored, index)));
+  const [wantedAt, liveAt] = [notIgnored(wanted, paths.wanted), notIgnored(live, paths.live)];
   const [wantedItems, liveItems] = [wantedAt.map((at) => wanted[at]), liveAt.map((at) => live[at])];
   const partners = pairItems(wantedItems, liveItems, [...paths.wanted, ...paths.live]);
   const items = wantedAt.map((at, index) => {
@@ -45,7 +45,7 @@ function keepInList(wanted: readonly unknown[], live: readonly unknown[], paths:
 
 function keep(wanted: unknown, live: unknown, paths: IgnoredPaths): unknown {
   if (paths.wanted.length + paths.live.length === 0) return wanted;
-  if (ends(paths.wanted) || ends(paths.live)) return live;
+  if (includesRoot(paths.wanted) || includesRoot(paths.live)) return live;
   const absent = wanted === undefined || wanted === null;
   if (Array.isArray(wanted) || (absent && Array.isArray(live))) {
     const items = keepInList(itemsOf(wanted), itemsOf(live), paths);
@@ -63,7 +63,7 @@ function keep(wanted: unknown, live: unknown, paths: IgnoredPaths): unknown {
   return absent ? wanted : live === undefined ? undefined : {};
 }
 
-/** `wanted` with its ignored fields as they are live. A new list item is taken whole. */
+/** `wanted` with each ignored field set to its live value. A list item that is not live yet is kept unchanged. */
 export function keepLive(wanted: KubeObject, live: KubeObject, paths: IgnoredPaths): KubeObject {
   return keep(wanted, live, paths) as KubeObject;
 }
@@ -71,7 +71,7 @@ export function keepLive(wanted: KubeObject, live: KubeObject, paths: IgnoredPat
 export function withoutPaths<Value>(value: Value, paths: readonly Path[]): Value {
   if (paths.length === 0) return value;
   const rest = (step: string | number, child: unknown): unknown[] =>
-    ends(below(paths, step)) ? [] : [withoutPaths(child, below(paths, step))];
+    includesRoot(below(paths, step)) ? [] : [withoutPaths(child, below(paths, step))];
   if (Array.isArray(value)) return value.flatMap((item, index) => rest(index, item)) as Value;
   if (!isRecord(value)) return value;
   const fields = Object.entries(value).flatMap(([key, child]) => rest(key, child).map((kept) => [key, kept]));

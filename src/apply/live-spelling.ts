@@ -17,7 +17,7 @@ const OMITTED_WHEN_EMPTY =
 /** Lists that can be long and hold no quantity. Pairing their items would be wasted work. */
 const PLAIN_LIST = /\.(?:args|command|ports|rules|paths|ingress|egress|from|to)$/;
 
-/** Argo CD assumes this one without being told. */
+/** Argo CD has this `knownTypeFields` entry built in. */
 const ROLLOUT = {
   group: 'argoproj.io',
   kind: 'Rollout',
@@ -29,7 +29,7 @@ type IsSame = (field: string, wanted: unknown, live: unknown) => boolean;
 
 function isSameQuantity(wanted: unknown, live: unknown): boolean {
   const [a, b] = [milliValue(wanted), milliValue(live)];
-  // `milliValue` gives 0 for what is no quantity, and rounds up what is below a thousandth.
+  // `milliValue` returns 0 for text that is not a quantity and rounds tiny values up to 1, so 0 and 1 prove nothing.
   return a === b && (a > 1 || [wanted, live].every((value) => /^0+[a-zA-Z]*$/.test(String(value))));
 }
 
@@ -64,8 +64,8 @@ function respelled(wanted: unknown, live: unknown, field: string, isSame: IsSame
 }
 
 /**
- * `wanted`, with each value that equals the live one spelled as it is live: `1` for `1000m`. That holds in the spec of
- * a built-in kind, and in the fields of a custom resource that `knownTypeFields` names.
+ * Rewrites values in `wanted` that equal the live ones in another notation, such as `1000m` and `1`, to the live
+ * notation. This applies to the spec of a built-in kind, and to the custom resource fields in `knownTypeFields`.
  */
 export function withLiveSpelling(
   wanted: KubeObject,

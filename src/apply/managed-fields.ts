@@ -22,7 +22,7 @@ function isOurApply({ manager, operation, subresource }: ManagedEntry): boolean 
   return manager === FIELD_MANAGER && operation === 'Apply' && !subresource;
 }
 
-/** Where a member of a field set (`f:name`, `k:{"port":80}`, `v:"a"` or `i:0`) is in a value. */
+/** The field name or list index that a `fieldsV1` member (`f:name`, `k:{"port":80}`, `v:"a"` or `i:0`) refers to. */
 function stepOf(member: string, value: unknown): string | number {
   const text = member.slice(2);
   if (member.startsWith('f:')) return text;
@@ -68,7 +68,7 @@ function ownedPart(fields: unknown, value: unknown, unstored?: unknown): unknown
   return parts.toSorted(([a], [b]) => Number(a) - Number(b)).map(([, item]) => item);
 }
 
-/** The part of a live object that our server-side applies own. `unstored` stands for an owned field with no value. */
+/** The fields of a live object that our server-side applies own. An owned field with no value is set to `unstored`. */
 export function serverAppliedPart(live: KubeObject, unstored?: unknown): FieldSet | undefined {
   const fields = managedEntries(live).find(isOurApply)?.fieldsV1;
   return fields === undefined || isLeaf(fields) ? undefined : (ownedPart(fields, live, unstored) as FieldSet);
@@ -83,8 +83,8 @@ function union(a: FieldSet, b: FieldSet): FieldSet {
 }
 
 /**
- * `managedFields` with what client-side applies own handed to our server-side apply, which can then remove it.
- * Undefined if they own nothing.
+ * New `managedFields` in which our server-side apply owns the fields of earlier client-side applies, so that it can
+ * remove them. Undefined if there is nothing to migrate.
  */
 export function migratedEntries(live: KubeObject, from: string | undefined): ManagedEntry[] | undefined {
   const entries = managedEntries(live);

@@ -6,23 +6,23 @@ import { type KubeObject, splitApiVersion } from '../model/object.ts';
 import { fieldAt, isRecord } from '../formats/fields.ts';
 import { createOpenApiReader, type ReadOpenApi } from './openapi.ts';
 
-/** How a strategic merge patch treats a field. A field with no shape is merged if a map, replaced if a list. */
+/** How a strategic merge patch treats a field. Without a shape, a map is merged and a list is replaced. */
 export interface MergeShape {
-  /** Of a list, they are its items' fields. */
+  /** The shapes of the nested fields. For a list, these are the fields of its items. */
   readonly fields: ReadonlyMap<string, MergeShape>;
   readonly strategies: readonly string[];
   readonly mergeKey?: string;
 }
 
-/** Undefined for a kind that takes no strategic merge patch. */
+/** Looks up an object's merge shape. Undefined for a kind that does not support strategic merge patches. */
 export type MergeShapes = (client: KubeClient, object: KubeObject) => Promise<MergeShape | undefined>;
 
 type ShapesByKind = ReadonlyMap<string, MergeShape>;
 
-const LIFE_MS = 3_600_000;
-const MOST_GROUP_VERSIONS = 5000;
+const CACHE_TTL_MS = 3_600_000;
+const MAX_GROUP_VERSIONS = 5000;
 
-/** CRDs can have groups under `k8s.io` too, and never one without a dot. */
+/** A group without a dot is always built in. A group under `k8s.io` may be built in or come from a CRD. */
 export function mayBeBuiltIn(apiVersion: string): boolean {
   const { group } = splitApiVersion(apiVersion);
   return !group.includes('.') || group.endsWith('.k8s.io');
@@ -44,7 +44,7 @@ function kindOf(groupVersionKind: unknown): string {
   return String(fieldAt(groupVersionKind, 'kind'));
 }
 
-/** Keeps the few fields that lead to a patch strategy, of a document of megabytes. */
+/** Extracts from an OpenAPI document, which has megabytes, only the fields that lead to a patch strategy. */
 function shapesOf(document: unknown): ShapesByKind {
   const known = new Map<string, MergeShape['fields']>();
 
@@ -101,7 +101,7 @@ async function load(
 /** Reads each group version's OpenAPI document when it is first needed. */
 export function createMergeShapes(): MergeShapes {
   const read = createOpenApiReader(shapesOf);
-  const loaded = new LRUCache<string, Promise<ShapesByKind>>({ max: MOST_GROUP_VERSIONS, ttl: LIFE_MS });
+  const loaded = new LRUCache<string, Promise<ShapesByKind>>({ max: MAX_GROUP_VERSIONS, ttl: CACHE_TTL_MS });
 
   function start(key: string, client: KubeClient, apiVersion: string): Promise<ShapesByKind> {
     const loading = load(read, client, apiVersion);

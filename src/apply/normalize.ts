@@ -17,12 +17,14 @@ export function isSecret({ apiVersion, kind }: KubeObject): boolean {
   return kind === 'Secret' && apiVersion === 'v1';
 }
 
-/** The API server never stores `stringData`, so a key that leaves it could not be removed. */
+/**
+ * Converts `stringData` to `data`. The API server does not store `stringData`, so a patch could not remove its keys.
+ */
 function withDataOnly(secret: KubeObject): KubeObject {
   const { data, stringData } = secret;
   if (!isRecord(stringData)) return secret;
   const entries = Object.entries(stringData);
-  // What is no text is left for the API server to refuse.
+  // Leave a value that is not a string as it is, so that the API server rejects it.
   if (entries.some(([, value]) => value !== null && typeof value !== 'string')) return secret;
   const encoded = entries.map(([key, value]) => [
     key,
@@ -34,7 +36,7 @@ function withDataOnly(secret: KubeObject): KubeObject {
   };
 }
 
-/** An object without the API server's and the applier's own bookkeeping, and with `stringData` as `data`. */
+/** An object without server-set metadata and the last-applied annotation, and with `stringData` as `data`. */
 export function normalized(object: KubeObject): KubeObject {
   const annotations = omit(object.metadata.annotations ?? {}, Annotation.lastApplied);
   const metadata = { ...omit(object.metadata, ...SERVER_METADATA), annotations };

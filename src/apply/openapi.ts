@@ -5,23 +5,23 @@ import { textAt } from '../formats/fields.ts';
 import { UnreachableError } from '../kube/errors.ts';
 import type { KubeClient } from '../kube/types.ts';
 
-const MOST_DOCUMENTS = 1000;
-const LARGEST_DOCUMENT = 64 * 2 ** 20;
-const DOWNLOAD_MS = 120_000;
-/** How long one cluster waits for another's download before it makes its own. */
+const MAX_DOCUMENTS = 1000;
+const MAX_DOCUMENT_BYTES = 64 * 2 ** 20;
+const DOWNLOAD_TIMEOUT_MS = 120_000;
+/** How long a caller waits for the same document's download from another cluster before it starts its own. */
 const SHARED_WAIT_MS = 3000;
 
-/** `path` is a group version's, such as `/apis/apps/v1`. */
+/** `path` is the path of a group version, such as `/apis/apps/v1`. */
 export type ReadOpenApi<Value> = (client: KubeClient, path: string) => Promise<Value>;
 
 async function download(client: KubeClient, path: string): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let bytes = 0;
-  const signal = AbortSignal.timeout(DOWNLOAD_MS);
+  const signal = AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS);
   try {
     await client.scoped({ signal }).stream(`/openapi/v3${path}`, (chunk) => {
       bytes += chunk.length;
-      if (bytes > LARGEST_DOCUMENT) throw new Error(`the schemas of ${path} are larger than 64 MiB`);
+      if (bytes > MAX_DOCUMENT_BYTES) throw new Error(`the schemas of ${path} are larger than 64 MiB`);
       chunks.push(chunk);
     });
   } catch (error) {
@@ -33,11 +33,12 @@ async function download(client: KubeClient, path: string): Promise<Buffer> {
 }
 
 /**
- * Reads an OpenAPI document of megabytes once for all clusters that have it, and keeps what `digest` makes of it.
- * The API server's index names each by its SHA-512, which is checked, so no cluster can speak for another.
+ * Downloads each OpenAPI document once for all clusters that serve it, and caches the result of `extract`. The API
+ * server's index gives each document's SHA-512. A download is shared only if it matches that hash, so one cluster
+ * cannot poison the cache for another.
  */
-export function createOpenApiReader<Value>(digest: (document: unknown) => Value): ReadOpenApi<Value> {
-  const byHash = new LRUCache<string, Promise<Value | undefined>>({ max: MOST_DOCUMENTS });
+export function createOpenApiReader<Value>(extract: (document: unknown) => Value): ReadOpenApi<Value> {
+  const byHash = new LRUCache<string, Promise<Value | undefined>>({ max: MAX_DOCUMENTS });
 
   return async (client, path) => {
     const address = textAt(
@@ -51,7 +52,7 @@ export function createOpenApiReader<Value>(digest: (document: unknown) => Value)
     const known = shared && (await Promise.race([shared, sleep(SHARED_WAIT_MS, undefined, { ref: false })]));
     if (known !== undefined) return known;
     const own = download(client, path).then((bytes) => ({
-      value: digest(JSON.parse(bytes.toString())),
+      value: extract(JSON.parse(bytes.toString())),
       matches: createHash('sha512').update(bytes).digest('hex') === hash,
     }));
     byHash.set(

@@ -9,7 +9,7 @@ function fieldsOf(path: Path): string {
   return path.flatMap((step) => (typeof step === 'number' ? [] : [`${step}\n`])).join('');
 }
 
-/** Every scalar of an item, with the fields that lead to it. */
+/** Every scalar in an item, as text prefixed with its field path. */
 function scalarsOf(value: unknown, ignored: ReadonlySet<string>, fields = ''): string[] {
   if (value === undefined || value === null || ignored.has(fields)) return [];
   if (Array.isArray(value)) return value.flatMap((item) => scalarsOf(item, ignored, fields));
@@ -17,7 +17,10 @@ function scalarsOf(value: unknown, ignored: ReadonlySet<string>, fields = ''): s
   return Object.entries(value).flatMap(([key, inner]) => scalarsOf(inner, ignored, `${fields}${key}\n`));
 }
 
-/** The wanted item with the live one's name: -1 if there is none, undefined if names cannot tell. */
+/**
+ * The index of the wanted item with the same name as a live item. -1 if there is none; undefined if names are absent
+ * or not unique.
+ */
 function namesake(
   item: unknown,
   live: readonly unknown[],
@@ -35,8 +38,8 @@ function namesake(
 }
 
 /**
- * For the index of each wanted item, the index of the live item that it is a version of. Items are paired by name, and
- * otherwise by content apart from the `ignoredPaths`. Position only breaks ties, since a commit may insert an item.
+ * Maps the index of each wanted item to the index of the corresponding live item. Items are matched by name, or else
+ * by their content outside `ignoredPaths`. Position only breaks ties, because a commit may insert an item.
  */
 export function pairItems(
   wanted: readonly unknown[],
@@ -67,7 +70,7 @@ export function pairItems(
   return pairs;
 }
 
-/** Where one item of the live list is in the wanted one; -1 if it is not there. */
+/** The index in the wanted list of the live item at `index`, or -1. */
 export function counterpart(
   wanted: readonly unknown[],
   live: readonly unknown[],

@@ -31,8 +31,8 @@ function keyedListEffects(
 }
 
 /**
- * The differences between an object before and after a patch, in the fields that the patch names. A mutating webhook
- * may change other fields on every write, and that is no drift.
+ * The paths that differ between an object before and after a patch, limited to the fields in the patch. A mutating
+ * webhook may change other fields on every write, which is not drift.
  */
 export function patchEffects(patch: unknown, sides: Sides, shape?: MergeShape, path: Path = []): Path[] {
   const { before, after } = sides;

@@ -17,7 +17,7 @@ function overlay(wanted: unknown, live: unknown, applied: readonly unknown[]): u
   if (wanted === undefined)
     return applied.some((value) => value !== undefined && value !== null) ? undefined : live;
   if (wanted === null) return applied.includes(null) ? live : undefined;
-  // Built-in kinds do not store `false`, 0 or an empty text in most fields.
+  // In most fields, built-in kinds do not store `false`, 0 or an empty string.
   if (!wanted && live === undefined && (applied.includes(wanted) || applied.includes(UNSTORED)))
     return undefined;
   if (Array.isArray(wanted)) {
@@ -33,8 +33,8 @@ function overlay(wanted: unknown, live: unknown, applied: readonly unknown[]): u
 }
 
 /**
- * What an apply would make of the live object, where no dry run can tell. What the server has added stays,
- * in the items of lists too, so that its defaults are no difference.
+ * Predicts the live object after an apply, for when a dry run is not possible. Fields that the server added are kept,
+ * also inside list items, so that defaults do not show as differences.
  */
 export function predicted({ target, live }: Change): KubeObject {
   return overlay(target, live, [lastAppliedOf(live), serverAppliedPart(live, UNSTORED)]) as KubeObject;

@@ -5,11 +5,11 @@ import { creation } from './plan.ts';
 import { send, takesDryRun } from './send.ts';
 import type { Applied, ApplyRequest } from './types.ts';
 
-const LONGEST_DELETION_MS = 60_000;
+const DELETION_TIMEOUT_MS = 60_000;
 const FIRST_PAUSE_MS = 10;
-const LONGEST_PAUSE_MS = 1000;
+const MAX_PAUSE_MS = 1000;
 
-/** An object must be deleted to be changed, and someone must confirm that first. Nothing has been written. */
+/** Thrown if a change needs the object to be recreated and a person must confirm that first. Nothing was written. */
 export class RecreateHeld extends Error {
   override readonly name: string = 'RecreateHeld';
   readonly live: KubeObject;
@@ -22,7 +22,7 @@ export class RecreateHeld extends Error {
   }
 }
 
-/** Deleting one of these would take everything in it along. */
+/** Whether `Force=true` may recreate the object. Never a Namespace or a CRD, whose contents would be deleted too. */
 export function mayRecreate({ options, wanted }: ApplyRequest): boolean {
   const { group, kind } = keyOf(wanted);
   return (
@@ -31,7 +31,10 @@ export function mayRecreate({ options, wanted }: ApplyRequest): boolean {
   );
 }
 
-/** The API server validates before it looks for the name, so a clash with the old object means a valid new one. */
+/**
+ * Dry-runs the create that would follow a delete. The API server validates an object before it checks the name, so
+ * AlreadyExists means that the new object is valid. A port or quota that the old object holds is no failure either.
+ */
 export async function checkCreatable(request: ApplyRequest, target: KubeObject): Promise<void> {
   if (!(await takesDryRun(request))) return;
   try {
@@ -43,8 +46,8 @@ export async function checkCreatable(request: ApplyRequest, target: KubeObject):
 }
 
 async function untilGone({ client }: ApplyRequest, old: KubeObject): Promise<void> {
-  const deadline = Date.now() + LONGEST_DELETION_MS;
-  for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
+  const deadline = Date.now() + DELETION_TIMEOUT_MS;
+  for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(pause * 2, MAX_PAUSE_MS)) {
     const found = await client.get(versionedKeyOf(old));
     if (found === undefined || found.metadata.uid !== old.metadata.uid) return;
     if (Date.now() > deadline) {
@@ -56,7 +59,7 @@ async function untilGone({ client }: ApplyRequest, old: KubeObject): Promise<voi
   }
 }
 
-/** Deletes the live object and creates the wanted one, but only once that is known to be acceptable. */
+/** Deletes the live object and creates the wanted one, after a dry run and the deletion gate have both allowed it. */
 export async function recreate(
   request: ApplyRequest & { readonly live: KubeObject },
   target: KubeObject,

@@ -3,8 +3,11 @@ import { type KubeObject, versionedKeyOf } from '../model/object.ts';
 import { withMetadata, type Write } from './plan.ts';
 import type { ApplyRequest } from './types.ts';
 
-const MOST_TRIES = 8;
-/** No object has this version, and a create ignores it: so a server-side apply can insist on creating. */
+const MAX_TRIES = 8;
+/**
+ * A resourceVersion that no object has and that a create ignores. It makes a server-side apply fail unless it
+ * creates.
+ */
 const NO_SUCH_VERSION = '1';
 
 export interface Sent {
@@ -27,7 +30,7 @@ export function takesDryRun({ client, wanted }: ApplyRequest): Promise<boolean> 
   return client.takesDryRun(versionedKeyOf(wanted));
 }
 
-/** Writes over `request.live` and no other version. */
+/** Sends a write, with the UID and resourceVersion of `request.live` as preconditions. */
 export async function send(request: ApplyRequest, write: Write, dryRun: boolean): Promise<Sent> {
   const { client, wanted } = request;
   const { verb, migration } = write;
@@ -51,7 +54,7 @@ export async function send(request: ApplyRequest, write: Write, dryRun: boolean)
   return { object, warnings };
 }
 
-/** The object is not, or no longer, the one that the request was made for. */
+/** Whether an error means that the object was changed, created or deleted since `request.live` was read. */
 export function isStale(error: unknown, { live, wanted }: ApplyRequest): boolean {
   if (!wanted.metadata.name) return false;
   if (isConflict(error) || isAlreadyExists(error)) return true;
@@ -59,7 +62,7 @@ export function isStale(error: unknown, { live, wanted }: ApplyRequest): boolean
   return live !== undefined && (isNotFound(error) || otherUid);
 }
 
-/** Runs a step, and again on a fresh read each time that the object has moved under it. */
+/** Runs a step. If the object has changed meanwhile, reads it again and retries. */
 export async function onCurrent<Result>(
   first: ApplyRequest,
   step: (request: ApplyRequest) => Promise<Result>,
@@ -69,7 +72,7 @@ export async function onCurrent<Result>(
     try {
       return await step(request);
     } catch (error) {
-      if (tries === MOST_TRIES || !isStale(error, request)) throw error;
+      if (tries === MAX_TRIES || !isStale(error, request)) throw error;
       request = { ...request, live: await request.client.get(versionedKeyOf(request.wanted)) };
     }
   }

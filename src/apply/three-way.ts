@@ -5,9 +5,9 @@ import type { MergeShape } from './merge-shapes.ts';
 type Fields = Readonly<Record<string, unknown>>;
 type Entry = readonly [string, unknown];
 
-/** One place of an object, in its three versions. */
+/** One field of an object, as it was applied before, as it is wanted and as it is live. */
 export interface Versions<Value = Fields> {
-  /** What earlier applies put there. Only that may be removed. */
+  /** The field's values in earlier applies. A patch may remove only what an earlier apply set. */
   readonly applied: readonly unknown[];
   readonly wanted: Value;
   readonly live: Value;
@@ -19,12 +19,15 @@ function appliedAt({ applied }: Versions, key: string): unknown[] {
   return applied.map((earlier) => childOf(earlier, key)).filter((value) => value !== undefined);
 }
 
-/** A null clears its field once. Charts leave nulls all over, and those must not fight other writers. */
+/**
+ * Whether an absent or null field must be removed. A null removes it only the first time that it is applied: charts
+ * leave many nulls, and these must not keep undoing other controllers' writes.
+ */
 function isRemoved(wanted: unknown, applied: readonly unknown[]): boolean {
   return wanted === null ? !applied.includes(null) : applied.some((value) => value !== null);
 }
 
-/** The outcome of a patch, for where it has to be sent whole. */
+/** A list item with the three-way merge already applied, for a list that has to be replaced whole. */
 function mergedItem(versions: Versions): Fields {
   const { wanted, live } = versions;
   const entries = Object.keys({ ...live, ...wanted }).flatMap((key): Entry[] => {
@@ -35,7 +38,10 @@ function mergedItem(versions: Versions): Fields {
   return Object.fromEntries(entries);
 }
 
-/** Port 53 for TCP and for UDP share a merge key, as may two variables; then the n-th pairs with the n-th. */
+/**
+ * Indexes list items by merge key. Keys can repeat: port 53 for TCP and UDP, or an environment variable set twice.
+ * With `repeats`, items are indexed by key, protocol and occurrence.
+ */
 function byIdentity(items: readonly unknown[], mergeKey: string, repeats: boolean): Map<unknown, Fields> {
   const found = new Map<unknown, Fields>();
   const counts = new Map<string, number>();
@@ -105,7 +111,7 @@ function nonEmpty(entries: readonly (readonly [string, readonly unknown[]])[]): 
 
 function fieldPatch(key: string, versions: Versions<unknown>, shape: MergeShape | undefined): Entry[] {
   const { applied, wanted, live } = versions;
-  // In a custom resource a null may be a value. Like a change, it is sent once.
+  // In a custom resource a null may be a real value. It is sent the first time only.
   if (shape === undefined && wanted === null && live === undefined)
     return applied.includes(null) ? [] : [[key, null]];
   if (shape === undefined && wanted === undefined && live === null)
@@ -130,8 +136,8 @@ function fieldPatch(key: string, versions: Versions<unknown>, shape: MergeShape 
 }
 
 /**
- * What turns `live` into `wanted` and leaves others' fields alone, as `kubectl apply` does: a strategic merge patch
- * with a shape, a JSON merge patch without. Undefined if there is nothing to send.
+ * The patch that turns `live` into `wanted` and leaves other writers' fields alone, as `kubectl apply` computes it.
+ * With a shape it is a strategic merge patch, and without one a JSON merge patch. Undefined if nothing differs.
  */
 export function threeWayPatch(versions: Versions, shape: MergeShape | undefined): Fields | undefined {
   const { wanted, live } = versions;

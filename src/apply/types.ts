@@ -6,10 +6,10 @@ import type { KubeClient } from '../kube/types.ts';
 /** How one resource is applied, after the app's and the resource's sync options are merged. */
 export interface ApplyOptions {
   readonly serverSide: boolean;
-  /** The manager whose client-side fields a server-side apply takes over; absent to take none but our own. */
+  /** A field manager whose client-side fields a server-side apply takes over, in addition to our own. */
   readonly migrateFrom?: string;
   readonly replace: boolean;
-  /** Delete and create again when the change is refused; with `replace`, always. */
+  /** Recreate the object if the change is rejected. With `replace`, always recreate it. */
   readonly force: boolean;
   readonly validate: boolean;
   /** `RespectIgnoreDifferences=true`: ignored fields keep their live values. */
@@ -18,21 +18,24 @@ export interface ApplyOptions {
 
 export interface ApplyRequest {
   readonly client: KubeClient;
-  /** For the create that follows a delete, which nothing may hold back. `client`, if absent. */
+  /** The client for the create that follows a delete, which a lapsed permit must not stop. Defaults to `client`. */
   readonly finishingClient?: KubeClient;
-  /** Asked before an object is deleted to be made anew. An answer holds that back, with a `RecreateHeld`. */
+  /** Called before an object is deleted to be recreated. If it returns a reason, the apply throws `RecreateHeld`. */
   readonly objectionToRecreate?: (live: KubeObject) => Promise<string | undefined>;
-  /** With its namespace settled: set if its kind is namespaced, absent if not. */
+  /** The manifest. It has a namespace if, and only if, its kind is namespaced. */
   readonly wanted: KubeObject;
-  /** As last read, at `wanted`'s API version. A stale one costs a conflict and a fresh read, never a wrong write. */
+  /**
+   * The live object at `wanted`'s API version. It may be stale: that causes a conflict and a re-read, not a bad
+   * write.
+   */
   readonly live: KubeObject | undefined;
   readonly options: ApplyOptions;
-  /** The app's own rules; those of `settings` apply too. */
+  /** The app's own rules. Those in `settings` apply too. */
   readonly ignoreDifferences: readonly IgnoreRule[];
   readonly settings: Settings;
   /** The other objects of the same sync. */
   readonly alongside?: () => readonly KubeObject[];
-  /** The manifest as the app's last sync had it, if that can be found out. */
+  /** Returns this manifest as it was at the app's last sync, if that is known. */
   readonly lastSynced?: () => Promise<KubeObject | undefined>;
 }
 
@@ -50,14 +53,14 @@ export interface Applied {
   readonly warnings: readonly string[];
 }
 
-/** No error or warning holds a value of a Secret or a manifest's body. */
+/** Compares and applies resources. Its errors and warnings never contain a Secret's values or a manifest's body. */
 export interface Applier {
   /** Would an apply change the live object, outside ignored fields? */
   compare(request: ApplyRequest & { readonly live: KubeObject }): Promise<Comparison>;
-  /** Fails as `apply` would, and changes nothing. Asks nothing that `compare` has just asked. */
+  /** Fails as `apply` would, but changes nothing. It reuses a dry run that `compare` has just made. */
   dryRun(request: ApplyRequest): Promise<Applied>;
   apply(request: ApplyRequest): Promise<Applied>;
-  /** The live object and what an apply would make of it, both without ignored fields and bookkeeping. */
+  /** The live object before and after an apply, both without ignored fields and server-set metadata. */
   preview(
     request: ApplyRequest,
   ): Promise<{ readonly before: KubeObject | undefined; readonly after: KubeObject }>;

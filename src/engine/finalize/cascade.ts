@@ -173,13 +173,19 @@ async function cascade(context: StepContext, dest: AppDestination, input: Cascad
   if (stagesOf(app).some((stage) => stage.startsWith('PostDelete')) && (namespaces.length > 0 || waiting))
     return { summary: '', leftNamespaces: true };
   await deleteInOrder(context, dest, namespaces);
-  const withReason = ({ live, objection }: Judged): string => `${describeKey(keyOf(live))}: ${objection?.message}`;
+  const withReason = ({ live, objection }: Judged): string =>
+    `${describeKey(keyOf(live))}: ${objection?.message}`;
   if (waiting)
     throw await waitFor(context, app, `waiting to delete ${withReason(waiting)}`, { needsPerson: true });
 
   const kept = judged.filter(({ objection }) => objection?.kind === 'keep' && objection.reason !== 'itself');
   const resources = kept.map(({ live }) => describeKey(keyOf(live)));
-  const event = { action: 'keep', outcome: 'Kept', resources, reason: someOf(kept.map(withReason), 10) } as const;
+  const event = {
+    action: 'keep',
+    outcome: 'Kept',
+    resources,
+    reason: someOf(kept.map(withReason), 10),
+  } as const;
   await finishStage(context, asked, 'cascade', kept.length > 0 ? [event] : []);
   const deleted = `finished the cascade of ${countOf(app.status?.resources?.length ?? 0, 'resource')}`;
   const summary = kept.length > 0 ? `${deleted}; kept ${someOf(kept.map(withReason))}` : deleted;

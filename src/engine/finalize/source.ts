@@ -46,7 +46,8 @@ export async function guardingRevisions(
   const isFlagged = app.status?.resources?.some((entry) => entry.requiresDeletionConfirmation) === true;
   const statusIsStale = newest?.join() !== compared.join() || app.status?.sync?.status === 'Unknown';
   for (const revisions of [statusIsStale ? newest : undefined, isFlagged ? compared : undefined]) {
-    if (revisions?.length && (await manifestsAt(context, dest, revisions).catch(ignoreFinalFailure))) return revisions;
+    if (revisions?.length && (await manifestsAt(context, dest, revisions).catch(ignoreFinalFailure)))
+      return revisions;
   }
   return [];
 }

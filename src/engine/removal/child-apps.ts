@@ -30,7 +30,10 @@ export function appsGoingWith(live: KubeObject, apps: readonly Application[]): A
  * One commit can rename a child app and move it to another parent, which may not have created it yet. Returns a
  * reason to ask first if another app from the same repository wants an Application that does not exist.
  */
-export function pendingSuccessorDoubt(wantedByApps: readonly WantedKeys[], apps: readonly Application[]): string | undefined {
+export function pendingSuccessorDoubt(
+  wantedByApps: readonly WantedKeys[],
+  apps: readonly Application[],
+): string | undefined {
   const live = new Set(apps.map((app) => keyText(keyOf(app))));
   for (const { instance, keys, sharesRepository } of wantedByApps) {
     const coming = [...keys.values()].find(

@@ -39,9 +39,15 @@ function factsOf({ app }: AppDestination, live: KubeObject, removal: Removal): R
 }
 
 /** A reason to ask before pruning a Namespace, CRD or PersistentVolume: it has claims that the sync does not prune. */
-function unprunedClaimsDoubt(dest: AppDestination, removal: Removal, claims: readonly KubeObject[] | undefined): string | undefined {
-if (claims === undefined) return 'its claims cannot be listed';
-return claims.every((claim) => isRemovedToo(dest, removal, claim)) ? undefined : 'no commit removed that data';
+function unprunedClaimsDoubt(
+  dest: AppDestination,
+  removal: Removal,
+  claims: readonly KubeObject[] | undefined,
+): string | undefined {
+  if (claims === undefined) return 'its claims cannot be listed';
+  return claims.every((claim) => isRemovedToo(dest, removal, claim))
+    ? undefined
+    : 'no commit removed that data';
 }
 
 /** Lists all Applications. A user who runs a preview may not be allowed to, and gets an empty list. */

@@ -68,7 +68,11 @@ async function contentOf(
     if (!samples.some((live) => live && ownerOf(live, dest.settings.tracking) === app)) return undefined;
   }
   const fate = deleting ? await fateWhileDeleted(dest, other, keys) : 'stays';
-  const resource = keys[0] ? describeKey(keys[0]) : shared ? "which has it in its source too" : 'which deploys to it';
+  const resource = keys[0]
+    ? describeKey(keys[0])
+    : shared
+      ? 'which has it in its source too'
+      : 'which deploys to it';
   return fate && { app, resource, fate };
 }
 

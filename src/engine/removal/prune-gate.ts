@@ -51,7 +51,9 @@ export function openPruneGate(
 
   async function doubt(live: KubeObject): Promise<string | undefined> {
     const key = keyOf(live);
-    const namesakes = plan.wanted.filter((it) => keyText({ ...it, namespace: key.namespace }) === keyText(key));
+    const namesakes = plan.wanted.filter(
+      (it) => keyText({ ...it, namespace: key.namespace }) === keyText(key),
+    );
     const [moved] = await newAmong(namesakes);
     if (moved) return `the source has it in the namespace ${moved.key.namespace} now, where it starts empty`;
     if (!deploysResources(key)) return sourceDoubt(app, state, live);

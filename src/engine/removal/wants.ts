@@ -137,7 +137,9 @@ export function findWants(
     const stale = (await eachOf(distant, async (app) => ((await hasStaleStatus(app)) ? [app] : []))).flat();
     const asked = holdsData || stale.length <= MAX_DISTANT_APPS ? stale : [];
     return [
-      ...(await eachOf([...near], async (app) => wantedKeysOf(app, holdsData || (await hasStaleStatus(app)), true))),
+      ...(await eachOf([...near], async (app) =>
+        wantedKeysOf(app, holdsData || (await hasStaleStatus(app)), true),
+      )),
       ...(await eachOf(asked, (app) => wantedKeysOf(app, true))),
     ];
   }

@@ -86,7 +86,8 @@ export async function applyResource(
 
   // A write can safely start from the cached object, because it has a resourceVersion precondition. A result of
   // "unchanged" sends no write, so it must be checked against a fresh read.
-  const remembered = plan.replaces?.[keyText(key)] === undefined ? cachedCopyOf(context, dest, key) : undefined;
+  const remembered =
+    plan.replaces?.[keyText(key)] === undefined ? cachedCopyOf(context, dest, key) : undefined;
   let applied = remembered && (await applyOver(remembered.object));
   if (applied === undefined || applied.action === 'unchanged') {
     const live = await readLive(dest, key);

@@ -111,7 +111,8 @@ async function tryPlan(
     if (refusal === 'denied' && !attempt.state.operation.sync?.dryRun) return passed('not checked');
     const fixable = mayBeFixedFirst(refusal, object, before, plan.options);
     if (!isRefusal(error, tries) && !(fixable && messageOf(error).includes('webhook'))) throw error;
-    const namespaceIsPlanned = refusal === 'missing namespace' && plannedNamespaces.has(object.metadata.namespace ?? '');
+    const namespaceIsPlanned =
+      refusal === 'missing namespace' && plannedNamespaces.has(object.metadata.namespace ?? '');
     if (!namespaceIsPlanned && !fixable) return failure(messageOf(error));
     if (refusal !== 'missing namespace') return passed('not checked');
     // The sync will create the namespace. Until then, the manifest can still be validated in another one.

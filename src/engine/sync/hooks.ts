@@ -1,5 +1,11 @@
 import type { Application } from '../../model/application.ts';
-import { describeKey, keyOf, type KubeObject, type VersionedKey, versionedKeyOf } from '../../model/object.ts';
+import {
+  describeKey,
+  keyOf,
+  type KubeObject,
+  type VersionedKey,
+  versionedKeyOf,
+} from '../../model/object.ts';
 import { ownerOf } from '../../model/tracking.ts';
 import { namesAnObject } from '../../state/inventory.ts';
 import type { StepContext } from '../context.ts';
@@ -24,7 +30,7 @@ export interface HookState {
 
 /** The hooks that an app's `status.resources` lists. */
 export function listedHooks({ status }: Application): VersionedKey[] {
-return (status?.resources ?? []).filter((entry) => entry.hook && namesAnObject(entry)).map(keyOfEntry);
+  return (status?.resources ?? []).filter((entry) => entry.hook && namesAnObject(entry)).map(keyOfEntry);
 }
 
 /** Asks the deletion gate. A hook may hold data, be protected by an annotation, or be a Namespace or CRD in use. */

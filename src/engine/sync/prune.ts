@@ -44,7 +44,11 @@ export async function stillThere(dest: AppDestination, task: PruneTask): Promise
 }
 
 /** Whether the source still has this object under another API group. One object can be served under two. */
-async function isWantedUnderOtherGroup(dest: AppDestination, live: KubeObject, { wanted }: Plan): Promise<boolean> {
+async function isWantedUnderOtherGroup(
+  dest: AppDestination,
+  live: KubeObject,
+  { wanted }: Plan,
+): Promise<boolean> {
   const { kind, name, namespace } = keyOf(live);
   const twins = wanted.filter((key) => key.kind === kind && key.name === name && key.namespace === namespace);
   return (await eachOf(twins, (twin) => readLive(dest, twin))).some(
@@ -67,7 +71,12 @@ export async function judgePrunes(
     if (refusal !== undefined) return { task, outcome: skipped(refusal) };
     const live = await stillThere(dest, task);
     if (live === undefined) return { task, outcome: PRUNED };
-    if (!isOwn(dest, live) || isHook(live) || isSkipped(live) || (await isWantedUnderOtherGroup(dest, live, plan)))
+    if (
+      !isOwn(dest, live) ||
+      isHook(live) ||
+      isSkipped(live) ||
+      (await isWantedUnderOtherGroup(dest, live, plan))
+    )
       return { task, outcome: skipped('no longer extraneous') };
     const objection = await objectionTo(live);
     if (objection?.kind !== 'keep') return { task, live, objection };

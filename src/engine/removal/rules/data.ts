@@ -12,7 +12,10 @@ export function protectsData(facts: RemovalFacts): Objection | undefined {
   const { cause, live, data = [], stillWanted, doubt, confirmed } = facts;
   if (data.length === 0) return undefined;
   const dependents = data.filter((key) => keyText(key) !== keyText(keyOf(live)));
-  const loss = dependents.length > 0 ? `deleting it would also delete ${someOf(dependents.map(describeKey))}` : 'it holds data';
+  const loss =
+    dependents.length > 0
+      ? `deleting it would also delete ${someOf(dependents.map(describeKey))}`
+      : 'it holds data';
   const objection = (kind: Objection['kind'], why: string): Objection => ({
     kind,
     reason: 'data',

@@ -68,7 +68,8 @@ export function hasSuccessor(old: Application, newcomers: readonly Application[]
 export function renameDoubt(old: Application, newcomers: readonly Application[]): string | undefined {
   const alike = newcomers.find((newcomer) => resembles(old, newcomer));
   return (
-    alike && `the new Application ${alike.metadata.name} looks like its successor but does not take over that data`
+    alike &&
+    `the new Application ${alike.metadata.name} looks like its successor but does not take over that data`
   );
 }
 
@@ -86,8 +87,7 @@ export function awaitsSuccessor(
   const isOverdue = ({ metadata }: Application): boolean =>
     nowMs - Date.parse(metadata.creationTimestamp ?? '') >= COMPARED_WITHIN_MS;
   const pending = candidates.find((app) => !statusMatchesSpec(app) && !isOverdue(app));
-  const about = ({ metadata }: Application): string =>
-    `the new Application ${metadata.name} may replace it`;
+  const about = ({ metadata }: Application): string => `the new Application ${metadata.name} may replace it`;
   if (pending)
     return { kind: 'wait', reason: 'successor', message: `${about(pending)}, and has not been compared yet` };
   const broken = candidates.find((app) => !statusMatchesSpec(app) || app.status?.sync?.status === 'Unknown');

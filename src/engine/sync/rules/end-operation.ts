@@ -103,7 +103,8 @@ export function afterAttempt(app: Application, verdict: AttemptVerdict, nowMs: n
       state: { syncResult, retryCount: retries + 1 },
     });
   }
-  const finalMessage = retries > 0 && failed && !verdict.final ? `${cause} (retried ${retries} times).` : cause;
+  const finalMessage =
+    retries > 0 && failed && !verdict.final ? `${cause} (retried ${retries} times).` : cause;
   return advanced(app, {
     message: stop?.cause === 'timeout' ? stop.message : finalMessage,
     results,
