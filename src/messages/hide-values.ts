@@ -1,12 +1,15 @@
 export const HIDDEN = '(hidden)';
 
-/** What a message of another program may not repeat, however that program words it. */
+/** The texts to hide in another program's message, however that program formats them. */
 export interface Confidential {
   /** Passwords and the like. Even a part of one is hidden. */
   readonly secrets?: readonly string[];
   /** Helm values and a manifest's body. A part of one is hidden unless it is an ordinary word. */
   readonly values?: readonly string[];
-  /** What the reader knows already. A mask inside such a text would give the hidden value away. */
+  /**
+   * Texts that the reader already knows. They are never masked, because a mask inside one would reveal the
+   * hidden value.
+   */
   readonly names?: readonly string[];
 }
 
@@ -14,14 +17,17 @@ type Span = readonly [start: number, end: number];
 
 /** Shorter values would match all over a message. */
 const SHORTEST_VALUE = 4;
-/** From this length on, a text does not turn up inside another by chance. */
+/** A text of at least this length is unlikely to occur inside another by chance. */
 const DISTINCT_LENGTH = 6;
 const LONGEST_ENCODED = 4096;
 const ATOM = /[\p{L}\p{N}]{4,}/gu;
 const LETTER = /[\p{L}\p{N}]/u;
 const WORD_CHARACTER = /[\p{L}\p{N}_./+@%~-]/u;
 const ORDINARY_WORD = /^\p{L}{1,11}$/u;
-/** The words that errors are made of. Anyone could fill in a mask that stood for one of them. */
+/**
+ * Common words of error messages. They are never masked, because a reader could guess them and so learn the
+ * value.
+ */
 const ERROR_WORDS = new Set(
   `allowed array boolean cannot chart container default denied does empty error exist expected failed false field file
   forbidden found from immutable index integer invalid line list missing must name namespace null number object only
@@ -54,7 +60,9 @@ function spellingsOf(text: string): string[] {
   ];
 }
 
-/** Changes no offset, as `toLowerCase` may. */
+/**
+ * Lowercases ASCII letters only. `toLowerCase` can change a string's length, which would shift the offsets.
+ */
 function folded(text: string): string {
   return text.replaceAll(/[A-Z]+/g, (letters) => letters.toLowerCase());
 }
@@ -68,7 +76,7 @@ function spansOf(text: string, part: string, mayBeInWord: boolean): Span[] {
   return spans;
 }
 
-/** Where `text` repeats a value, one of its lines, or a piece that was split off or cut short. */
+/** Finds where `text` contains a confidential value, one of its lines, or a fragment of it. */
 function repeatsIn(text: string, { secrets = [], values = [] }: Confidential): Span[] {
   const secretParts = secrets.flatMap(partsOf);
   const plain = [...new Set([...secrets, ...secretParts, ...values, ...values.flatMap(linesOf)])].filter(
@@ -88,7 +96,10 @@ function repeatsIn(text: string, { secrets = [], values = [] }: Confidential): S
   return [...whole, ...pieces].filter((span) => !ERROR_WORDS.has(text.slice(...span)));
 }
 
-/** Hides each word that repeats something confidential. The whole word goes, since its rest would be a clue. */
+/**
+ * Masks each word that contains something confidential. The whole word is masked, because the rest could be a
+ * clue.
+ */
 export function hideValues(message: string, confidential: Confidential): string {
   const known = [...new Set([HIDDEN, ...(confidential.names ?? [])])]
     .filter((name) => name !== '')

@@ -19,7 +19,7 @@ export function nearest(word: string, choices: Iterable<string>): string | undef
   return best?.choice;
 }
 
-/** ` (did you mean "sync"?)` to end an error with, or nothing. */
+/** Returns a suffix for an error message, such as ` (did you mean "sync"?)`, or an empty string. */
 export function didYouMean(word: string, choices: Iterable<string>): string {
   const choice = nearest(word, choices);
   return choice === undefined ? '' : ` (did you mean "${choice}"?)`;

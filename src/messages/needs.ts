@@ -1,4 +1,6 @@
-/** What a machine can lack for a job whose files may be quite right. */
+/**
+ * Something that the local machine can lack, so that a job fails even though the user's files are correct.
+ */
 export type Need =
   | 'network'
   | 'credentials'
@@ -10,7 +12,10 @@ export type Need =
   | 'history'
   | 'checkout';
 
-/** Marks an error as the machine's lack, not the files' fault. Its class, and so whether it is retried, stays. */
+/**
+ * Tags an error as caused by something that the machine lacks. The error keeps its class, and so its retry
+ * behaviour.
+ */
 export function forLackOf<Failure>(need: Need | undefined, error: Failure): Failure {
   return need !== undefined && error instanceof Error ? Object.assign(error, { need }) : error;
 }

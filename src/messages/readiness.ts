@@ -1,8 +1,10 @@
-/** What the worker waits for. `/readyz` shows it, and each change is logged. */
+/** Tracks what the worker is waiting for. `/readyz` shows it, and each change is logged. */
 export interface Readiness {
-  /** Without a cause, it is waited for no longer. */
+  /** Records why the worker is waiting for `what`. An undefined cause ends the wait. */
   set(what: string, cause: string | undefined): void;
   problems(): string[];
-  /** Tries until it works, and says what it waits for meanwhile. A bad setting is thrown. */
+  /**
+   * Retries `attempt` until it succeeds, and reports the wait meanwhile. An `InputError` is thrown at once.
+   */
   waitFor<Result>(what: string, attempt: () => Promise<Result>): Promise<Result>;
 }

@@ -27,7 +27,9 @@ const templateMetadataSchema = open({
   finalizers: texts,
 });
 
-/** A generator's own template holds only what it overrides, so it is checked once it is merged with the set's. */
+/**
+ * A generator's template holds only overrides, so it is validated after it is merged with the set's template.
+ */
 const template = open({ metadata: templateMetadataSchema.optional(), spec: freeForm.optional() }).optional();
 const polled = { template, values: textMap, requeueAfterSeconds: whole };
 const gitPaths = listOf(open({ path: z.string(), exclude: flag }));
@@ -84,7 +86,7 @@ const terminalGenerators = {
 
 const terminalGeneratorSchema = open(terminalGenerators);
 
-/** A matrix or merge inside another. It is the last level: its own generators combine nothing. */
+/** A generator inside a matrix or merge. It may be a matrix or merge itself, but nesting goes no deeper. */
 const nestedGeneratorSchema = open({
   ...terminalGenerators,
   matrix: open({ generators: z.array(terminalGeneratorSchema) }).optional(),
@@ -163,25 +165,25 @@ export const SetAnnotation = {
   /** `"true"` lets the set delete all of its apps without a confirmation. */
   allowEmpty: 'tiphys.io/allow-empty',
   refresh: 'argocd.argoproj.io/application-set-refresh',
-  /** Steps that wait for a person: `3` or `2,3`. */
+  /** The steps that need an approval, such as `3` or `2,3`. */
   approveSteps: 'tiphys.io/approve-steps',
   /** How long a step must stay Healthy before the next starts: `1=10m,2=1h`. */
   soak: 'tiphys.io/soak',
   paused: 'tiphys.io/paused',
-  /** `restart` or `queue`: what a new release does to one that is under way. */
+  /** `restart` or `queue`: whether a new release replaces the one in progress, or waits for it. */
   supersede: 'tiphys.io/supersede',
-  /** The users and groups whose approvals count, and how many must agree. */
+  /** The users and groups who may approve, and the number of approvals required. */
   approvers: 'tiphys.io/approvers',
   approvals: 'tiphys.io/approvals',
-  /** The releases that were given up. */
+  /** The releases that were aborted. */
   aborted: 'tiphys.io/aborted',
-  /** `Signed`: who last paused, resumed or aborted, and why. */
+  /** A `Signed` value: who last paused, resumed or aborted the rollout, and why. */
   steered: 'tiphys.io/steered',
-  /** `Signed`: asks to undo a change. A worker takes it off. */
+  /** A `Signed` request to undo a release. The worker removes it. */
   undo: 'tiphys.io/undo',
 } as const;
 
-/** Starts the key of each approval, which is `Signed`. */
+/** The prefix of approval annotations, whose values are `Signed`. */
 export const APPROVAL_PREFIX = 'approval.tiphys.io/';
 
 export type ApplicationSet = z.infer<typeof applicationSetSchema>;

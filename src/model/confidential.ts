@@ -12,14 +12,16 @@ const BOOKKEEPING =
 /** Paths that name a container, a volume or another object. */
 const REFERENCE =
   /(?:\/\d+|Ref|\/(?:secret|configMap|service))\/name$|\/(?:serviceAccount|claim|secret|service|\w+Class)Name$/;
-/** Paths that hold one of the API's constants, which its messages list. */
+/** Paths that hold an API enum value. These are public, because the API's error messages list them. */
 const CONSTANT =
   /(?:\/(?:type|protocol|operator|effect|kind|scheme|scope|apiVersion|apiGroup)|[a-z](?:Policy|Type|Modes?|Affinity))(?:\/\d+)?$/;
 const FREE_FORM = /^(?:data|binaryData|metadata)\/|\/values(?:Object)?\//;
-/** Smaller numbers are ports and counts. */
+/** Smaller numbers are assumed to be ports or counts, and are not hidden. */
 const SMALLEST_PRIVATE_NUMBER = 100_000;
 
-/** Also one whose `kind` or `apiVersion` is mistyped: what it holds is just as secret. */
+/**
+ * Whether an object is a Secret, even with a mistyped `kind` or `apiVersion`: its data is just as sensitive.
+ */
 export function isMeantAsSecret(object: unknown): boolean {
   if (!isRecord(object)) return false;
   return /^secrets?$/i.test(String(object['kind'])) && !String(object['apiVersion']).includes('.');
@@ -59,7 +61,10 @@ export function mapSecretValues(
   return { ...body, metadata } as unknown as KubeObject;
 }
 
-/** What errors about these objects, or patches to them, may not repeat. Their keys and names are public. */
+/**
+ * Collects the values that error messages about these objects or patches must not reveal. Keys and names are
+ * public.
+ */
 export function confidentialIn(
   objects: readonly unknown[],
   isSecret: (object: unknown) => boolean = isMeantAsSecret,

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 
 export const ACTIONS = [
-  // An Application.
+  // Events of an Application.
   'create',
   'start',
   'sync',
@@ -14,12 +14,12 @@ export const ACTIONS = [
   'health',
   'hold',
   'unhold',
-  // What is removed, kept or waits for a person.
+  // Resources that are removed, kept or awaiting confirmation.
   'prune',
   'delete',
   'keep',
   'confirm',
-  // An ApplicationSet.
+  // Events of an ApplicationSet.
   'generate',
   'rollout',
   'approve',
@@ -27,12 +27,12 @@ export const ACTIONS = [
   'resume',
   'abort',
   'undo',
-  // A message that could not be delivered.
+  // A notification that could not be delivered.
   'notify',
 ] as const;
 
-/** What a step says has happened. It holds names and sentences, never a manifest or a secret. */
-export const eventDraftSchema = z.object({
+/** An event as a step reports it, before it gets an ID and a time. It never holds a manifest or a secret. */
+const eventDraftSchema = z.object({
   action: z.enum(ACTIONS),
   /** A phase, a status or one word: `Succeeded`, `Degraded`, `AwaitingApproval`, `Waiting`. */
   outcome: z.string(),
@@ -40,7 +40,7 @@ export const eventDraftSchema = z.object({
   /** The Kubernetes user that the request names, or `unknown`. Absent when the controller acted by itself. */
   actor: z.string().optional(),
   revision: z.string().optional(),
-  /** As `describeKey` writes them. */
+  /** The affected resources, formatted by `describeKey`. */
   resources: z.array(z.string()).readonly().optional(),
 });
 
@@ -59,12 +59,15 @@ const operationSchema = z.object({
   ...revisions,
 });
 
-/** The fields that triggers read most, as one write left them. A trigger is judged on these, however late that is. */
+/**
+ * A snapshot, taken at one write, of the fields that notification triggers read most. Triggers are evaluated
+ * on the snapshot, so a late evaluation gives the same result.
+ */
 const momentSchema = z.object({
   sync: z.object({ status: z.string(), ...revisions }).optional(),
   health: z.object({ status: text, lastTransitionTime: text }).optional(),
   operation: operationSchema.optional(),
-  /** An operation that this write replaced before any comparison had followed its end. */
+  /** The previous operation, if this write replaced it before a comparison had followed its end. */
   replaced: operationSchema.optional(),
   inputs: text,
   uncompared: z.boolean().optional(),
@@ -72,11 +75,11 @@ const momentSchema = z.object({
 
 export const recordedEventSchema = eventDraftSchema.extend({
   id: z.string(),
-  /** To the millisecond, and later than that of the object's event before. */
+  /** Has millisecond precision, and is always later than the time of the object's previous event. */
   time: z.string(),
-  /** What a status was before it changed to `outcome`. */
+  /** The previous value of a status that changed to `outcome`. */
   from: text,
-  /** On the last event of each write to an Application. */
+  /** Set on the last event of each write to an Application. */
   moment: momentSchema.optional(),
 });
 
@@ -89,9 +92,9 @@ export interface AuditEntry {
   readonly time: string;
   readonly action: Action;
   readonly actor: string;
-  /** Only the request names this actor. The API server has not vouched for it. */
+  /** True if the actor's name comes only from the request, and the API server has not verified it. */
   readonly claimed: boolean;
-  /** `NAMESPACE/NAME`, as is `applicationSet`. */
+  /** `app` and `applicationSet` have the form `NAMESPACE/NAME`. */
   readonly app: string;
   readonly applicationSet: string;
   readonly revision: string;
@@ -99,6 +102,6 @@ export interface AuditEntry {
   readonly reason: string;
   readonly resources: readonly string[];
   readonly id: string;
-  /** Those of the app or the set at the time. */
+  /** The labels of the app or the set at the time of the event. */
   readonly labels: Readonly<Record<string, string>>;
 }

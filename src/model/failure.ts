@@ -1,38 +1,44 @@
-/** What ends an operation from outside. */
+/** The external reasons for which an operation can be stopped. */
 export type StopCause = 'termination' | 'timeout' | 'deletion';
 
-/** Why a step gives no result. Code acts on the class and the cause; the message is only for people. */
+/** Why a step returned no result. Code acts only on `kind` and `cause`; the message is for users. */
 export type Failure =
-  /** This refresh or attempt ends, and says why under the type of a condition. */
+  /** The reconciliation or attempt ends, and the message is reported under the type `condition`. */
   | {
       readonly kind: 'final';
       readonly condition: string;
       readonly message: string;
-      /** A sync that is `outdated` would no longer do what a person saw or meant, and is not tried again. */
+      /**
+       * `outdated` means that the sync would no longer do what the user saw or intended, so it is not
+       * retried.
+       */
       readonly cause?: StopCause | 'outdated' | 'missing project' | 'live state';
-      /** A server failed, and the app is not at fault. A sync's attempt ends all the same; a refresh backs off. */
+      /**
+       * True if a server failed and the app is not at fault. A refresh then backs off, but a sync's attempt
+       * still ends.
+       */
       readonly outage?: boolean;
-      /** What the repositories answered, if the step got that far. */
+      /** The resolved revisions, if the step got that far. */
       readonly revisions?: readonly string[];
     }
-  /** It may pass. The workflow says so, pauses, and reads the app again. */
+  /** The error may be transient. The workflow reports it, pauses, and reads the app again. */
   | {
       readonly kind: 'backoff';
       readonly message: string;
       readonly cause?: 'server error';
-      /** The step took long to fail. */
+      /** True if the step was slow to fail. */
       readonly slow?: boolean;
     }
-  /** Nothing is wrong, and something is not there yet. A wake ends the wait. */
+  /** Nothing is wrong, but something is not ready yet. A wake ends the wait. */
   | {
       readonly kind: 'wait';
       readonly message: string;
       /** When to try again even without a wake. */
       readonly untilMs?: number;
-      /** It is likely to be over in a moment. */
+      /** True if the wait is likely to end very soon, so the first pause is short. */
       readonly brief?: boolean;
     }
-  /** The Application has moved on since the workflow read it. */
+  /** The Application has changed since the workflow read it. The workflow reads it again at once. */
   | { readonly kind: 'superseded' };
 
 /** Thrown inside a step, and again in the workflow that ran it. */
@@ -46,7 +52,7 @@ export class StepFailure extends Error {
   }
 }
 
-/** The failure that an error carries. Any other error is thrown on. */
+/** Returns the failure inside a `StepFailure`, and rethrows any other error. */
 export function failureOf(error: unknown): Failure {
   if (error instanceof StepFailure) return error.failure;
   throw error;
@@ -56,7 +62,10 @@ export function superseded(): StepFailure {
   return new StepFailure({ kind: 'superseded' });
 }
 
-/** What a step's activity returns. `deferred` asks a local activity's caller to run a regular one instead. */
+/**
+ * The return value of a step's activity. `deferred` tells the workflow to run the step again as a regular
+ * activity.
+ */
 export type StepAnswer<Result> =
   | { readonly step: string; readonly result: Result }
   | { readonly failure: Failure }

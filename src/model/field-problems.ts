@@ -9,7 +9,10 @@ export interface FieldProblem {
   readonly message: string;
 }
 
-/** Written by controllers, or by the API server and then exported by `kubectl get`. */
+/**
+ * Fields that are not checked, because a controller or the API server writes them and `kubectl get` exports
+ * them.
+ */
 const UNCHECKED = new Set(['status', 'metadata.selfLink']);
 const TYPE_NAMES: Readonly<Record<string, string>> = {
   array: 'a list',
@@ -19,7 +22,7 @@ const TYPE_NAMES: Readonly<Record<string, string>> = {
   int: 'a whole number',
 };
 
-/** Fields that the schema does not know, which the API server would drop without a word. */
+/** Finds fields that the schema does not know, which the API server would silently drop. */
 export function unknownFields(schema: z.core.$ZodType, value: unknown, path: FieldPath = []): FieldProblem[] {
   if (schema instanceof z.ZodOptional) return unknownFields(schema.unwrap(), value, path);
   if (schema instanceof z.ZodArray && Array.isArray(value))
@@ -37,7 +40,10 @@ export function unknownFields(schema: z.core.$ZodType, value: unknown, path: Fie
   });
 }
 
-/** A later Argo CD may render more because of such a field. To render without it would prune those resources. */
+/**
+ * Finds unknown fields in a source. A later Argo CD may render more resources because of such a field, and
+ * rendering without it would prune them.
+ */
 export function unknownSourceFields(source: unknown, path: FieldPath = []): FieldProblem[] {
   return unknownFields(sourceSchema, source, path).map((problem) => ({
     ...problem,
@@ -45,7 +51,7 @@ export function unknownSourceFields(source: unknown, path: FieldPath = []): Fiel
   }));
 }
 
-/** A schema's complaints in plain words. Values stay out of them. */
+/** Rewords zod's validation errors for users, without quoting any values. */
 export function schemaProblems(error: z.ZodError, root: unknown): FieldProblem[] {
   return error.issues.map((issue) => {
     const value = issue.path.reduce<unknown>(
@@ -53,11 +59,11 @@ export function schemaProblems(error: z.ZodError, root: unknown): FieldProblem[]
         typeof holder === 'object' && holder !== null ? Reflect.get(holder, step) : undefined,
       root,
     );
-    return { path: issue.path, message: `${z.core.toDotPath(issue.path)} ${complaint(issue, value)}` };
+    return { path: issue.path, message: `${z.core.toDotPath(issue.path)} ${describeIssue(issue, value)}` };
   });
 }
 
-function complaint(issue: z.core.$ZodIssue, value: unknown): string {
+function describeIssue(issue: z.core.$ZodIssue, value: unknown): string {
   if (value === undefined) return 'is missing';
   if (issue.code === 'invalid_value') {
     const choices = issue.values.map(String);

@@ -1,7 +1,7 @@
 export const ARGO_GROUP = 'argoproj.io';
 export const ARGO_API_VERSION = 'argoproj.io/v1alpha1';
 export const FIELD_MANAGER = 'argocd-controller';
-/** Who a rollout's syncs are initiated by, as in Argo CD. */
+/** The user name in `initiatedBy` for a rollout's syncs, as in Argo CD. */
 export const ROLLOUT_USER = 'applicationset-controller';
 export const IN_CLUSTER = { name: 'in-cluster', server: 'https://kubernetes.default.svc' } as const;
 export const DEFAULT_PROJECT = 'default';
@@ -15,7 +15,7 @@ export const Annotation = {
   trackingId: 'argocd.argoproj.io/tracking-id',
   installationId: 'argocd.argoproj.io/installation-id',
   refresh: 'argocd.argoproj.io/refresh',
-  /** Argo CD's server sets it with most refreshes. */
+  /** Argo CD's server sets this together with most refresh requests. */
   hydrate: 'argocd.argoproj.io/hydrate',
   skipReconcile: 'argocd.argoproj.io/skip-reconcile',
   manifestGeneratePaths: 'argocd.argoproj.io/manifest-generate-paths',
@@ -32,22 +32,31 @@ export const Annotation = {
   helmHookDeletePolicy: 'helm.sh/hook-delete-policy',
   helmResourcePolicy: 'helm.sh/resource-policy',
   lastApplied: 'kubectl.kubernetes.io/last-applied-configuration',
-  /** Answers the question of a waiting sync or deletion: its ID, a space, and who answers. */
+  /**
+   * Confirms a waiting sync or deletion. The value is the ID of the confirmation, a space, and the user's
+   * name.
+   */
   confirmed: 'tiphys.io/confirmed',
-  /** Keeps automated syncs, heals and rollouts off the app. It is `Signed`, with its end as the subject. */
+  /**
+   * Suspends the app's automated syncs, self-heals and rollouts. The value is `Signed`, with the end time as
+   * its subject.
+   */
   hold: 'tiphys.io/hold',
-  /** Set with a termination: the operation's ID, a space, and who terminates it. */
+  /** Set when an operation is terminated. The value is the operation's ID, a space, and the user's name. */
   terminated: 'tiphys.io/terminated',
   dependsOn: 'tiphys.io/depends-on',
   syncTimeout: 'tiphys.io/sync-timeout',
   rollbackOnFailure: 'tiphys.io/rollback-on-failure',
-  /** On a hook: the operation attempt that made it. */
+  /** On a hook: the operation attempt that created it. */
   attempt: 'tiphys.io/attempt',
-  /** On an Application: what the controller remembers of it, as JSON. */
+  /** On an Application: the app record (`AppRecord`), as JSON. */
   record: 'status.tiphys.io/record',
 } as const;
 
-/** Annotations under this prefix are the controller's own notes, for which Argo CD's CRDs have no status field. */
+/**
+ * Annotations with this prefix, called notes, hold controller state for which Argo CD's CRDs have no status
+ * field.
+ */
 export const NOTE_PREFIX = 'status.tiphys.io/';
 
 export const Label = {
@@ -70,25 +79,25 @@ export const Finalizer = {
 export const OperationInfo = {
   /** The controller's record of the operation's progress, as JSON. */
   record: 'tiphys.io/record',
-  /** In a rollout's request: its run. */
+  /** On a rollout's sync: the ID of the rollout's run. */
   rollout: 'tiphys.io/rollout',
-  /** In a rollout's request: the digest of what the app reads in its release. */
+  /** On a rollout's sync: the digest of the app's inputs in the release. */
   inputs: 'tiphys.io/inputs',
-  /** In a rollout's request: it goes on although there is a newer change, which waits its turn. */
+  /** On a rollout's sync: continue even if a newer change exists, because that change is queued. */
   queued: 'tiphys.io/queued',
-  /** In a rollout's request: it restores an earlier release. */
+  /** On a rollout's sync: marks that it restores an earlier release. */
   undo: 'tiphys.io/undo',
-  /** Why a person's sync may pass a rollout's gates, soaks and pause. */
+  /** The reason that a user gave for a sync that bypasses a rollout's gates, soaks and pause. */
   breakGlass: 'tiphys.io/break-glass',
   /** Asks for a rollback; the value is the ID of a `status.history` entry. */
   rollback: 'tiphys.io/rollback',
-  /** Lets a command tell its operation's result from that of the one before or after it. */
+  /** A unique value by which a command tells its own operation from the previous or the next one. */
   ticket: 'tiphys.io/ticket',
-  /** What a preview showed. The sync refuses a plan that would do anything else. */
+  /** Identifies what a preview showed. The sync refuses a plan that would do anything else. */
   preview: 'tiphys.io/preview',
   reason: 'Reason',
 } as const;
 
-/** What Kubernetes takes as the name of most objects, and of a namespace. */
+/** The valid names of most Kubernetes objects, and of namespaces. */
 export const OBJECT_NAME = /^[a-z0-9](?:[a-z0-9.-]{0,251}[a-z0-9])?$/;
 export const NAMESPACE_NAME = /^[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?$/;

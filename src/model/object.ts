@@ -19,7 +19,7 @@ export interface GroupKind {
   readonly kind: string;
 }
 
-/** What identifies a resource in a cluster. `namespace` is empty for a cluster-scoped one. */
+/** Identifies a resource in a cluster. `namespace` is empty for a cluster-scoped resource. */
 export interface ResourceKey extends GroupKind {
   readonly namespace: string;
   readonly name: string;
@@ -53,7 +53,7 @@ export function keyText(key: Partial<ResourceKey>): string {
   return `${key.group ?? ''}/${key.kind ?? ''}/${key.namespace ?? ''}/${key.name ?? ''}`;
 }
 
-/** A key for people: `Deployment web/api`. */
+/** A key as shown to users: `Deployment web/api`. */
 export function describeKey(key: Partial<ResourceKey>): string {
   return `${key.kind ?? ''} ${key.namespace ? `${key.namespace}/` : ''}${key.name ?? ''}`;
 }
@@ -79,12 +79,17 @@ export function versionedKeyOf(object: KubeObject): VersionedKey {
   return { ...keyOf(object), version: splitApiVersion(object.apiVersion).version };
 }
 
-/** Whether a resourceVersion comes before another, as after a restore of etcd. False for those that are no numbers. */
+/**
+ * Whether `version` is lower than `other`, as happens after an etcd restore. False if either is not a number.
+ */
 export function isEarlierVersion(version = '', other = ''): boolean {
   return /^\d+$/.test(version) && /^\d+$/.test(other) && BigInt(version) < BigInt(other);
 }
 
-/** One Application. One made again under the same name is another. */
+/**
+ * Identifies one Application. An app that is recreated with the same name has a new UID, and is a different
+ * app.
+ */
 export interface AppRef extends NamespacedName {
   readonly uid: string;
 }

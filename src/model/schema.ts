@@ -60,3 +60,15 @@ export function describeIssues(error: z.ZodError): string {
     .map((issue) => [z.core.toDotPath(issue.path), issue.message].filter(Boolean).join(': '))
     .join('; ');
 }
+
+/** Parses JSON that the controller stored. Returns undefined if it is missing, damaged or fails the schema. */
+export function parseStoredJson<Value>(
+  schema: z.ZodType<Value>,
+  json: string | undefined,
+): Value | undefined {
+  try {
+    return json === undefined ? undefined : schema.parse(JSON.parse(json));
+  } catch {
+    return undefined;
+  }
+}

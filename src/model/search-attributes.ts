@@ -15,7 +15,7 @@ interface Keyword {
   readonly value: string;
 }
 
-/** A Keyword column on Postgres. */
+/** The length limit of a Keyword column on Postgres. */
 const LONGEST_VALUE = 255;
 
 export function searchAttributesOf(labels: Labels): Keyword[] {

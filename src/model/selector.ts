@@ -49,7 +49,10 @@ function requirementsOf(selector: unknown): Requirement[] {
   ];
 }
 
-/** Whether labels meet a Kubernetes LabelSelector. An empty or absent one selects all; a bad one is an `InputError`. */
+/**
+ * Whether labels match a Kubernetes LabelSelector. An empty or absent selector matches everything, and an
+ * invalid one throws an `InputError`.
+ */
 export function matchesSelector(selector: unknown, labels: Labels | undefined): boolean {
   return requirementsOf(selector).every(({ key, operator, values }) => {
     const value = labels !== undefined && Object.hasOwn(labels, key) ? labels[key] : undefined;

@@ -6,7 +6,10 @@ export interface Tracking {
   readonly method: TrackingMethod;
   readonly labelKey: string;
   readonly installationId: string;
-  /** An object that Argo CD 2 applied, with the label and no annotation yet, is still its app's. */
+  /**
+   * If true, an object that Argo CD 2 applied, which has the label but no annotation yet, still belongs to
+   * its app.
+   */
   readonly formerlyByLabel?: boolean;
 }
 
@@ -24,9 +27,11 @@ export interface HealthScript {
   readonly lua: string;
 }
 
-/** What Argo CD's components were started with. Each is absent where it has its default. */
+/**
+ * The start-up parameters of the Argo CD that Tiphys took over from. A field is absent if it had its default.
+ */
 export interface InheritedSettings {
-  /** Where they are, or would be: the controller's namespace. */
+  /** The controller's namespace, where Argo CD's components run or would run. */
   readonly namespace?: string;
   readonly syncTimeoutMs?: number;
   readonly waveDelayMs?: number;
@@ -34,21 +39,24 @@ export interface InheritedSettings {
   readonly healPauseFactor?: number;
   readonly healLongestPauseMs?: number;
   readonly skipSubmodules?: boolean;
-  /** It was Argo CD 2, which tracks by label unless `argocd-cm` says otherwise. */
+  /** True after a take-over from Argo CD 2, which tracks by label unless `argocd-cm` says otherwise. */
   readonly trackedByLabel?: boolean;
-  /** It was Argo CD 3.5 or later, which renders every chart with Helm 4. */
+  /** True after a take-over from Argo CD 3.5 or later, which renders every chart with Helm 4. */
   readonly helm4?: boolean;
 }
 
-/** What `argocd-cm` says, with Argo CD's defaults filled in. */
+/** The settings of `argocd-cm`, with Argo CD's defaults filled in. */
 export interface Settings {
   readonly inherited: InheritedSettings;
-  /** Patterns of the labels that an app's Kubernetes Events get from it and its project. */
+  /** Patterns for the labels that are copied from an app and its project to the app's Kubernetes Events. */
   readonly eventLabels: { readonly include: readonly string[]; readonly exclude: readonly string[] };
   readonly tracking: Tracking;
   readonly inClusterEnabled: boolean;
   readonly impersonationEnabled: boolean;
-  /** If not, a destination that the project gives no service account is synced as the controller. */
+  /**
+   * If false, a destination for which the project names no service account is synced with the controller's
+   * own credentials.
+   */
   readonly impersonationEnforced: boolean;
   readonly enabledTools: { readonly helm: boolean; readonly kustomize: boolean; readonly jsonnet: boolean };
   readonly helmValueFileSchemes: readonly string[];
@@ -73,7 +81,7 @@ export interface Settings {
   readonly globalProjects: readonly { readonly projectName: string; readonly labelSelector: unknown }[];
   /** From `timeout.reconciliation`; 0 turns polling off. */
   readonly pollIntervalMs: number | undefined;
-  /** Keys that change a controller's behaviour and that are not honoured, each with the reason. */
+  /** The keys that affect Argo CD's controllers but have no effect in Tiphys, each with the reason. */
   readonly unsupported: readonly { readonly key: string; readonly reason: string }[];
 }
 
@@ -81,7 +89,7 @@ export interface Settings {
 export interface KnownTypeField {
   readonly group: string;
   readonly kind: string;
-  /** `spec.template.spec`; it leads through every item of a list. */
+  /** A dotted path such as `spec.template.spec`. A list on the path applies the rest to each of its items. */
   readonly field: string;
   readonly type: string;
 }

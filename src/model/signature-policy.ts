@@ -7,13 +7,16 @@ import type { Source } from './source.ts';
 /** The signatures that a source must have. */
 export interface SignaturePolicy {
   readonly keyIds: readonly string[];
-  /** Every commit back to the last seal, and not only the one that is deployed. */
+  /** If true, verify every commit back to the last seal commit, and not only the deployed one. */
   readonly wholeHistory?: boolean;
 }
 
 type GitPolicies = NonNullable<NonNullable<Project['spec']['sourceIntegrity']>['git']>['policies'];
 
-/** The policies that name a repository. Failing that, those that name it in another spelling, such as with `.git`. */
+/**
+ * The policies that match a repository's URL exactly. If none does, those that match after normalizing, such
+ * as dropping `.git`.
+ */
 function policiesFor(policies: GitPolicies = [], repoURL: string): NonNullable<GitPolicies> {
   const matching = (spell: (url: string) => string): NonNullable<GitPolicies> =>
     policies.filter(({ repos = [] }) => {
@@ -24,7 +27,10 @@ function policiesFor(policies: GitPolicies = [], repoURL: string): NonNullable<G
   return exact.length > 0 ? exact : matching((url) => normalizeRepoUrl(hideUrlCredentials(url)));
 }
 
-/** What `sourceIntegrity`, or without it `signatureKeys`, asks of a source. A rule that is unclear refuses it. */
+/**
+ * The signatures that a project requires of a source, from `sourceIntegrity` or else `signatureKeys`. Throws
+ * if the rules are invalid or ambiguous.
+ */
 export function signaturePolicyOf(
   { metadata, spec }: Project,
   { repoURL, chart }: Pick<Source, 'repoURL' | 'chart'>,

@@ -1,11 +1,12 @@
 /**
- * An annotation in which a person asks for something in their own name. The first line is their Kubernetes user name and
- * the second their groups, so that the syncer's admission policy can compare both with the request's.
+ * The value of an annotation by which a named user requests something. It is no cryptographic signature: the
+ * first line is the Kubernetes user name and the second the groups, and the syncer role's admission policy
+ * checks both against the API request.
  */
 export interface Signed {
   readonly by: string;
   readonly groups: readonly string[];
-  /** What is asked for: the end of a hold, or the release to undo. */
+  /** What is requested, such as the end time of a hold or the release to undo. */
   readonly subject: string;
   readonly reason: string;
 }

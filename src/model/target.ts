@@ -49,12 +49,15 @@ function withUrls(source: Source, change: (url: string) => string): Source {
   };
 }
 
-/** A source as a status shows it: whole, but for the credentials in its URLs. */
+/** A source as it is written to a status: complete, except for the credentials in its URLs. */
 export function publicSource(source: Source): Source {
   return withUrls(source, hideUrlCredentials);
 }
 
-/** Sources from a status, with the credentials that the same URLs have among `whole`. */
+/**
+ * Restores the URL credentials of sources from a status, by matching their URLs against the sources in
+ * `whole`.
+ */
 export function withCredentials(shown: readonly Source[], whole: readonly Source[]): Source[] {
   const urls = whole.flatMap((source) => [source.repoURL, ...(source.helm?.valueFiles ?? [])]);
   return shown.map((source) =>
@@ -62,12 +65,15 @@ export function withCredentials(shown: readonly Source[], whole: readonly Source
   );
 }
 
-/** Equal for the same sources, whether they come from a spec or from a status that either controller wrote. */
+/**
+ * A digest that is equal for the same sources, whether they come from a spec or from a status that Tiphys or
+ * Argo CD wrote.
+ */
 export function sourcesDigest(sources: readonly Source[]): string {
   return digestOf(sources.map((source) => withoutEmpty(publicSource(source))));
 }
 
-/** A destination as a status shows it: with no login in its URL. */
+/** A destination as it is written to a status, without credentials in its URL. */
 function publicDestination(destination: Destination): Destination {
   return destination.server
     ? { ...destination, server: hideUrlCredentials(destination.server) }
@@ -83,7 +89,7 @@ export function comparedToOf(spec: ApplicationSpec): ComparedTo {
   };
 }
 
-/** Whether the app's sync and health status were worked out from the spec that it has now. */
+/** Whether the app's sync and health status were computed from its current spec. */
 export function statusMatchesSpec(app: Application): boolean {
   const compared = app.status?.sync?.comparedTo;
   if (compared === undefined) return false;

@@ -6,7 +6,10 @@ const LABEL_VALUE_LIMIT = 63;
 
 type Marked = Pick<KubeObject, 'apiVersion' | 'kind' | 'metadata'>;
 
-/** The name by which resources point at an app. Apps outside the controller's namespace get a prefix. */
+/**
+ * The app's name in tracking annotations and labels. An app outside the controller's namespace is
+ * `namespace_name`.
+ */
 export function instanceName(app: NamespacedName, controllerNamespace: string): string {
   return app.namespace === controllerNamespace || app.namespace === ''
     ? app.name
@@ -20,7 +23,10 @@ export function appOfInstance(instance: string, controllerNamespace: string): Na
     : { namespace: instance.slice(0, cut), name: instance.slice(cut + 1) };
 }
 
-/** Marks a manifest as the app's. `namespace` is the destination's, which stands in for a missing one. */
+/**
+ * Adds the app's tracking annotation or label to a manifest. `namespace` is the destination's, used if the
+ * manifest has none.
+ */
 export function markAsOwned(
   object: KubeObject,
   instance: string,
@@ -46,7 +52,10 @@ export function markAsOwned(
   return { ...object, metadata };
 }
 
-/** An object whose annotation was taken off by hand, to let go of it, is not one: it was last applied with it. */
+/**
+ * Whether Argo CD applied this object under label tracking. False if someone removed the tracking annotation
+ * by hand to release the object, which the last-applied annotation reveals.
+ */
 function wasAppliedWithLabel({ metadata }: Marked): boolean {
   const lastApplied = metadata.annotations?.[Annotation.lastApplied];
   return (
@@ -56,7 +65,10 @@ function wasAppliedWithLabel({ metadata }: Marked): boolean {
   );
 }
 
-/** The app that a live object belongs to. A copy, whose mark names another object, belongs to none. */
+/**
+ * The instance name of the app that tracks a live object. A copy, whose tracking ID names another object, has
+ * no owner.
+ */
 export function ownerOf(live: Marked, tracking: Tracking): string | undefined {
   if (tracking.method === 'label' || (tracking.formerlyByLabel && wasAppliedWithLabel(live)))
     return live.metadata.labels?.[tracking.labelKey];

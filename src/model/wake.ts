@@ -1,29 +1,37 @@
 /** The signal that every workflow takes: "reconcile again". */
 export const WAKE_SIGNAL = 'wake';
 
-/** Why a workflow is woken. It names things and never carries state. */
+/**
+ * The payload of the wake signal: why the workflow is woken and what to check. It carries names, never state.
+ */
 export interface Wake {
   readonly reason: string;
-  /** Ask the repository for its revisions again. */
+  /** Resolve the revisions from the repository again. */
   readonly checkSource?: boolean;
-  /** Resources, as `keyText` writes them, to read from the cluster whatever a cache says. */
+  /** The resources (as `keyText`) to read from the cluster even if they are cached. */
   readonly changed?: readonly string[];
   /** Read every resource from the cluster. */
   readonly checkLive?: boolean;
-  /** A plan may still be stored for an operation that has ended. */
+  /** Look for stored plans of operations that have ended, and delete them. */
   readonly checkPlans?: boolean;
-  /** A person waits for it, so it goes ahead of other work. */
+  /** A user is waiting, so this goes ahead of other work. */
   readonly urgent?: boolean;
 }
 
-/** Whether a value of the refresh annotation asks for a hard one. A time after the word makes it a new request. */
+/**
+ * Whether a value of the refresh annotation requests a hard refresh. The word may be followed by a timestamp,
+ * which makes each request distinct.
+ */
 export function isHardRefresh(value: string | undefined): boolean {
   return value?.split(' ')[0] === 'hard';
 }
 
 const MOST_NAMED_CHANGES = 20;
 
-/** One wake that asks for all that both ask for. It keeps the reason that matters more. */
+/**
+ * Merges two wakes into one that requests everything that either does. It keeps the reason of the more
+ * important one.
+ */
 export function mergeWakes(first: Wake | undefined, second: Wake): Wake {
   if (first === undefined) return second;
   const changed = [...new Set([...(first.changed ?? []), ...(second.changed ?? [])])];

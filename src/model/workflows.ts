@@ -15,10 +15,13 @@ export const WORKFLOW_TYPE: Readonly<Record<WorkflowKind, string>> = {
   notify: 'deliverNotifications',
 };
 
-/** For Temporal's web UI: the apps that are unhealthy or failing now. */
+/** A query for Temporal's UI that lists the apps that are currently unhealthy or failing. */
 export const ATTENTION_QUERY = `WorkflowType="${WORKFLOW_TYPE.flag}" AND ExecutionStatus="Running"`;
 
-/** Raise a workflow's format when a change keeps its open runs from replaying. A worker that starts ends those. */
+/**
+ * Raise a workflow's format when a change prevents its open runs from replaying. A starting worker terminates
+ * the runs of any other format.
+ */
 export const WORKFLOW_FORMAT: Readonly<Record<WorkflowKind, number>> = {
   repository: 3,
   refresh: 3,
@@ -35,7 +38,7 @@ export function kindOfWorkflow(type: string): WorkflowKind | undefined {
   return (Object.keys(WORKFLOW_TYPE) as WorkflowKind[]).find((kind) => WORKFLOW_TYPE[kind] === type);
 }
 
-/** Temporal's priority keys: lower goes first, and 3 is its default. */
+/** Temporal's priority keys. A lower key runs first, and the default is 3. */
 export const PRIORITY = { urgent: 1, underWay: 2 } as const;
 
 const LONGEST_ID = 200;
@@ -47,7 +50,10 @@ function fnv1a(text: string, seed: number): string {
   return (hash >>> 0).toString(16).padStart(8, '0');
 }
 
-/** `sync/argocd/web`. Temporal may limit IDs to 255 characters, so a long one ends in a hash of the whole. */
+/**
+ * Builds an ID such as `sync/argocd/web`. Temporal may limit IDs to 255 characters, so a long one is cut and
+ * ends in a hash.
+ */
 export function workflowId(kind: WorkflowKind, target: NamespacedName): string {
   const id = `${kind}/${target.namespace}/${target.name}`;
   return id.length <= LONGEST_ID

@@ -11,7 +11,10 @@ import { fieldAt } from '../formats/fields.ts';
 type Path = readonly (string | number)[];
 type Paths = readonly Path[];
 
-/** The paths that a jq path expression names in a value: none where it meets a missing list or a wrong type. */
+/**
+ * Returns the paths that a jq path expression selects in a value. A missing list or a wrong type selects
+ * nothing.
+ */
 export type JqPaths = (expression: string, value: unknown) => Promise<Paths>;
 
 interface Answer {
@@ -25,7 +28,7 @@ const LONGEST_EXPRESSION = 10_000;
 const MOST_PATHS = 100_000;
 const COMPILE_ERROR = 3;
 
-// In a thread, so that an endless expression can be stopped and holds up nothing else.
+// jq runs in a worker thread, so that an endless expression can be stopped and blocks nothing else.
 const THREAD = `
 const { parentPort, workerData } = require('node:worker_threads');
 require(workerData).loadJq().then((jq) => {
@@ -47,7 +50,10 @@ function problem(expression: string, what: string): InputError {
   return new InputError(`ignoreDifferences: the jq expression "${expression.slice(0, 200)}" ${what}`);
 }
 
-/** jq is loaded when first needed and unloaded when idle. Its own messages quote values, so none is passed on. */
+/**
+ * Loads jq on first use and unloads it when idle. jq's error messages quote values, so they are never passed
+ * on.
+ */
 export function createJqPaths(timeoutMs = TIMEOUT_MS): JqPaths {
   const answers = new LRUCache<string, Paths>({
     maxSize: 200_000,
@@ -93,7 +99,8 @@ export function createJqPaths(timeoutMs = TIMEOUT_MS): JqPaths {
     if (known !== undefined) return known;
     const { stdout, exitCode } = await oneAtATime(() => run(expression, toJson(value)));
     if (exitCode === COMPILE_ERROR) throw problem(expression, 'is not valid jq');
-    const paths = exitCode === 0 ? pathsOf(expression, stdout).map((path) => fromFront(path, value)) : [];
+    const paths =
+      exitCode === 0 ? pathsOf(expression, stdout).map((path) => withAbsoluteIndexes(path, value)) : [];
     answers.set(key, paths);
     return paths;
   };
@@ -107,10 +114,10 @@ function pathsOf(expression: string, output: string): Paths {
   throw problem(expression, 'must name fields or single list items');
 }
 
-/** jq leaves an index that counts from the end as it is. */
-function fromFront([step, ...rest]: Path, value: unknown): Path {
+/** Converts negative indexes, which jq leaves in a path, to indexes from the start of the list. */
+function withAbsoluteIndexes([step, ...rest]: Path, value: unknown): Path {
   if (step === undefined) return [];
-  if (typeof step === 'string') return [step, ...fromFront(rest, fieldAt(value, step))];
+  if (typeof step === 'string') return [step, ...withAbsoluteIndexes(rest, fieldAt(value, step))];
   const items: readonly unknown[] = Array.isArray(value) ? value : [];
-  return [step < 0 ? items.length + step : step, ...fromFront(rest, items.at(step))];
+  return [step < 0 ? items.length + step : step, ...withAbsoluteIndexes(rest, items.at(step))];
 }

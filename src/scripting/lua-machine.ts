@@ -6,11 +6,14 @@ const MEMORY_LIMIT_MIB = 64;
 const DEEPEST_VALUE = 500;
 const OUT_OF_MEMORY = 4;
 
-/** The text fields that were asked for, of the table that a script returned; undefined for nil or `{}`. */
+/** The requested text fields of the table that a script returned. `fields` is undefined for nil or `{}`. */
 export type LuaResult =
   { readonly fields: Readonly<Record<string, string | undefined>> | undefined } | { readonly error: string };
 
-/** Runs a script in a fresh interpreter, with `object` as its global `obj`. It has no limit of time. */
+/**
+ * Runs a script in a fresh interpreter, with `object` as the global `obj`. The caller must enforce the time
+ * limit.
+ */
 export type LuaMachine = (script: string, object: unknown, fields: readonly string[]) => LuaResult;
 
 function push(lua: LuaWasm, state: number, value: unknown, depth: number): void {
@@ -87,7 +90,7 @@ export async function createLuaMachine(): Promise<LuaMachine> {
       openLibraries(lua, state);
       push(lua, state, object, 0);
       lua.lua_setglobal(state, 'obj');
-      // Lua survives a refused allocation only inside a protected call.
+      // Set the limit only now, because Lua survives a failed allocation only inside a protected call.
       memory.limit = memory.used + MEMORY_LIMIT_MIB * 2 ** 20;
       const failure = execute(lua, state, script);
       memory.limit += 2 ** 20;

@@ -1,6 +1,6 @@
 /**
- * Runs before every script. It leaves no way to files, processes or other code, and adds the parts of
- * Lua 5.1, which Argo CD runs, that Lua 5.4 dropped.
+ * Runs before every script. It removes access to files, processes and other code. It also restores the
+ * functions that Lua 5.4 dropped from Lua 5.1, which Argo CD runs.
  */
 export const LUA_PRELUDE = `
 local tointeger, mathtype, rawtostring, format = math.tointeger, math.type, tostring, string.format

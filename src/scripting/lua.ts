@@ -4,7 +4,10 @@ import { fieldAt } from '../formats/fields.ts';
 import type { LuaMachine, LuaResult } from './lua-machine.ts';
 
 const TIME_LIMIT_MS = 1000;
-/** A script that never ends holds the event loop, so it is not tried on every object in turn. */
+/**
+ * A script that timed out is refused for this long, because each try on another object would block the event
+ * loop again.
+ */
 const BAN_MS = 30_000;
 const MOST_ATTEMPTS = 3;
 const TOO_SLOW: LuaResult = { error: `it ran for more than ${TIME_LIMIT_MS} ms` };
@@ -12,8 +15,8 @@ const TOO_SLOW: LuaResult = { error: `it ran for more than ${TIME_LIMIT_MS} ms` 
 export type RunLua = (...call: Parameters<LuaMachine>) => Promise<LuaResult>;
 
 /**
- * Runs scripts within limits of time and memory; a failure is a result. The clock is V8's, because Lua's own
- * hooks can be caught with `pcall` and never fire inside a pattern match.
+ * Runs scripts with limits on time and memory, and returns a failure as a result. The timeout is V8's,
+ * because Lua's own hooks can be caught with `pcall` and never fire inside a pattern match.
  */
 export function createLuaRunner(): RunLua {
   const bannedUntil = new Map<string, number>();
@@ -33,7 +36,7 @@ export function createLuaRunner(): RunLua {
       context['call'] = (): LuaResult => machine(...call);
       return trampoline.runInContext(context, { timeout: TIME_LIMIT_MS }) as LuaResult;
     } catch (error) {
-      // It stopped in the middle of anything, so its memory cannot be trusted.
+      // The interpreter was stopped at an arbitrary point, so its memory cannot be trusted. Load a new one.
       loading = undefined;
       if (fieldAt(error, 'code') !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') return { error: messageOf(error) };
       const starved = process.cpuUsage(cpuBefore).user / 1000 < TIME_LIMIT_MS / 4;

@@ -4,6 +4,7 @@ import { Annotation, OperationInfo } from '../model/names.ts';
 import type { OperationState } from '../model/operation.ts';
 import type { Source } from '../model/source.ts';
 import { revisionsOf, sourcesDigest, sourcesOf } from '../model/target.ts';
+import { parseStoredJson } from '../model/schema.ts';
 import { infoOf, isPartial, isRollback, isRunning } from './operation.ts';
 import { hasBegun, progressOf, publicDestination } from './progress.ts';
 import {
@@ -64,12 +65,8 @@ export function namespaceMetadataDigest(metadata: NamespaceMetadata): string {
 
 /** Parses a stored record. Returns undefined if it is missing, damaged or belongs to another Application. */
 export function parseRecord(text: string | undefined, uid: string | undefined): AppRecord | undefined {
-  try {
-    const record = text === undefined ? undefined : recordSchema.parse(JSON.parse(text));
-    return record?.uid === (uid ?? '') ? record : undefined;
-  } catch {
-    return undefined;
-  }
+  const record = parseStoredJson(recordSchema, text);
+  return record?.uid === (uid ?? '') ? record : undefined;
 }
 
 export function storedRecordOf({ metadata }: Pick<Application, 'metadata'>): AppRecord | undefined {

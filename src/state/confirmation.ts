@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Application } from '../model/application.ts';
 import { NOTE_PREFIX } from '../model/names.ts';
+import { parseStoredJson } from '../model/schema.ts';
 
 export const CONFIRMATION_NOTE = `${NOTE_PREFIX}confirmation`;
 /** The same kind of annotation, for an ApplicationSet that is about to delete the app. */
@@ -45,10 +46,5 @@ export function confirmationNoteOf(
   { metadata }: Application,
   name = CONFIRMATION_NOTE,
 ): Confirmation | undefined {
-  const text = metadata.annotations?.[name];
-  try {
-    return text === undefined ? undefined : confirmationSchema.parse(JSON.parse(text));
-  } catch {
-    return undefined;
-  }
+  return parseStoredJson(confirmationSchema, metadata.annotations?.[name]);
 }

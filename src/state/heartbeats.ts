@@ -3,6 +3,7 @@ import { formatDuration } from '../formats/duration.ts';
 import { isForbidden } from '../kube/errors.ts';
 import type { KubeClient, ObjectRef } from '../kube/types.ts';
 import type { KubeObject } from '../model/object.ts';
+import { parseStoredJson } from '../model/schema.ts';
 
 /** The Lease, in the controller's namespace, to which workers write heartbeats. It is not used as a lock. */
 export const WORKERS_LEASE = 'tiphys-workers';
@@ -34,17 +35,9 @@ export function heartbeatAnnotation(shard: number, state: 'working' | 'waiting')
   return `tiphys.io/shard-${shard}-${state}`;
 }
 
-function parseHeartbeat(text: string | undefined): Heartbeat | undefined {
-  try {
-    return heartbeatSchema.parse(JSON.parse(text ?? ''));
-  } catch {
-    return undefined;
-  }
-}
-
 function newestHeartbeat(lease: KubeObject | undefined): Heartbeat | undefined {
   return Object.values(lease?.metadata.annotations ?? {})
-    .flatMap((text) => parseHeartbeat(text) ?? [])
+    .flatMap((text) => parseStoredJson(heartbeatSchema, text) ?? [])
     .toSorted((a, b) => Date.parse(b.at) - Date.parse(a.at))[0];
 }
 
@@ -64,7 +57,7 @@ export function stalenessOf(
   const ageOf = (beat: Heartbeat | undefined): number => (beat ? nowMs - Date.parse(beat.at) : Infinity);
   for (let shard = 0; shard < newest.shards; shard++) {
     const [working, waiting] = (['working', 'waiting'] as const).map((state) =>
-      parseHeartbeat(annotations[heartbeatAnnotation(shard, state)]),
+      parseStoredJson(heartbeatSchema, annotations[heartbeatAnnotation(shard, state)]),
     );
     if (ageOf(working) < silentAfterMs) continue;
     const worker = newest.shards > 1 ? `worker of shard ${shard}` : 'worker';

@@ -3,6 +3,7 @@ import { hideUrlCredentials } from '../messages/errors.ts';
 import type { Application, Destination } from '../model/application.ts';
 import { Annotation, OperationInfo } from '../model/names.ts';
 import type { OperationState } from '../model/operation.ts';
+import { parseStoredJson } from '../model/schema.ts';
 import { infoOf, withInfo } from './operation.ts';
 
 const optionalText = z.string().optional();
@@ -79,14 +80,6 @@ export function publicDestination({ server, name, namespace }: Destination): Des
   };
 }
 
-function parse(text: string | undefined): OperationProgress | undefined {
-  try {
-    return text === undefined ? undefined : progressSchema.parse(JSON.parse(text));
-  } catch {
-    return undefined;
-  }
-}
-
 /**
  * Reads the operation's progress. If Argo CD started the operation, or the entry is damaged, the progress
  * starts empty. That is safe, because the sync results show which hooks have run.
@@ -94,7 +87,7 @@ function parse(text: string | undefined): OperationProgress | undefined {
 export function progressOf({ spec, status }: Pick<Application, 'spec' | 'status'>): OperationProgress {
   const state = status?.operationState;
   return (
-    parse(infoOf(state?.operation, OperationInfo.record)) ?? {
+    parseStoredJson(progressSchema, infoOf(state?.operation, OperationInfo.record)) ?? {
       version: 2,
       id: state ? String(Date.parse(state.startedAt) / 1000) : '',
       requested: false,

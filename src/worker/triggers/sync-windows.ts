@@ -1,5 +1,5 @@
 import { nextWindowChange } from '../../engine/project/rules/sync-windows.ts';
-import { isUnfinished } from '../../engine/refresh/rules/app-events.ts';
+import { hasCondition, isUnfinished } from '../../engine/refresh/rules/app-events.ts';
 import type { Application } from '../../model/application.ts';
 import { projectNameOf } from '../../model/names.ts';
 import type { Project } from '../../model/project.ts';
@@ -7,9 +7,9 @@ import { ConditionType } from '../../state/conditions.ts';
 import type { Fleet } from './fleet.ts';
 
 function mayWaitForWindow(app: Application): boolean {
-  const { sync, conditions = [] } = app.status ?? {};
-  const isHeld = conditions.some(({ type }) => type === ConditionType.syncWindow);
-  return isHeld || sync?.status !== 'Synced' || isUnfinished(app);
+  return (
+    hasCondition(app, ConditionType.syncWindow) || app.status?.sync?.status !== 'Synced' || isUnfinished(app)
+  );
 }
 
 /**
