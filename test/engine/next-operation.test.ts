@@ -81,7 +81,7 @@ describe('automated sync', () => {
       'sync',
       'automated sync to r1',
     ],
-    ['extras without prune', decide(appWith({}), [extra]), 'none', 'may not prune'],
+    ['extras without prune', decide(appWith({}), [extra]), 'none', 'may not be pruned'],
     ['an empty source', decide(appWith({ prune: true }), [extra]), 'none', 'wipe out all resources'],
     [
       'allowEmpty',
