@@ -45,14 +45,17 @@ function itemAt(container: Value, key: Value): Value {
     : BigInt(Buffer.from(container).readUInt8(Number(key)));
 }
 
-/** Go's `Sprint`: a space stands between two operands when neither is a text. */
+/** Go's `Sprint`, which puts a space between two operands if neither is a string. */
 export function sprint(values: readonly Value[]): string {
   const spaced = (index: number): boolean =>
     index > 0 && typeof values[index] !== 'string' && typeof values[index - 1] !== 'string';
   return values.map((value, index) => (spaced(index) ? ' ' : '') + print(value)).join('');
 }
 
-/** The evaluator returns the argument at which it stops; otherwise the last one is the answer. */
+/**
+ * Builds `and` or `or`. The evaluator returns early at the deciding argument, so this only has to return the
+ * last one.
+ */
 function shortCircuit(stopsAt: boolean): TemplateFunction {
   return { ...shallow(variadic(['any'], 'any', (first, rest) => [first, ...rest].at(-1))), stopsAt };
 }

@@ -2,7 +2,7 @@ import { fn, type Functions } from '../go/signature.ts';
 
 const GAP = String.raw`[-_\p{White_Space}]`;
 const SMALL = String.raw`[\p{Ll}\p{Lm}\p{Lt}]`;
-/** Digits belong to the word before them, unless small letters follow: `Bld4 Floor`, `HTTP 2xx`. */
+/** Digits belong to the preceding word, unless lower-case letters follow: `Bld4 Floor`, `HTTP 2xx`. */
 const DIGITS = String.raw`(?:\p{N}+(?!\p{N}|${SMALL}))?`;
 const WORD = new RegExp(
   String.raw`(${GAP}+)|(\p{P}+)|\p{N}+(?:${SMALL}|\p{N})*|(?:\p{Lu}?${SMALL}+|\p{Lu}+(?!${SMALL})|[^\p{Lu}\p{Ll}\p{Lm}\p{Lt}\p{N}\p{P}\p{White_Space}]+)${DIGITS}`,
@@ -10,7 +10,7 @@ const WORD = new RegExp(
 );
 const PASCAL_WORD = new RegExp(String.raw`(${GAP}*)(?:([^-_\p{White_Space}]+)|$)`, 'gu');
 
-/** Go changes one character into one: `ß` stays, where JavaScript makes `SS`. */
+/** Go maps each character to exactly one, so `ß` is unchanged, whereas JavaScript would give `SS`. */
 function upper(text: string): string {
   return text.replace(/[\0-\x7f]+|./gsu, (part) =>
     part.toUpperCase().length === part.length ? part.toUpperCase() : part,
@@ -32,7 +32,7 @@ function joinWords(text: string, connector: string): string {
 }
 
 function pascalCase(text: string): string {
-  // Sprig repeats the last character of a text that has no word.
+  // Sprig repeats the last character of a string that contains no word.
   if (!/[^-_\p{White_Space}]/u.test(text)) return text + text.slice(-1);
   return text.replace(PASCAL_WORD, (_, gap: string, word: string | undefined, at: number) => {
     if (word === undefined) return gap;

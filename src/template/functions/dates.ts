@@ -13,7 +13,7 @@ function needTime(value: Value): Time {
   throw new TemplateError('expected a time');
 }
 
-/** Sprig takes an integer for seconds since 1970, and anything else for now. */
+/** Sprig treats an integer as Unix seconds, and any other value that is not a time as the current time. */
 function timeOf(value: Value): Time {
   return value instanceof Time
     ? value
@@ -74,7 +74,7 @@ const dateInZone = metered((budget) =>
   fn(['text', 'any', 'text'], (layout, value, zone) => format(layout, value, zone, budget)),
 );
 
-/** The local zone is always UTC, so that every worker makes the same Application. */
+/** The local zone is always UTC, so that every worker generates the same Application. */
 export const dates: Functions = {
   now: fn([], () => new Time(Date.now())),
   date: fn(['text', 'any'], (layout, value) => new Time(timeOf(value).ms).format(layout)),
@@ -91,7 +91,7 @@ export const dates: Functions = {
   toDate: fn(['text', 'text'], (layout, text) => parseTime(layout, text) ?? new Time(ZERO_TIME_MS)),
   mustToDate: fn(['text', 'text'], (layout, text) => {
     const time = parseTime(layout, text);
-    if (time === undefined) throw new TemplateError('the text does not fit the layout');
+    if (time === undefined) throw new TemplateError('the date does not match the layout');
     return time;
   }),
   unixEpoch: fn(['any'], (value) => String(Math.floor(needTime(value).ms / 1000))),

@@ -67,7 +67,10 @@ function unset(dict: Dict, key: string): Dict {
   return dict;
 }
 
-/** Go gives `keys` and `values` in any order. Here they are sorted, so that an Application does not flap. */
+/**
+ * Go returns `keys` and `values` in random order. Here they are sorted, so that a generated Application does
+ * not flap.
+ */
 export const dicts: Functions = {
   dict: variadic([], 'any', make),
   get: shallow(fn(['dict', 'text'], (dict, key) => (dict.has(key) ? dict.get(key) : ''))),

@@ -78,7 +78,7 @@ function yamlReader(empty: () => Value): TemplateFunction {
       } catch (error) {
         throw error instanceof InputError ? new TemplateError(error.message) : error;
       }
-      // Aliases make it larger than its text.
+      // YAML aliases can make the value much larger than its text, so charge for the value.
       weigh(value, budget);
       if (isNil(value) || kindOf(value) === kindOf(empty())) return value ?? empty();
       throw new TemplateError(`expected a ${kindOf(empty())}, got ${kindOf(value)}`);

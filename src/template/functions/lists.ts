@@ -27,7 +27,10 @@ function has(wanted: Value, list: Value): boolean {
   return without(list, [wanted]).length < list.length;
 }
 
-/** Building a list item by item copies it each time, so a copy is charged at what it costs. */
+/**
+ * Building a list item by item copies it each time. Copying is cheap, so this many items cost one step of the
+ * budget.
+ */
 const COPIES_PER_STEP = 16;
 
 const make = shallow(variadic([], 'any', (items) => items));

@@ -5,7 +5,7 @@ import { TemplateError } from '../limits.ts';
 const LONGEST_NAME = 253;
 const DEFAULT_SLUG_LENGTH = 50;
 
-/** A text as a DNS name: lower-case letters, digits, `-` and `.`. */
+/** Converts a string to a DNS name: lower-case letters, digits, `-` and `.`. */
 export function normalizeName(text: string): string {
   return text
     .replaceAll('İ', 'i')
@@ -15,7 +15,10 @@ export function normalizeName(text: string): string {
     .replace(/^[-.]+|[-.]+$/g, '');
 }
 
-/** Lower-case words with `-` between them, cut at the end of a word if one ends in time. A length of 0 is no limit. */
+/**
+ * Joins lower-case words with `-`, and truncates at a word boundary if there is one within `length`. 0 means
+ * no limit.
+ */
 export function slugOf(text: string, length = DEFAULT_SLUG_LENGTH): string {
   const slug = text
     .replace(/[^a-z0-9]+/gi, '-')

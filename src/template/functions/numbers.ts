@@ -4,7 +4,10 @@ import { fn, type Functions, type TemplateFunction, variadic } from '../go/signa
 import type { Value } from '../go/values.ts';
 import { checkCount, TemplateError } from '../limits.ts';
 
-/** `units / scale`, with a power of ten as the scale: Sprig's `addf 0.1 0.2` is 0.3. */
+/**
+ * An exact decimal, `units / scale`, where the scale is a power of ten. Sprig's `addf 0.1 0.2` is exactly
+ * 0.3.
+ */
 interface Decimal {
   readonly units: bigint;
   readonly scale: bigint;
@@ -13,7 +16,7 @@ interface Decimal {
 const QUOTIENT_SCALE = 10n ** 16n;
 const MOST_OPERANDS = 100;
 
-/** What cannot be read as a number is 0, here and in `floatOf`. */
+/** As in Sprig, a value that is not a number converts to 0, here and in `floatOf`. */
 function integerOf(value: Value): bigint {
   if (typeof value === 'bigint' || typeof value === 'boolean') return BigInt(value);
   if (typeof value === 'number')

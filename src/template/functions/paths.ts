@@ -4,7 +4,7 @@ import type { Dict } from '../go/values.ts';
 import { TemplateError } from '../limits.ts';
 import { percentEncode } from './encodings.ts';
 
-/** RFC 3986's split. The `URL` class would also tidy the parts, which Go does not. */
+/** Splits a URL as in RFC 3986. The `URL` class would also normalize the parts, which Go does not. */
 const URL_PARTS =
   /^(?:([a-z][a-z\d+.-]*):)?(?:\/\/(?:([^/?#]*)@)?([^/?#]*))?([^?#]*)(?:\?([^#]*))?(?:#(.*))?$/is;
 

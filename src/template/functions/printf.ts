@@ -53,7 +53,7 @@ function formatInteger(value: bigint, directive: Directive): string | undefined 
   return signed(value < 0n, text, directive, precision === undefined);
 }
 
-/** JavaScript rounds an exact half up, and Go to the even digit. */
+/** Rounds an exact half to the even digit, as Go does. JavaScript would round it up. */
 function roundToEven(write: (digits: number) => string, digits: number): string {
   const [exact = '', exponent] = write(MOST_DIGITS + 1).split('e');
   const end = exact.indexOf('.') + 1 + digits;
@@ -118,7 +118,7 @@ function sprintf(format: string, args: readonly Value[]): string {
   const count = (text: string): number => {
     const value = text === '*' ? args[position++] : BigInt(text.slice(0, 10));
     if (typeof value !== 'bigint' || value < 0n)
-      throw new TemplateError('* needs an int that is not negative');
+      throw new TemplateError('a * width or precision needs a non-negative int');
     checkLength(value);
     return Number(value);
   };
@@ -126,7 +126,7 @@ function sprintf(format: string, args: readonly Value[]): string {
     DIRECTIVE,
     (_, flags: string, width: string, precision?: string, index?: string, verb = '') => {
       const directive = {
-        // With `v`, a plus asks for the names of fields and not for a sign.
+        // With `%v`, the `+` flag requests field names instead of a sign.
         flags: verb === 'v' ? flags.replaceAll('+', '') : flags,
         verb: String(verb),
         width: count(width),

@@ -5,7 +5,7 @@ import { checkLength, TemplateError } from '../limits.ts';
 const ASCII = Array.from({ length: 95 }, (_, index) => String.fromCharCode(32 + index));
 const WIDEST_RANGE = 2 ** 47;
 
-function drawing(allowed: RegExp): TemplateFunction {
+function randomString(allowed: RegExp): TemplateFunction {
   const chars = ASCII.filter((char) => allowed.test(char));
   return fn(['int'], (length) => {
     checkLength(length);
@@ -13,12 +13,15 @@ function drawing(allowed: RegExp): TemplateFunction {
   });
 }
 
-/** Each expansion draws again, as in Argo CD, so an Application that uses these changes every time. */
+/**
+ * As in Argo CD, these return new values at every evaluation, so an Application that uses them changes every
+ * time.
+ */
 export const random: Functions = {
-  randAlphaNum: drawing(/[a-z\d]/i),
-  randAlpha: drawing(/[a-z]/i),
-  randNumeric: drawing(/\d/),
-  randAscii: drawing(/./),
+  randAlphaNum: randomString(/[a-z\d]/i),
+  randAlpha: randomString(/[a-z]/i),
+  randNumeric: randomString(/\d/),
+  randAscii: randomString(/./),
   randBytes: fn(['int'], (length) => {
     checkLength(length);
     return randomBytes(Math.max(length, 0)).toString('base64');

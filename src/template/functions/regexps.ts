@@ -9,12 +9,15 @@ interface Match {
 }
 
 const STEPS_TO_COMPILE = 100;
-/** A search may try every instruction at every character that is left. */
+/**
+ * In the worst case, a search tries every instruction at every remaining character. This many tries cost one
+ * step of the budget.
+ */
 const TRIES_PER_STEP = 16;
 
 class BadRegexp extends TemplateError {}
 
-/** Go's syntax, with matching in linear time. */
+/** Compiles a regular expression with Go's syntax (RE2), which matches in linear time. */
 export function compileRegexp(pattern: string): RE2JS {
   if (pattern.length > LIMITS.patternCharacters) {
     throw new TemplateError(`the regular expression is longer than ${LIMITS.patternCharacters} characters`);
@@ -47,7 +50,7 @@ function search(
       { length: expression.groupCount() + 1 },
       (_, index) => matcher.group(index) ?? '',
     );
-    // Go skips an empty match that touches the match before it.
+    // Go skips an empty match that directly follows the previous match.
     if (end !== previous?.end) matches.push({ start, end, groups });
   }
   return { matches, names: new Map(Object.entries(expression.namedGroups())) };

@@ -8,7 +8,7 @@ import { checkLength, TemplateError } from '../limits.ts';
 const WHITE_SPACE = /\p{White_Space}/u;
 const DOTS = '...';
 
-/** Go counts and cuts texts in bytes. `edit` sees one character for each byte. */
+/** Go measures and slices strings in bytes, so `edit` receives one character for each UTF-8 byte. */
 function inBytes(text: string, edit: (bytes: string) => string): string {
   return Buffer.from(edit(Buffer.from(text).toString('latin1')), 'latin1').toString();
 }

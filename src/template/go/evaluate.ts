@@ -8,9 +8,9 @@ export type MissingKey = 'default' | 'zero' | 'error';
 export interface Scope {
   readonly missingKey: MissingKey;
   readonly budget: Budget;
-  /** The innermost comes last. */
+  /** The variables in scope, innermost last. */
   variables: { readonly name: string; value: Value }[];
-  /** The offset of what is being evaluated, for errors. */
+  /** The source offset of the expression being evaluated, for error messages. */
   at: number;
 }
 
@@ -105,10 +105,10 @@ function operandValue(scope: Scope, dot: Value, operand: Operand): Value {
   return commandValue(scope, dot, { head: operand, args: [] }, []);
 }
 
-/** The value of a pipeline, whose variables are declared or set on the way. */
+/** Evaluates a pipeline, and declares or assigns its variables. */
 export function evaluate(scope: Scope, dot: Value, { commands, variables, assigns }: Pipeline): Value {
   let piped: Value[] = [];
-  // A stored nil leaves a command as no value: that is why `(.a).b` works where `.a.b` fails.
+  // As in Go, a command turns a stored nil into "no value". That is why `(.a).b` works where `.a.b` fails.
   for (const command of commands) piped = [commandValue(scope, dot, command, piped) ?? undefined];
   const [value] = piped;
   for (const name of variables) {

@@ -44,7 +44,7 @@ function runRange(run: Run, dot: Value, value: Value, { pipeline, body, otherwis
     run.variables.length = inScope;
     if (jump === 'break') break;
   }
-  // Go ends only this range at a `break` in its `else`, and hands a `continue` to the range around it.
+  // In a range's `else`, Go applies `break` to this range, but passes `continue` on to the enclosing one.
   return empty && runList(run, dot, otherwise) === 'continue' ? 'continue' : undefined;
 }
 

@@ -4,7 +4,7 @@ import { isNil, sortedEntries, Struct, type Value } from './values.ts';
 
 interface Style {
   readonly pretty?: boolean;
-  /** Leaves `<`, `>` and `&` as they are. */
+  /** If true, `<`, `>` and `&` are not escaped. */
   readonly raw?: boolean;
 }
 
@@ -13,7 +13,7 @@ function textJson(text: string, { raw }: Style): string {
   return JSON.stringify(text).replace(escaped, (char) => `\\u${hex(char.charCodeAt(0), 4)}`);
 }
 
-/** JSON as Go writes it: keys in order, and safe in HTML. */
+/** Writes JSON as Go does, with sorted keys and HTML-safe escapes. */
 export function writeJson(value: Value, style: Style = {}, margin = '\n'): string {
   if (isNil(value)) return 'null';
   if (typeof value === 'string') return textJson(value, style);
@@ -29,7 +29,7 @@ export function writeJson(value: Value, style: Style = {}, margin = '\n'): strin
   return Array.isArray(value) ? `[${body}]` : `{${body}}`;
 }
 
-/** A text that is the same for values that are deeply equal, types included. */
+/** A string key that is the same for values that are deeply equal, including their types. */
 export function identityOf(value: Value): string {
   if (Array.isArray(value)) return `[${value.map(identityOf).join()}]`;
   if (value instanceof Map) return `{${sortedEntries(value).map(identityOf).join()}}`;

@@ -5,7 +5,7 @@ export interface Token {
     'text' | 'open' | 'close' | 'word' | 'field' | 'variable' | 'number' | 'quoted' | 'sign' | 'end';
   readonly text: string;
   readonly at: number;
-  /** White space comes before it: `.a .b` is two operands and `.a.b` one. */
+  /** True if white space precedes the token: `.a .b` is two operands, and `.a.b` is one. */
   readonly spaced: boolean;
 }
 
@@ -59,11 +59,11 @@ function readToken(source: string, at: number, spaced: boolean): Token {
     return { type, text, at, spaced };
   }
   if (at >= source.length) throw new PlacedError('unclosed action: }} is missing', at);
-  if (/["'`]/.test(source.charAt(at))) throw new PlacedError('unterminated quoted text', at);
+  if (/["'`]/.test(source.charAt(at))) throw new PlacedError('unterminated quoted string', at);
   throw new PlacedError(`unexpected ${JSON.stringify(source[at])}`, at);
 }
 
-/** Reads from after `{{`, and gives the offset of the closing mark. */
+/** Reads the tokens of an action, starting after `{{`. Returns the offset of the closing delimiter. */
 function readAction(source: string, start: number, tokens: Token[]): number {
   tokens.push({ type: 'open', text: '{{', at: start, spaced: false });
   let at = start;

@@ -17,7 +17,7 @@ export function hex(code: number, width: number): string {
   return code.toString(16).padStart(width, '0');
 }
 
-/** An int64 in any of Go's bases. */
+/** Parses an int64 literal in any of Go's bases. */
 export function parseInteger(text: string): bigint | undefined {
   if (text.length > LONGEST_NUMBER) return undefined;
   const [, sign, digits] = INTEGER.exec(text.replace(/(?<=[\da-fox])_(?=[\da-f])/gi, '')) ?? [];
@@ -38,7 +38,7 @@ function decodeBytes(escapes: string, inText: boolean): string {
   return Buffer.from(bytes).toString(inText ? 'utf8' : 'latin1');
 }
 
-/** The text of a literal in any of Go's three kinds of quotes. */
+/** Decodes a literal in any of Go's three kinds of quotes. */
 export function unquote(literal: string): string {
   const [mark] = literal;
   const body = literal.slice(1, -1);
@@ -49,11 +49,11 @@ export function unquote(literal: string): string {
     if (code < 0xd800 || (code > 0xdfff && code <= 0x10ffff)) return String.fromCodePoint(code);
     const char = name === mark ? mark : NAMED_ESCAPES.get(String(name));
     if (char !== undefined) return char;
-    throw new TemplateError('bad escape in a quoted text (double the backslash, or use `backquotes`)');
+    throw new TemplateError('bad escape in a quoted string (double the backslash, or use `backquotes`)');
   });
 }
 
-/** A text as Go's `%q` writes it. */
+/** Quotes a string as Go's `%q` does. */
 export function quote(text: string, mark = '"'): string {
   const escaped = text.replace(/[^ !#-&(-[\]-~]/gu, (char) => {
     const code = char.codePointAt(0) ?? 0;

@@ -12,7 +12,7 @@ const CONSTANTS: ReadonlyMap<string, Value> = new Map([
 ]);
 const MOST_VARIABLES = 1000;
 
-/** Throws for a name that is not a function. */
+/** Looks up a template function. Throws if there is none of that name. */
 export type FindFunction = (name: string) => TemplateFunction;
 
 export interface Cursor {
@@ -62,7 +62,8 @@ function numberOf(text: string): Value {
 function quotedOf(literal: string): Value {
   const text = unquote(literal);
   if (!literal.startsWith("'")) return text;
-  if (Array.from(text).length !== 1) throw new TemplateError(`'' holds one character; write a text in ""`);
+  if (Array.from(text).length !== 1)
+    throw new TemplateError(`single quotes hold one character; write a string in double quotes`);
   return BigInt(text.codePointAt(0) ?? 0);
 }
 
@@ -124,7 +125,7 @@ function parseDeclaration(cursor: Cursor, inRange: boolean): Omit<Pipeline, 'com
   return { variables, assigns };
 }
 
-/** Reads up to `closer`, and past it. */
+/** Parses a pipeline, and consumes the `closer` that ends it. */
 export function parsePipeline(cursor: Cursor, closer: string, depth: number, inRange = false): Pipeline {
   checkDepth(depth);
   const declaration = parseDeclaration(cursor, inRange);

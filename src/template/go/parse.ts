@@ -24,7 +24,7 @@ interface Nesting {
 
 interface List {
   readonly nodes: Node[];
-  /** The keyword that ended it, if the template's end did not. */
+  /** The keyword that ended the list. Absent if the list ran to the end of the template. */
   readonly closer?: string;
 }
 
@@ -114,7 +114,7 @@ function parseAction(parser: Parser, nesting: Nesting): Node {
   return { type: 'action', pipeline: parsePipeline(parser, '}}', nesting.depth) };
 }
 
-/** Reads Go's text/template language. */
+/** Parses Go's text/template language. */
 export function parse(source: string, findFunction: FindFunction): Program {
   const parser: Parser = {
     tokens: lex(source),

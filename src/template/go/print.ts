@@ -13,7 +13,7 @@ export function floatText(value: number): string {
   return size < 1e-4 || size >= 1e6 ? widenExponent(value.toExponential()) : String(value);
 }
 
-/** A value as Go's `%v` writes it. `leaf` writes whatever is not a list, a map or nil. */
+/** Formats a value as Go's `%v` does. `leaf` formats everything that is not a list, a map or nil. */
 export function print(value: Value, leaf: (value: Value) => string = printScalar): string {
   if (isNil(value)) return '<nil>';
   if (Array.isArray(value)) return `[${value.map((item) => print(item, leaf)).join(' ')}]`;

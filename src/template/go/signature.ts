@@ -16,11 +16,14 @@ type Arguments<List extends readonly Kind[]> = { -readonly [Index in keyof List]
 
 export interface TemplateFunction {
   readonly run: (args: readonly Value[], budget: Budget) => Value;
-  /** It does not look into its arguments and copies nothing, so their size is not charged. */
+  /**
+   * True if the function neither traverses nor copies its arguments, so their size is not charged to the
+   * budget.
+   */
   readonly shallow?: boolean;
-  /** It changes a map in place. */
+  /** True if the function changes a map in place. */
   readonly mutates?: boolean;
-  /** The truth at which it stops evaluating arguments: `and` and `or`. */
+  /** For `and` and `or`: the truth value at which no further arguments are evaluated. */
   readonly stopsAt?: boolean;
 }
 
@@ -73,7 +76,10 @@ export function variadic<const List extends readonly Kind[], Rest extends Kind>(
   };
 }
 
-/** A function whose work is more than the size of its arguments and its result, which are always charged. */
+/**
+ * Gives a function access to the budget, for work beyond the size of its arguments and result, which are
+ * always charged.
+ */
 export function metered(make: (budget: Budget) => TemplateFunction): TemplateFunction {
   return { run: (args, budget) => make(budget).run(args, budget) };
 }
@@ -86,7 +92,10 @@ export function shallow(target: TemplateFunction): TemplateFunction {
   return { ...target, shallow: true };
 }
 
-/** Adds Sprig's `mustX` for each `x`: where `x` can only fail by ending the template, the two are the same. */
+/**
+ * Adds Sprig's `mustX` alias for each function `x`. Use it where an error in `x` already fails the template,
+ * so that the two behave alike.
+ */
 export function withMust(functions: Functions): Functions {
   return Object.fromEntries(
     Object.entries(functions).flatMap(([name, target]) => [

@@ -22,7 +22,7 @@ export interface Command {
 
 export interface Pipeline {
   readonly variables: readonly string[];
-  /** `=` and not `:=`. */
+  /** True for `=`, false for `:=`. */
   readonly assigns: boolean;
   readonly commands: readonly Command[];
 }

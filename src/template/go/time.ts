@@ -32,7 +32,7 @@ export class Time extends Struct {
   readonly type = 'time.Time';
   readonly ms: number;
   readonly zone: Zone;
-  /** Its UTC fields are what a clock in the zone shows. */
+  /** The time shifted by the zone's offset, so that its UTC fields give the local time. */
   readonly #clock: Date;
 
   constructor(ms: number, zone = UTC) {
@@ -142,7 +142,7 @@ function patternOf(part: string): RegExp {
   return /^[a-z]+/i;
 }
 
-/** Reads a text that is laid out like Go's reference time. */
+/** Parses a time with a Go layout. Returns undefined if the text does not match. */
 export function parseTime(layout: string, text: string): Time | undefined {
   const fields = [0, 1, 1, 0, 0, 0];
   let [rest, zone, half] = [text, UTC, ''];

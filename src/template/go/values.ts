@@ -9,13 +9,13 @@ import { type Budget, CHARACTERS_PER_STEP, checkDepth } from '../limits.ts';
 export type Value = undefined | null | boolean | string | bigint | number | Value[] | Dict | Struct;
 export type Dict = Map<string, Value>;
 
-/** Go's `map[string]string`, where a missing key gives an empty text and not nil. */
+/** Go's `map[string]string`, in which a missing key gives an empty string instead of nil. */
 export class TextDict extends Map<string, Value> {}
 
-/** A value with methods: a time or a version. */
+/** A value with methods, such as a time, a duration or a version. */
 export abstract class Struct {
   abstract readonly type: string;
-  /** Undefined if there is no such method. */
+  /** Calls a method. Returns undefined if there is no such method. */
   abstract call(method: string, args: readonly Value[]): Value;
   abstract toString(): string;
   abstract toJSON(): string;
@@ -52,7 +52,7 @@ export function sortedEntries(dict: Dict): [string, Value][] {
   return [...dict].toSorted(([left], [right]) => compareText(left, right));
 }
 
-/** A deep copy of JSON data. What is a `Map` already keeps its kind. */
+/** Deep-copies JSON data into template values. A `TextDict` stays a `TextDict`. */
 export function toValue(data: unknown, depth = 0): Value {
   checkDepth(depth);
   if (typeof data === 'bigint') return Number(data);
@@ -68,7 +68,10 @@ export function toDict(data: Readonly<Record<string, unknown>> | Dict): Dict {
   return toValue(data) as Dict;
 }
 
-/** Charges for all that a value holds, so that whatever walks it next is bounded, even if it holds itself. */
+/**
+ * Charges the budget for a value's whole size. That bounds any later traversal, even of a value that contains
+ * itself.
+ */
 export function weigh(value: Value, budget: Budget, depth = 0): void {
   checkDepth(depth);
   budget.spend(typeof value === 'string' ? 1 + value.length / CHARACTERS_PER_STEP : 1);

@@ -14,7 +14,10 @@ const DATE_OR_BASE_60 =
 const ESCAPED = '\0\x07\b\t\n\v\f\r\x1b"\\\x85\u2028\u2029';
 const ESCAPES = '0abtnvfre"\\NLP';
 
-/** Where a value starts, and how far its further lines are indented. A key has no further lines. */
+/**
+ * The column at which a value starts, and the indent of its continuation lines. A key is never wrapped, so it
+ * has no indent.
+ */
 interface Place {
   readonly column: number;
   readonly indent?: number;
@@ -27,7 +30,7 @@ function escape(char: string): string {
   return `\\${mark}${hex(code, digits).toUpperCase()}`;
 }
 
-/** Breaks at the first lone space past the width. */
+/** Wraps a scalar at the first single space past the line width. `mark` is its quote character. */
 function fold(body: string, mark: string, { column, indent }: Place): string {
   if (indent === undefined) return mark + body + mark;
   let added = 0;
@@ -64,7 +67,10 @@ function writeText(text: string, place: Place): string {
   return NOT_PLAIN.test(text) ? fold(text.replaceAll("'", "''"), "'", place) : fold(text, '', place);
 }
 
-/** Letters come last, and digits count as numbers: `a2` is before `a10`. */
+/**
+ * Orders keys as Go's YAML library does: letters sort after other characters, and digits compare as numbers
+ * (`a2` before `a10`).
+ */
 function compareKeys(left: string, right: string): number {
   let at = 0;
   while (at < left.length && left[at] === right[at]) at++;
@@ -107,8 +113,8 @@ function write(value: Value, column: number, indent: number): string {
 }
 
 /**
- * YAML laid out as Go's library does it, to the space. `toYaml` often ends up in `helm.values`, where another
- * layout would change every Application on the day that Tiphys takes over.
+ * Writes YAML with exactly the layout of Go's library. The output of `toYaml` often ends up in `helm.values`,
+ * where a different layout would change every Application when Tiphys takes over.
  */
 export function writeGoYaml(value: Value): string {
   return write(value, 0, 0);
