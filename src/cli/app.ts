@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 
 type Subcommand = () => Promise<{ register: (app: Command) => void }>;
 
-// Loaded on demand, so that `app manifests` pays for no Kubernetes client.
+// Subcommands are loaded on demand, so that `app manifests` does not load the Kubernetes client.
 const subcommands: Readonly<Record<string, Subcommand>> = {
   // Offline.
   manifests: () => import('./app/manifests.ts'),

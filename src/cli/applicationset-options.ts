@@ -19,28 +19,28 @@ export function addSetOptions(command: Command, list: (value: string) => string[
   const options: readonly Option[] = [
     setting(
       '--applicationset-namespaces <patterns>',
-      'which of --application-namespaces may hold sets too',
+      'the --application-namespaces in which ApplicationSets are reconciled too',
     ).argParser(list),
-    setting('--applicationset-policy <policy>', 'the applicationsSync of every set').choices([
+    setting('--applicationset-policy <policy>', 'the applicationsSync policy of every set').choices([
       'create-only',
       'create-update',
       'create-delete',
       'sync',
     ]),
-    setting('--applicationset-policy-override', 'let a set choose its own applicationsSync all the same'),
+    setting('--applicationset-policy-override', 'let a set override --applicationset-policy'),
     setting(
       '--applicationset-preserved-annotations <keys>',
-      "annotations of apps that no set's update touches",
+      'annotations that sets leave unchanged on their apps',
     ).argParser(list),
     setting(
       '--applicationset-preserved-labels <keys>',
-      "labels of apps that no set's update touches",
+      'labels that sets leave unchanged on their apps',
     ).argParser(list),
     setting('--allowed-scm-providers <urls>', 'the only custom API URLs that generators may call').argParser(
       list,
     ),
     setting('--token-ref-strict-mode', 'a tokenRef may name only a Secret of the type scm-creds'),
-    setting('--new-git-file-globbing', 'in the files of a Git generator, * stays within one folder'),
+    setting('--new-git-file-globbing', 'in the file patterns of a Git generator, * does not match /'),
     setting(
       '--progressive-syncs [true|false]',
       'honour RollingSync (default: as Argo CD did, else true)',

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
-// What Argo CD's program of this name does: it prints a token for EKS, GKE or AKS. It is a process of its own because
-// each cluster's Secret sets variables for the cloud's SDK.
+// A replacement for Argo CD's program of the same name: it prints a token for EKS, GKE or AKS. It runs as a
+// separate process because each cluster's Secret sets its own environment variables for the cloud SDK.
 import { readFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
 import { type Send, withHttp } from '../http/client.ts';
@@ -27,7 +27,7 @@ async function tokenOf(send: Send): Promise<Token> {
   });
 }
 
-// The last line on stderr is shown in an app's status, so no warning of an SDK may follow it.
+// The last line on stderr is shown in the app's status, so no SDK warning may follow it.
 process.removeAllListeners('warning');
 try {
   const bundle = process.env['AWS_CA_BUNDLE'];

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import type { OperatingOptions } from './operating.ts';
 import { commandAt } from './usage.ts';
 
-const PATIENCE_MS = 4000;
+const TIMEOUT_MS = 4000;
 
 async function appNames(command: Command, typed: readonly string[]): Promise<string[]> {
   const [{ operate }, { listApps, shownName }] = await Promise.all([
@@ -20,7 +20,7 @@ async function appNames(command: Command, typed: readonly string[]): Promise<str
   const flags = Object.fromEntries(
     ['--kubeconfig', '--context', '--namespace', '--app-namespace'].flatMap(given),
   );
-  const options: OperatingOptions = { namespace: '', ...flags, timeout: PATIENCE_MS };
+  const options: OperatingOptions = { namespace: '', ...flags, timeout: TIMEOUT_MS };
   return operate(options, async (installation) =>
     (await listApps(installation)).map((app) => shownName(installation, app)),
   );
@@ -45,9 +45,9 @@ async function choicesAfter(
   return appNames(command, typed).catch(() => []);
 }
 
-/** Prints what the last of the words may become, one choice a line. */
+/** Prints the completions of the last word, one per line. */
 export async function complete(program: Command, words: readonly string[]): Promise<void> {
-  // Bash cuts `--flag=value` into three words.
+  // Bash splits `--flag=value` into three words.
   const typed = words
     .slice(0, -1)
     .filter((word) => word !== '=')

@@ -1,6 +1,6 @@
 import { Argument, type Command } from 'commander';
 
-// Each script hands the words so far to `tiphys __complete`, and falls back on file names.
+// Each script passes the words typed so far to `tiphys __complete`, and falls back to file names.
 const SCRIPTS = {
   bash: `_tiphys() {
   local IFS=$'\\n'

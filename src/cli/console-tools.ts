@@ -11,19 +11,22 @@ import type { LiveFlags } from './live-application.ts';
 const RUNS_SHOWN = 12;
 const RENDERS_AT_ONCE = 4;
 
-/** Sources are rendered with the console's own rights. All that is shown of a cluster is read with the person's. */
+/**
+ * Builds the console's tools for a signed-in user. Sources are rendered with the console's own permissions.
+ * Everything shown from a cluster is read with the user's.
+ */
 export function consoleTools(
   own: Installation,
   flags: LiveFlags & StoryOptions,
 ): (person: Person | undefined) => Tools {
   const server = hideUrlCredentials(endpointOfKubeconfig(flags.kubeconfig, flags.context).cluster.server);
-  const inTurn = pLimit(RENDERS_AT_ONCE);
+  const limit = pLimit(RENDERS_AT_ONCE);
   return (onBehalfOf) => {
     const client = actingFor(own.client, onBehalfOf);
     const installation = { ...own, client, consoleClient: own.client, home: { ...own.home, onBehalfOf } };
     const live = { ...flags, discreet: true, onBehalfOf };
     const rendering = <Result>(app: Application, work: () => Promise<Result>): Promise<Result> =>
-      requireNoProgram(installation, app).then(() => inTurn(work));
+      requireNoProgram(installation, app).then(() => limit(work));
     return {
       installation,
       server,

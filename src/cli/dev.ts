@@ -38,7 +38,7 @@ async function run(flags: DevFlags): Promise<void> {
   } finally {
     while (cleanups.length > 0) await cleanups.pop()?.();
   }
-  // A start may be half done. Its servers end with this process.
+  // Start-up may still be in progress. Exiting also stops the servers that it has started.
   process.exit(0);
 }
 
@@ -46,7 +46,7 @@ export function register(program: Command): void {
   program
     .command('dev')
     .description('Run Temporal, a throwaway cluster and a worker on this machine')
-    // No variable stands for this flag: only a file named here and now is ever touched.
+    // Deliberately not read from an environment variable, so that `dev` never touches a real cluster by accident.
     .option('--kubeconfig <file>', "use this file's current context in place of a throwaway cluster")
     .option('--demo', 'deploy example apps from a local Git repository')
     .addOption(

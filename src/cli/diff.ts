@@ -27,7 +27,7 @@ interface Flags extends OfflineFlags, Selection {
   readonly strict?: boolean;
 }
 
-/** GitHub takes comments of up to 65,536 characters. */
+/** GitHub limits a comment to 65,536 characters. */
 const COMMENT_LENGTH = 65_000;
 
 function format(comparison: Comparison, gaps: readonly Gap[], { output, color, maxLength }: Flags): string {
@@ -40,7 +40,7 @@ function format(comparison: Comparison, gaps: readonly Gap[], { output, color, m
 }
 
 async function diff(paths: readonly string[], flags: Flags): Promise<void> {
-  // The output is meant for a pull request.
+  // The output is meant for a pull request, so errors must not quote tool output, which may contain secrets.
   const machine = startOffline({ ...flags, discreet: true });
   const view = await workingView(machine, paths, flags.base.replace(/^origin\//, ''));
   const change = await openChange(machine, view, flags.base);
@@ -61,15 +61,20 @@ async function diff(paths: readonly string[], flags: Flags): Promise<void> {
 export function register(program: Command): void {
   const command = program
     .command('diff')
-    .description('Show what the working tree changes in what Applications deploy, with no cluster')
+    .description('Show how the working tree changes the manifests of Applications, with no cluster')
     .argument('<path...>', 'files and folders of a Git checkout')
     .addOption(
       setting('--base <git-ref>', 'the branch or commit that the change starts from').makeOptionMandatory(),
     )
     .addOption(choice('-o, --output <format>', 'the format', ['text', 'markdown', 'json']))
-    .addOption(choice('--color <when>', 'colour in text', ['auto', 'always', 'never']))
-    .option('--max-length <characters>', 'the longest markdown', positiveNumber, COMMENT_LENGTH)
-    .option('--strict', 'fail if the change reaches an app that could not be checked')
+    .addOption(choice('--color <when>', 'when to colour the text output', ['auto', 'always', 'never']))
+    .option(
+      '--max-length <characters>',
+      'the length limit of the markdown output',
+      positiveNumber,
+      COMMENT_LENGTH,
+    )
+    .option('--strict', 'fail if the change affects an app that could not be checked')
     .addHelpText('after', '\nExits with 0 for no change, 1 for changes and 2 for errors.')
     .action(diff);
   addOfflineOptions(addSelectionOptions(command));

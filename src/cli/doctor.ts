@@ -34,7 +34,7 @@ async function checkTemporal(options: Options): Promise<Finding[]> {
 }
 
 async function doctor(options: Options, command: Command): Promise<void> {
-  // Where no address is given, a Temporal on this machine is only a guess.
+  // Without `--temporal-address`, localhost is only a default, so fall back to the Temporal in the cluster.
   const orInCluster = (error: unknown): Promise<Finding[]> => {
     if (command.getOptionValueSource('temporalAddress') !== 'default') throw error;
     return operate(options, checkTemporalInCluster);
@@ -57,7 +57,7 @@ export function register(program: Command): void {
   const command = operatingCommand(
     program,
     'doctor',
-    'Check programs, Temporal, CRDs, rights, and what an installation uses that is not supported',
+    'Check external programs, Temporal, CRDs and permissions, and report unsupported features in use',
   );
   addTemporalOptions(command)
     .addOption(setting('--task-queue <name>', "the workers' task queue").default('tiphys'))

@@ -23,7 +23,7 @@ async function health(
     config.map((path) => ({ path, shown: path })),
     {},
   );
-  // As at the worker's start, a wrong folder is an error and not a verdict on each object.
+  // Fail once for an unreadable folder, as the worker does at start-up, instead of once for each object.
   if (healthScripts) await readHealthFolder(healthScripts);
   const judge = createHealthJudge({ scriptsDir: healthScripts });
   const reports = await reportHealth(judge, files.flatMap(readObjectsToJudge), configuration);
@@ -42,7 +42,7 @@ async function health(
 export function register(program: Command): void {
   program
     .command('health')
-    .description('Judge the health of objects in files as the worker does, with no cluster')
+    .description('Assess the health of objects in files as the worker does, with no cluster')
     .argument('<file...>', 'YAML or JSON files, or - for stdin')
     .addOption(choice('-o, --output <format>', 'the format', ['text', 'json', 'yaml']))
     .addOption(repeatable(setting('--config <path>', 'argocd-cm with health scripts, and CRDs (repeatable)')))

@@ -49,7 +49,7 @@ function report({ object, action }: Installed): void {
   print([`${describeKey(keyOf(object))}: ${action}`]);
 }
 
-/** Without `--image`, only the rights of a console that runs elsewhere. */
+/** The console's RBAC objects, and with `--image` its Deployment too. */
 function consoleObjects(flags: InstallFlags, found: Found = {}): KubeObject[] {
   const { namespace, image } = flags;
   const pods =
@@ -74,14 +74,14 @@ async function putWorkers({ client, namespace }: Installation, flags: InstallFla
     onProgress: (text: string): void => note(printable(text)),
   };
   await installOnTrial(client, objects, proof, report);
-  // From here on there is nothing to take back, and Ctrl-C ends the command as usual.
+  // There is nothing to roll back from here on, so Ctrl-C ends the command as usual.
   for (const signal of STOP_SIGNALS) process.off(signal, interrupt);
 }
 
 async function putInCluster(installation: Installation, flags: InstallFlags): Promise<void> {
   const { client, namespace } = installation;
   if (flags.crdsOnly) return install(client, customResourceDefinitions(), report);
-  // Argo CD's workloads may be gone by the time that a worker first starts.
+  // Read Argo CD's parameters now, because its workloads may be gone by the time a worker first starts.
   const learned = await learnParameters(client, namespace);
   if (flags.takeOver) assertHonoured(learned);
   await putWorkers(installation, flags);
@@ -108,7 +108,7 @@ async function run(flags: InstallFlags): Promise<void> {
     const { handBack } = await import('../operate/hand-back.ts');
     return operate({ ...flags, timeout: 0 }, (installation) => handBack(installation, flags.timeout));
   }
-  // `--timeout` limits the trial, and must not cut off the requests that take the installation back.
+  // `--timeout` limits only the trial. It must not abort the requests that roll the installation back.
   if (!flags.print)
     return operate({ ...flags, timeout: 0 }, (installation) => putInCluster(installation, flags));
   const objects = flags.crdsOnly
@@ -122,7 +122,10 @@ async function run(flags: InstallFlags): Promise<void> {
   process.stdout.write(objects.map((object) => writeYaml(object)).join('---\n'));
 }
 
-/** A variable that leads this shell's commands to a forwarded port must not send running workers there in an upgrade. */
+/**
+ * Ignores a loopback TIPHYS_TEMPORAL_ADDRESS in an upgrade. It usually points this shell at a forwarded port,
+ * which running workers cannot reach.
+ */
 function withoutForwardedTemporal(flags: InstallFlags, command: Command): InstallFlags {
   const { temporalAddress = '', ...others } = flags;
   const isForwarded =
@@ -142,7 +145,7 @@ export function register(program: Command): void {
     .addOption(
       new Option(
         '--take-over',
-        "have a worker try Argo CD's work, then scale its two controllers to 0",
+        "try a worker on Argo CD's apps, then scale Argo CD's two controllers to 0",
       ).conflicts(['print', 'crdsOnly']),
     )
     .addOption(
@@ -155,12 +158,16 @@ export function register(program: Command): void {
     .option('--ignore <name>', 'an app, cluster or sidecar that may fail the trial; repeatable', repeated)
     .option('--skip-crds', 'all but the CRDs')
     .option('--image <image>', 'also run workers in the cluster, from this image')
-    .option('--image-pull-secret <name>', 'a Secret that opens the registry; repeatable', repeated)
+    .option('--image-pull-secret <name>', 'a Secret with the registry credentials; repeatable', repeated)
     .option(
       '--service-account <name>',
-      "the workers' account (default: Argo CD's where a cloud knows it, else tiphys-worker)",
+      "the workers' ServiceAccount (default: Argo CD's if it has a cloud identity, else tiphys-worker)",
     )
-    .option('--service-account-annotation <key=value>', "such as a cloud's role; repeatable", pairs)
+    .option(
+      '--service-account-annotation <key=value>',
+      'an annotation for that ServiceAccount, such as a cloud role; repeatable',
+      pairs,
+    )
     .option('--replicas <count>', 'how many workers, with --image (default: as now, or 1)', wholeNumber)
     .addOption(
       setting(
@@ -173,7 +180,7 @@ export function register(program: Command): void {
     .addOption(
       new Option(
         '--console',
-        "a shared console's rights; with --image and the flags below, its pods too",
+        'install RBAC for a shared console; with --image and the sign-in flags, its pods too',
       ).conflicts('crdsOnly'),
     );
   withSignInAddresses(command).action((flags: InstallFlags) => run(withoutForwardedTemporal(flags, command)));

@@ -25,11 +25,11 @@ import type { Person } from '../operate/installation.ts';
 export interface LiveFlags extends OperatingOptions, RevisionFlags, LocalFlags {
   readonly pluginDir?: string;
   readonly onBehalfOf?: Person | undefined;
-  /** Errors do not quote what a tool printed, which may hold a Secret. */
+  /** Keeps tool output, which may contain secrets, out of error messages. */
   readonly discreet?: boolean;
 }
 
-/** An app as the flags have it, with where it goes and which revisions it means. */
+/** An app with the flags applied, its destination cluster, and its resolved revisions. */
 interface Resolved {
   readonly app: Application;
   readonly cluster: ClusterInfo;
@@ -80,7 +80,10 @@ export function renderLiveApplication(stored: Application, flags: LiveFlags): Pr
   });
 }
 
-/** Whether nobody has set a field since the last sync did. Otherwise a verdict in the status may be too old. */
+/**
+ * Whether no other field manager has written the object since the last sync. If one has, the sync status in the
+ * Application may be outdated.
+ */
 function isAsApplied(live: KubeObject | undefined): boolean {
   const writes = (live ? managedEntries(live) : []).filter(({ subresource }) => subresource !== 'status');
   const timeOf = (entry: unknown): string => textAt(entry, 'time');
@@ -89,13 +92,16 @@ function isAsApplied(live: KubeObject | undefined): boolean {
 }
 
 export interface LiveDiff {
-  /** Those that a sync would create, change or delete. */
+  /** The resources that a sync would create, change or delete. */
   readonly changed: readonly ManagedResource[];
-  /** Those that the user may not read, unless the worker has found them Synced at these revisions. */
+  /** The resources that the user may not read, except those that a worker found Synced at these revisions. */
   readonly unread: readonly ResourceKey[];
 }
 
-/** The app's resources as a refresh would find them now. Where the user's rights end, the worker's verdict counts. */
+/**
+ * Compares the app with its cluster as a refresh would. For a resource that the user may not read or dry-run, it
+ * relies on the worker's result in the app's status.
+ */
 export function diffLiveApplication(stored: Application, flags: LiveFlags): Promise<LiveDiff> {
   return withEngine(stored, flags, async (context, { app, cluster, revisions, limits }) => {
     const assessed = await assess(context, app, { cluster, revisions, recheck: { checkLive: true } });

@@ -6,9 +6,10 @@ import { formatText } from '../offline/diff/text.ts';
 import { hasColour } from '../operate/text.ts';
 import { diffLiveApplication, type LiveFlags } from './live-application.ts';
 
-const UNREAD = '# It may differ: you may not read it, and no worker has found it Synced at this revision.';
+const UNREAD =
+  '# This resource may differ: you may not read it, and no worker has found it Synced at this revision.';
 
-/** What differs from the cluster, rendered on this machine, with Secret values masked. */
+/** The app's differences from the cluster, rendered on this machine, with Secret values masked. */
 export async function liveChanges(app: Application, flags: LiveFlags): Promise<ResourceChange[]> {
   const { changed, unread } = await diffLiveApplication(app, flags);
   const refused = changed.find(({ refusal }) => refusal !== undefined);

@@ -17,7 +17,10 @@ export function ownEngine(flags: LiveFlags): LendEngine {
   return (app, use) => withLocalEngine(flags, (engine) => withOwnRights(engine, { app, home: flags }, use));
 }
 
-/** The diffs, and below them, next to the question, a line for each effect. */
+/**
+ * Prints the diffs, then one line per effect. The lines come last so that they are next to the confirmation
+ * prompt.
+ */
 export function printEffects(name: string, effects: readonly EffectWithDiff[]): void {
   const changes = effects.flatMap(({ verb, diff, ...key }) => {
     const change = verb === 'create' || verb === 'delete' ? CHANGES[verb] : ('changed' as const);
@@ -28,7 +31,10 @@ export function printEffects(name: string, effects: readonly EffectWithDiff[]): 
     note(`${effect.verb.padEnd(8)} ${describeKey(effect)}${effect.note ? `: ${effect.note}` : ''}`);
 }
 
-/** Shows what a request would do, and asks. Gives a function that binds the request to what was shown. */
+/**
+ * Shows what a request would do, and asks for confirmation. Returns a function that binds the request to the
+ * plan that was shown.
+ */
 export async function agreeToRequest(
   name: string,
   app: Application,

@@ -6,7 +6,7 @@ import { usageError, withGoBooleans } from './usage.ts';
 
 type Register = (program: Command, argv: readonly string[]) => void | Promise<void>;
 
-// Loaded on demand, so that `tiphys render` pays for neither Temporal nor a kubeconfig.
+// Commands are loaded on demand, so that `tiphys render` loads neither Temporal nor the Kubernetes client.
 const commands: Readonly<Record<string, () => Promise<{ register: Register }>>> = {
   // The controller.
   worker: () => import('./worker.ts'),
@@ -62,7 +62,7 @@ async function run(argv: readonly string[]): Promise<void> {
 }
 
 export async function main(argv: readonly string[]): Promise<void> {
-  // A reader such as `head` may leave early. The command still finishes, with its own exit code.
+  // A reader such as `head` may close the pipe early. The command still finishes, with its own exit code.
   process.stdout.on('error', (error: NodeJS.ErrnoException) => {
     if (error.code === 'EPIPE') return;
     process.stderr.write(`error: cannot write the output: ${error.message}\n`);
@@ -71,7 +71,8 @@ export async function main(argv: readonly string[]): Promise<void> {
   try {
     await run(argv);
   } catch (error) {
-    // Commander has had its say already, and its own code for bad usage would read as "there is a diff".
+    // Commander has already printed the error. Its exit code for bad usage is 1, which here means "there is a
+    // diff".
     if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : ExitCode.usage;
     else {
       process.stderr.write(`error: ${messageOf(error)}\n`);

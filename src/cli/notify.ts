@@ -8,7 +8,7 @@ import { repeated } from './values.ts';
 
 export function register(program: Command): void {
   appCommand(
-    program.command('notify').description('Try the notification settings'),
+    program.command('notify').description('Test the notification settings'),
     'test',
     'Send a sample message from this machine',
   )

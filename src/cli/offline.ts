@@ -35,7 +35,7 @@ export function repeatable(option: Option, parse = (text: string): string[] => [
   return option.argParser((text, earlier: string[] | undefined) => [...(earlier ?? []), ...parse(text)]);
 }
 
-/** The options of every command that renders from files. */
+/** Adds the options shared by all commands that render from files. */
 export function addOfflineOptions(command: Command): Command {
   const commaList = (text: string): string[] => text.split(',');
   const options = [
@@ -56,7 +56,7 @@ export function addOfflineOptions(command: Command): Command {
     setting('--kube-version <version>', 'the Kubernetes version that charts see'),
     repeatable(setting('--api-versions <list>', 'the API versions that charts see (repeatable)'), commaList),
     setting('--plugin-dir <dir>', 'a folder of ConfigManagementPlugin files'),
-    setting('--tracking-method <method>', 'how resources are marked').choices([
+    setting('--tracking-method <method>', 'how resources are tracked').choices([
       'annotation',
       'annotation+label',
       'label',
@@ -68,7 +68,7 @@ export function addOfflineOptions(command: Command): Command {
     repeatable(setting('--disable-tool <tool>', `${TOOLS.join(', ')} (repeatable)`), (text) =>
       commaList(text).map(tool),
     ),
-    setting('--new-git-file-globbing', 'in the files of a Git generator, * stays within one folder'),
+    setting('--new-git-file-globbing', 'in the file patterns of a Git generator, * does not match /'),
     setting('--parallel <count>', 'how many apps to render at once (default: cores + 1)').argParser(
       positiveNumber,
     ),
@@ -85,7 +85,7 @@ export function addSelectionOptions(command: Command): Command {
 }
 
 export function startOffline(flags: OfflineFlags): Machine {
-  // Exiting, and not dying of a signal, removes temporary folders.
+  // Exit on a signal instead of being killed by it, so that the exit handlers remove temporary folders.
   process.once('SIGINT', () => process.exit(130)).once('SIGTERM', () => process.exit(143));
   const onProgress = (message: string): void => void process.stderr.write(`${message}\n`);
   const find = createProgramFinder({ install: flags.offline !== true, onProgress });

@@ -17,7 +17,7 @@ export interface OperatingOptions {
   readonly timeout?: number;
 }
 
-/** A command that talks to the cluster where the controller lives. */
+/** Adds a command that talks to the cluster where the controller runs. */
 export function operatingCommand(parent: Command, name: string, description: string): Command {
   return parent
     .command(name)
@@ -40,7 +40,7 @@ export function appCommand(app: Command, name: string, description: string): Com
 }
 
 export function outputOption(...formats: readonly [string, ...string[]]): Option {
-  return new Option('-o, --output <format>', 'what to print').choices(formats).default(formats[0]);
+  return new Option('-o, --output <format>', 'the output format').choices(formats).default(formats[0]);
 }
 
 export function timeoutOption(): Option {

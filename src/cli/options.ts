@@ -4,7 +4,7 @@ import { Option } from 'commander';
 export function setting(flags: string, description: string): Option {
   const option = new Option(flags, description);
   const variable = `TIPHYS_${option.name().toUpperCase().replaceAll('-', '_')}`;
-  // Commander turns a switch on for any value of its variable.
+  // Commander enables a boolean flag for any value of its variable, even "false".
   const isOff = option.isBoolean() && /^(?:|0|false|no|off)$/i.test(process.env[variable] ?? 'unset');
   return isOff ? option : option.env(variable);
 }

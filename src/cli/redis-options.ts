@@ -18,7 +18,7 @@ function flags(value: string): string[] {
   const unknown = names.find((name) => !REDIS_FLAGS.includes(name));
   if (unknown !== undefined)
     throw new InvalidArgumentError(
-      `--${unknown} is none of Argo CD's Redis flags${didYouMean(unknown, REDIS_FLAGS)}`,
+      `--${unknown} is not one of Argo CD's Redis flags${didYouMean(unknown, REDIS_FLAGS)}`,
     );
   return words;
 }

@@ -24,7 +24,7 @@ async function render(paths: readonly string[], flags: Flags): Promise<void> {
     flags.applications === true
       ? await surveyApps(workspace, { recursive: flags.recursive, shouldRender: () => false })
       : await surveySelection(workspace, flags);
-  // A chart that no app deploys was built on a guess.
+  // A chart that no app deploys was rendered with guessed values, so its failure is only a warning.
   const problems = problemsOf(survey).map((problem): Problem =>
     problem.need === 'values' ? { ...problem, severity: 'warning' } : problem,
   );
@@ -62,7 +62,7 @@ export function register(program: Command): void {
     .option('--applications', 'print the Applications themselves, generated ones too')
     .addHelpText(
       'after',
-      '\nExits with 0, with 1 if an app or a file failed, and with 2 if nothing could be done.',
+      '\nExits with 0, with 1 if an app or a file failed, and with 2 for bad usage or if it found no app.',
     )
     .action(render);
   addOfflineOptions(addSelectionOptions(command));

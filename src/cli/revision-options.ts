@@ -3,8 +3,16 @@ import { repeated } from './values.ts';
 
 export function withRevisionOptions(command: Command): Command {
   return command
-    .addOption(new Option('--revision <revision>', 'a revision other than the target').conflicts('revisions'))
-    .option('--revisions <revision>', 'the same for one of several sources (repeatable)', repeated)
+    .addOption(
+      new Option('--revision <revision>', 'use this revision instead of targetRevision').conflicts(
+        'revisions',
+      ),
+    )
+    .option(
+      '--revisions <revision>',
+      'as --revision, for one source of a multi-source app (repeatable)',
+      repeated,
+    )
     .addOption(
       new Option('--source-positions <number>', 'the source of each --revisions, counted from 1')
         .argParser(repeated)

@@ -73,14 +73,14 @@ async function undo(installation: Installation, name: string, options: Options):
   };
   await send(installation, name, request, await askedBy(installation, name, options));
   print(
-    commits.length > 0
-      ? commits
-      : ["No commit is known to have made this change: it may be in the set's spec."],
+    commits.length > 0 ? commits : ["No commits to revert were found: the change may be in the set's spec."],
   );
 }
 
 export function register(program: Command): void {
-  const rollout = program.command('rollout').description("Follow and steer an ApplicationSet's RollingSync");
+  const rollout = program
+    .command('rollout')
+    .description("Follow and control an ApplicationSet's RollingSync");
   const command = (
     name: string,
     description: string,
@@ -91,15 +91,15 @@ export function register(program: Command): void {
       .action((set: string, options: Options) =>
         operate(options, (installation) => run(installation, set, options)),
       );
-  const order = (name: string, description: string, request: Request): Command =>
+  const addRequestCommand = (name: string, description: string, request: Request): Command =>
     command(name, description, async (installation, set, options) =>
       send(installation, set, request, await askedBy(installation, set, options)),
     ).addOption(reason());
   const reason = (): Option =>
-    new Option('--reason <text>', 'why; it is recorded with your name').argParser(reasonText);
-  const ofRelease = 'any commit of the release that you mean; refuses if that release is not under way';
+    new Option('--reason <text>', 'the reason, recorded with your name').argParser(reasonText);
+  const ofRelease = 'choose the release by any of its commits; fails if that release is not in progress';
 
-  command('status', 'Draw the steps, their releases and their apps', status)
+  command('status', 'Show the steps, their releases and their apps', status)
     .option('-w, --watch', 'follow until the rollout is complete (exit code 0) or aborted (1)')
     .option(
       '--revision <commit>',
@@ -107,18 +107,21 @@ export function register(program: Command): void {
     )
     .addOption(timeoutOption())
     .addOption(outputOption('text', 'json'));
-  order('pause', 'Start no more syncs, of this or any later release', requests.pause);
-  order('resume', 'Go on after a pause or an abort', requests.resume);
-  command('approve', 'Show what waits at a gate, and approve that release', approve)
-    .option('--step <number>', 'a gate that the release has not reached yet', stepNumber)
+  addRequestCommand('pause', 'Start no more syncs, of this or any later release', requests.pause);
+  addRequestCommand('resume', 'Continue after a pause or an abort', requests.resume);
+  command('approve', 'Show the release that waits at a gate, and approve it', approve)
+    .option('--step <number>', "approve this step's gate, even before the release reaches it", stepNumber)
     .option('--revision <commit>', ofRelease)
     .addOption(reason())
     .option('--dry-run', 'only show the commits and the diff')
     .option('--no-diff', 'do not render the diff')
-    .option('-y, --yes', 'do not ask at a terminal')
+    .option('-y, --yes', 'do not ask for confirmation')
     .addOption(new Option('--withdraw', 'take your approval back').conflicts('dryRun'))
     .option('--destination-context <name>', "your kubeconfig's context for the apps' cluster, for the diff");
-  order('abort', 'Start no more syncs of a release', requests.abort).option('--revision <commit>', ofRelease);
+  addRequestCommand('abort', 'Start no more syncs of a release', requests.abort).option(
+    '--revision <commit>',
+    ofRelease,
+  );
   command(
     'undo',
     "Take every step back to the last complete release, until the apps' inputs change",

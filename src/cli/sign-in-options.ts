@@ -30,10 +30,10 @@ function lifetime(value: string): number {
   throw new InvalidArgumentError('It must be from 1s to 720h.');
 }
 
-/** Compose passes a variable that is not set as an empty one. */
+/** Accepts an empty value, because Docker Compose passes an unset variable as an empty one. */
 const orNone = (parse: (value: string) => string) => (value: string) => (value === '' ? '' : parse(value));
 
-/** The three flags that turn sign-in on. */
+/** Adds the three flags that turn sign-in on. */
 export function withSignInAddresses(command: Command): Command {
   return command
     .addOption(
@@ -41,7 +41,7 @@ export function withSignInAddresses(command: Command): Command {
         orNone(secureUrl),
       ),
     )
-    .addOption(setting('--oidc-client-id <id>', "the console's client ID there"))
+    .addOption(setting('--oidc-client-id <id>', "the console's client ID at that provider"))
     .addOption(
       setting('--public-url <url>', 'the address that browsers use').argParser(orNone(publicOrigin)),
     );
@@ -49,13 +49,24 @@ export function withSignInAddresses(command: Command): Command {
 
 export function withSignInOptions(command: Command): Command {
   return withSignInAddresses(command)
-    .addOption(setting('--oidc-client-secret <secret>', 'for a confidential client; prefer the variable'))
     .addOption(
-      setting('--oidc-scopes <scopes>', '(default: openid email profile, and groups if it is offered)'),
+      setting('--oidc-client-secret <secret>', 'for a confidential client; prefer the environment variable'),
     )
-    .addOption(setting('--oidc-username-claim <claim>', "the user's name in Kubernetes").default('email'))
-    .addOption(setting('--oidc-groups-claim <claim>', "the user's groups in Kubernetes").default('groups'))
-    .addOption(setting('--oidc-prefix <text>', 'goes before the name and each group, such as oidc:'))
+    .addOption(
+      setting(
+        '--oidc-scopes <scopes>',
+        'the scopes to request (default: openid email profile, and groups if it is offered)',
+      ),
+    )
+    .addOption(
+      setting('--oidc-username-claim <claim>', 'the claim to use as the Kubernetes user name').default(
+        'email',
+      ),
+    )
+    .addOption(
+      setting('--oidc-groups-claim <claim>', 'the claim to use as the Kubernetes groups').default('groups'),
+    )
+    .addOption(setting('--oidc-prefix <text>', 'a prefix for the user name and each group, such as oidc:'))
     .addOption(
       setting('--session-lifetime <duration>', 'how long a sign-in lasts')
         .argParser(lifetime)
@@ -69,7 +80,7 @@ export function requireSignInAddresses({ oidcIssuer, oidcClientId, publicUrl }: 
   if (missing.length > 0) throw new InputError(`sign-in needs ${missing.join(' and ')}`);
 }
 
-/** Undefined without sign-in. */
+/** Undefined if sign-in is off. */
 export function signInOptionsOf(flags: SignInFlags): SignInOptions | undefined {
   if (!flags.oidcIssuer && !flags.oidcClientId && !flags.publicUrl) return undefined;
   requireSignInAddresses(flags);

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { setting } from './options.ts';
 import { onOrOff } from './values.ts';
 
-/** The flags that `TemporalOptions` holds. */
+/** Adds the flags of `TemporalOptions`. */
 export function addTemporalOptions(command: Command): Command {
   return command
     .addOption(setting('--temporal-address <host:port>', "Temporal's frontend").default('localhost:7233'))
@@ -12,6 +12,6 @@ export function addTemporalOptions(command: Command): Command {
     .addOption(setting('--temporal-tls-cert <file>', 'a client certificate, for mTLS'))
     .addOption(setting('--temporal-tls-key <file>', "the client certificate's key"))
     .addOption(setting('--temporal-tls-server-name <name>', "the name in the server's certificate"))
-    .addOption(setting('--temporal-api-key <key>', 'an API key; prefer the variable or the file'))
+    .addOption(setting('--temporal-api-key <key>', 'an API key; prefer the environment variable or the file'))
     .addOption(setting('--temporal-api-key-file <file>', 'a file that holds the API key'));
 }

@@ -1,9 +1,12 @@
 import type { Client } from '@temporalio/client';
 import type { TemporalOptions } from '../worker/temporal/client.ts';
 
-const PATIENCE_MS = 15_000;
+const TIMEOUT_MS = 15_000;
 
-/** Reads from Temporal within a time limit. An error names the address. The client loads only now. */
+/**
+ * Runs a read against Temporal with a time limit, and adds the address to any error. The client is imported here
+ * because it is slow to load.
+ */
 export async function readTemporal<Result>(
   options: TemporalOptions,
   read: (client: Client) => Promise<Result>,
@@ -12,7 +15,7 @@ export async function readTemporal<Result>(
   const client = connectTemporal(options);
   try {
     await namespaceId(client);
-    return await client.withDeadline(Date.now() + PATIENCE_MS, () => read(client));
+    return await client.withDeadline(Date.now() + TIMEOUT_MS, () => read(client));
   } catch (error) {
     const cause = temporalMessage(error).replace(/^\d+ [A-Z_]+: |\.? Resolution note:.*$/g, '');
     throw new Error(`Temporal at ${options.temporalAddress}: ${cause}`, { cause: error });

@@ -9,7 +9,7 @@ import { address } from './values.ts';
 import { LOOPBACK_NAME, withSignInOptions } from './sign-in-options.ts';
 
 const LOOPBACK = '127.0.0.1';
-const USUAL = `${LOOPBACK}:8484`;
+const DEFAULT_LISTEN = `${LOOPBACK}:8484`;
 
 async function run(flags: ConsoleFlags): Promise<void> {
   const stop = interrupted();
@@ -29,7 +29,7 @@ async function run(flags: ConsoleFlags): Promise<void> {
   } finally {
     serving.abort();
   }
-  // A diff may still be rendering.
+  // Exit without waiting for a diff that is still rendering.
   process.exit(0);
 }
 
@@ -40,11 +40,11 @@ export function register(program: Command): void {
     ),
   )
     .addOption(
-      // Not TIPHYS_LISTEN: that is a worker's, and often open to the network.
-      new Option('--listen <host:port>', 'port 0 picks a free one')
+      // Not TIPHYS_LISTEN: that is the worker's address, which is often open to the network.
+      new Option('--listen <host:port>', 'the address to serve on; port 0 picks a free one')
         .env('TIPHYS_UI_LISTEN')
         .argParser((value) => address(value, LOOPBACK))
-        .default(address(USUAL, LOOPBACK), USUAL),
+        .default(address(DEFAULT_LISTEN, LOOPBACK), DEFAULT_LISTEN),
     )
     .addOption(setting('--plugin-dir <dir>', 'a folder of ConfigManagementPlugin files, for diffs'))
     .action(run);

@@ -10,14 +10,17 @@ export function commandAt(program: Command, words: readonly string[]): Command {
   return child === undefined ? program : commandAt(child, rest);
 }
 
-/** One of commander's errors on one line, with the nearest valid choice. */
+/** Formats a commander error on one line, and suggests the nearest valid choice. */
 export function usageError(text: string): string {
   const line = text.trim().replace('\n(Did you mean', ' (did you mean').replaceAll('\n', ' ');
   const [, typed, choices = ''] = BAD_CHOICE.exec(line) ?? [];
   return typed === undefined ? line : `${line.slice(0, -1)}${didYouMean(typed, choices.split(', '))}`;
 }
 
-/** Takes `--cascade=false` and `--prune=true`, as scripts for argocd and kubectl write them. */
+/**
+ * Rewrites `--cascade=false` and `--prune=true`, as scripts for argocd and kubectl write them, to commander's
+ * form.
+ */
 export function withGoBooleans(program: Command, argv: readonly string[]): string[] {
   const { options } = commandAt(program, argv);
   const isSwitch = (long: string): boolean =>
@@ -26,7 +29,7 @@ export function withGoBooleans(program: Command, argv: readonly string[]): strin
     const [, name, value] = /^--([\w-]+)=(true|false)$/.exec(word) ?? [];
     const forms = [`--${name}`, `--no-${name}`];
     if (name === undefined || !forms.some(isSwitch)) return [...words, word];
-    // The last one wins, also where the switch has no word for it.
+    // The last occurrence wins. If the flag has no form for that value (no `--no-prune`), it is just removed.
     const meant = [value === 'true' ? `--${name}` : `--no-${name}`].filter(isSwitch);
     return [...words.filter((earlier) => !forms.includes(earlier)), ...meant];
   }, []);

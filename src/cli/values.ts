@@ -3,7 +3,7 @@ import { parseDuration } from '../formats/duration.ts';
 import { LONGEST_REASON } from '../model/signed.ts';
 import type { Address } from '../worker/http/server.ts';
 
-/** Node's timers overflow past this. */
+/** Node's timers overflow above this value. */
 const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
 
 export function repeated(value: string, earlier: readonly string[] = []): string[] {
@@ -20,7 +20,7 @@ export function durationText(value: string): string {
   throw new InvalidArgumentError('It must be a number of seconds, or a duration such as 90s or 5m.');
 }
 
-/** The value of `--reason`. */
+/** Parses `--reason`. */
 export function reasonText(value: string): string {
   if (value.trim() === '') throw new InvalidArgumentError('It must not be empty.');
   if (value.length > LONGEST_REASON)
@@ -32,7 +32,7 @@ export function timeoutMs(value: string): number {
   return Math.min(Math.ceil(parseDuration(durationText(value)) ?? 0), LONGEST_TIMEOUT_MS);
 }
 
-/** A repeated `KEY=VALUE`. */
+/** Parses a repeatable `KEY=VALUE`. */
 export function pairs(value: string, earlier: Readonly<Record<string, string>> = {}): Record<string, string> {
   const cut = value.indexOf('=');
   if (cut < 1) throw new InvalidArgumentError('It must be KEY=VALUE.');
@@ -45,7 +45,7 @@ export function onOrOff(value: string): boolean {
   throw new InvalidArgumentError('It must be true or false.');
 }
 
-/** `:PORT` means `defaultHost`. */
+/** Parses `HOST:PORT`. A bare `:PORT` uses `defaultHost`. */
 export function address(value: string, defaultHost = '0.0.0.0'): Address {
   const [, bracketed, plain, port = ''] = /^(?:\[([\da-f:]+)\]|([\w.-]*)):(\d{1,5})$/i.exec(value) ?? [];
   if (port === '' || Number(port) > 65_535)

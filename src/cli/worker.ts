@@ -38,11 +38,12 @@ async function run(flags: Flags): Promise<void> {
     },
     destination({ fd: 2, sync: true }),
   );
-  // On a machine with much memory, V8 lets a heap grow to four times what is alive before it collects.
+  // On a machine with a lot of memory, V8 otherwise lets the heap grow to four times the live data before it
+  // collects.
   setFlagsFromString('--heap-growing-percent=50');
   const stopping = new AbortController();
   for (const name of ['SIGTERM', 'SIGINT'] as const) process.once(name, () => stopping.abort());
-  // A single look that is stopped has not shown that nothing differs.
+  // An interrupted `--once` run has not shown that nothing differs, so it must not exit with 0.
   let exitCode = flags.once ? 2 : 0;
   try {
     const options = { ...flags, sets: setSettingsOf(flags) };
@@ -77,7 +78,7 @@ export function register(program: Command): void {
     .addOption(
       setting(
         '--poll-interval <duration>',
-        'how often to ask repositories; 0 for never (default: timeout.reconciliation, else 2m)',
+        'how often to poll repositories; 0 for never (default: timeout.reconciliation, else 2m)',
       ).argParser(timeoutMs),
     )
     .addOption(
@@ -90,14 +91,14 @@ export function register(program: Command): void {
         onOrOff,
       ),
     )
-    .option('--once', 'with --observe: look once, and exit with 1 if anything differs')
+    .option('--once', 'with --observe: compare once, and exit with 1 if anything differs')
     .addOption(setting('--cache-dir <dir>', 'where repositories and charts are kept'))
     .addOption(setting('--plugin-dir <dir>', 'a folder of ConfigManagementPlugin files'))
     .addOption(
       setting('--health-scripts <dir>', "Lua health scripts, laid out as Argo CD's resource_customizations"),
     )
     .addOption(
-      setting('--log-level <level>', 'the least that is logged')
+      setting('--log-level <level>', 'the lowest level to log')
         .choices(['debug', 'info', 'warn', 'error'])
         .default('info'),
     )

@@ -147,7 +147,7 @@ describe.concurrent('tiphys app', () => {
     );
     expect(closed.stdout).toMatch(/result: .*spec.replicas/);
     const blind = await cli(`why ${name} --temporal-namespace no-such-namespace`);
-    expect(blind).toMatchObject(failure(0, 'warning: no story from Temporal'));
+    expect(blind).toMatchObject(failure(0, 'warning: cannot read the workflow runs from Temporal'));
     expect(blind.stdout).toMatch(/The last sync.* ended as Failed.*spec.replicas/);
   });
 

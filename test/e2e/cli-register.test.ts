@@ -87,6 +87,6 @@ test('repo add takes a key saved on Windows, and refuses a public key and a pass
   );
   expect(bad.stderr).toContain(`${wrong} is not a PEM file`);
   expect(leaky.stderr).toBe(
-    'error: the URL holds a password: give it with --username and --password-stdin\n',
+    'error: the URL contains a password: give it with --username and --password-stdin\n',
   );
 });

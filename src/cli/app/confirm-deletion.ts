@@ -22,13 +22,9 @@ async function confirmWaiting(installation: Installation, name: string, { yes }:
 }
 
 export function register(parent: Command): void {
-  appCommand(
-    parent,
-    'confirm-deletion',
-    'List what a waiting sync or deletion would delete, and let it go on',
-  )
+  appCommand(parent, 'confirm-deletion', 'List the deletions that wait for confirmation, and confirm them')
     .argument('<app>')
-    .option('-y, --yes', 'do not ask on a terminal')
+    .option('-y, --yes', 'do not ask for confirmation')
     .action((name: string, options: Options) =>
       operate(options, (installation) => confirmWaiting(installation, name, options)),
     );

@@ -19,8 +19,9 @@ interface Deletion {
 const lineOf = (effect: PlannedEffect): string => `${effect.verb} ${describeKey(effect)}`;
 
 /**
- * Shows what the deletions would do, and asks. A deletion cannot be refused once it has begun, so this gives a check
- * to run just before each: it fails if that deletion would by now do more than was shown.
+ * Shows what the deletions would do, and asks for confirmation. A deletion cannot be stopped once it has begun,
+ * so this returns a check to run just before each one. The check throws if the deletion would now do more than
+ * was shown.
  */
 export async function agreeToDeletions(
   installation: Installation,
@@ -30,8 +31,8 @@ export async function agreeToDeletions(
   const preview = ({ app, finalizers }: Deletion): Promise<PlannedEffect[]> =>
     previewAppDeletion(ownEngine(options), app, finalizers).catch((error: unknown) => {
       const name = shownName(installation, app);
-      const why = `what deleting ${name} would do could not be worked out: ${messageOf(error)}`;
-      throw new InputError(`${why}; to delete it unseen, use --yes without --preview-changes`);
+      const why = `cannot preview the deletion of ${name}: ${messageOf(error)}`;
+      throw new InputError(`${why}; to delete it without a preview, use --yes without --preview-changes`);
     });
   const shown = new Map<Application, { deletion: Deletion; effects: PlannedEffect[] }>();
   for (const deletion of deletions) {
@@ -57,7 +58,7 @@ export async function agreeToDeletions(
     const more = now.filter((effect) => effect.verb !== 'keep' && !listed.has(lineOf(effect))).map(lineOf);
     if (more.length === 0) return;
     throw new InputError(
-      `${shownName(installation, app)} was not deleted: that would now also ${someOf(more)}`,
+      `${shownName(installation, app)} was not deleted: since the preview, the deletion would also ${someOf(more)}`,
     );
   };
 }

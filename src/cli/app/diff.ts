@@ -16,7 +16,7 @@ interface Options extends LiveFlags {
 }
 
 function exitStatus(value: string): number {
-  // 256 would reach the shell as 0.
+  // Exit codes wrap at 256, which the shell would see as 0.
   if (wholeNumber(value) > 255) throw new InvalidArgumentError('It must be at most 255.');
   return Number(value);
 }
@@ -38,19 +38,25 @@ export function register(parent: Command): void {
   )
     .argument('<app>')
     .addOption(
-      new Option('--local <dir>', "a local folder in place of the first source's path").conflicts('revision'),
+      new Option('--local <dir>', "render this local folder instead of the first source's path").conflicts(
+        'revision',
+      ),
     )
-    .option('--local-repo-root <dir>', "the root of its repository (default: the folder's Git checkout)")
+    .option(
+      '--local-repo-root <dir>',
+      "with --local: the repository's root (default: the folder's Git checkout)",
+    )
     .addOption(setting('--plugin-dir <dir>', 'a folder of ConfigManagementPlugin files'))
     .option('--exit-code', 'exit with 1 if there is a difference (the default)')
-    .option('--no-exit-code', 'exit with 0 even then; also written --exit-code=false')
+    .option('--no-exit-code', 'exit with 0 even if there is a difference; also written --exit-code=false')
     .option('--diff-exit-code <code>', 'the exit code for a difference', exitStatus, ExitCode.no)
     .addOption(outputOption('text', 'json', 'yaml'))
     .addHelpText('after', '\nExits with 0 for no difference, 1 for a difference and 2 for an error.')
     .action((name: string, options: Options) =>
       operate(options, (installation) => diff(installation, name, options), ExitCode.usage),
     );
-  // Scripts for argocd pass these. Every diff is made afresh, and by the API server's dry run.
+  // Accepted for scripts written for argocd. They have no effect: every diff is rendered anew and uses a
+  // server-side dry run.
   for (const flag of ['--refresh', '--hard-refresh', '--server-side-diff', '--server-side-generate'])
     command.addOption(new Option(flag).hideHelp());
 }

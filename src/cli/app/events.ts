@@ -15,7 +15,7 @@ interface Options extends OperatingOptions, NodeFilter {
 
 async function events(installation: Installation, name: string, options: Options): Promise<void> {
   const found = await readEvents(installation, await getApp(installation, name), options);
-  // No events and no right to read them must not look alike.
+  // Being forbidden to read events must not look like having no events.
   if (found.events.length === 0 && found.gaps.length > 0) throw new Error(found.gaps.join('; '));
   for (const gap of found.gaps) note(`warning: some events are not shown: ${gap}`);
   const shown = found.events.filter(({ type }) => !options.warnings || type === 'Warning');

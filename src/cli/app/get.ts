@@ -15,8 +15,8 @@ interface Options extends OperatingOptions {
 export function register(parent: Command): void {
   appCommand(parent, 'get', "Show an app's status, and its resources as a tree with their health")
     .argument('<app>')
-    .option('--refresh', 'compare with the source first')
-    .option('--hard-refresh', 'render and compare afresh first')
+    .option('--refresh', 'refresh the app first')
+    .option('--hard-refresh', 'refresh the app first, without cached manifests')
     .option('--show-operation', 'show what the last operation did to each resource')
     .addOption(timeoutOption())
     .addOption(outputOption(...APP_FORMATS))

@@ -16,10 +16,14 @@ function holdMs(text: string): number {
 }
 
 export function register(parent: Command): void {
-  appCommand(parent, 'hold', 'Keep automated syncs, heals and rollouts off an app while you edit by hand')
+  appCommand(
+    parent,
+    'hold',
+    'Suspend auto-sync, self-heal and rollouts for an app while you edit its resources by hand',
+  )
     .argument('<app>')
     .requiredOption('--for <duration>', 'how long, such as 30m or 2h', holdMs)
-    .requiredOption('--reason <text>', 'why; it is shown wherever the app is', reasonText)
+    .requiredOption('--reason <text>', "the reason, shown in the app's status", reasonText)
     .action((name: string, options: OperatingOptions & { readonly for: number; readonly reason: string }) =>
       operate(options, async (installation) => {
         const app = await holdApp(
@@ -29,7 +33,9 @@ export function register(parent: Command): void {
           options.reason,
         );
         if (hasOperation(app))
-          note(`A sync is under way, and may finish its wave. "tiphys app terminate ${name}" stops it.`);
+          note(
+            `A sync is running, and may finish its current wave. "tiphys app terminate ${name}" stops it.`,
+          );
         print([printable(`${name}: ${holdOf(app, 0)?.message}`)]);
       }),
     );

@@ -25,7 +25,7 @@ interface Options extends OperatingOptions {
   readonly yes?: boolean;
 }
 
-async function settle(
+async function handleCluster(
   installation: Installation,
   app: Application,
   former: FormerCluster,
@@ -34,9 +34,9 @@ async function settle(
   const { server } = former;
   const left = await withLocalEngine(options, (engine) => judgeLeftBehind(engine, app, former)).catch(
     (error: unknown) => {
-      // A cluster that is gone for good must not be reported for ever.
+      // `--release` must work for a cluster that no longer exists, or it would be reported forever.
       if (!options.release) throw new Error(`cannot read the cluster ${server}: ${messageOf(error)}`);
-      note(`warning: the resources on ${server} keep the app's marks: ${messageOf(error)}`);
+      note(`warning: the resources on ${server} keep the app's tracking metadata: ${messageOf(error)}`);
     },
   );
   const rows = (left?.objects ?? []).map(({ live, objection }) => [
@@ -62,22 +62,24 @@ export function register(parent: Command): void {
   appCommand(
     parent,
     'left-behind',
-    'List, remove or release what an app has left on the clusters that it moved from',
+    'List, delete or release the resources that an app left on its former destination clusters',
   )
     .argument('<app>')
-    .addOption(new Option('--remove', 'delete it, but for what is marked to be kept').conflicts('release'))
-    .option('--release', 'leave it where it is, and stop reporting it')
-    .option('-y, --yes', 'do not ask on a terminal')
+    .addOption(
+      new Option('--remove', 'delete the resources, except those marked to be kept').conflicts('release'),
+    )
+    .option('--release', 'keep the resources, and stop reporting them')
+    .option('-y, --yes', 'do not ask for confirmation')
     .action((name: string, flags: Options) =>
       operate(flags, async (installation) => {
         if (flags.destinationContext)
           throw new Error(
-            '--destination-context names the present cluster, and this command is about former ones',
+            '--destination-context does not apply here: it names the current destination, not a former one',
           );
         const app = await getApp(installation, name);
         const clusters = recordOf(app).leftBehind ?? [];
         if (clusters.length === 0) return note(`${name} has left nothing behind`);
-        for (const former of clusters) await settle(installation, app, former, flags);
+        for (const former of clusters) await handleCluster(installation, app, former, flags);
         if (flags.remove || flags.release) await askForRefresh(installation, app);
       }),
     );

@@ -67,7 +67,7 @@ function rowOf(name: string, app: Application): Row {
   );
 }
 
-/** The apps that need a person, the most urgent first, with why. */
+/** The apps that need attention, the most urgent first, each with the reason. */
 async function needingAttention(
   installation: Installation,
   apps: readonly Application[],
@@ -113,7 +113,7 @@ export function register(parent: Command): void {
     .option('-c, --cluster <name-or-url>', 'only apps with this destination')
     .option('-r, --repo <url>', 'only apps with a source in this repository')
     .option('-P, --path <path>', 'only apps with a source at this path')
-    .option('-a, --attention', 'only apps that need a person, the most urgent first, with why')
+    .option('-a, --attention', 'only apps that need attention, the most urgent first, with the reason')
     .addOption(outputOption('wide', 'name', 'json', 'yaml'))
     .action((options: Options) =>
       operate(options, (installation) => warningOfOldStatus(installation, () => list(installation, options))),

@@ -25,7 +25,7 @@ async function logs(installation: Installation, name: string, options: Options):
     const head = `${prefix ? `[${line.pod}/${line.container}] ` : ''}${timestamps ? `${line.time} ` : ''}`;
     print([output === 'json' ? JSON.stringify(line) : head + line.text]);
   };
-  // A reader such as `head` may leave, and following has no other end.
+  // Stop when a reader such as `head` closes the pipe: `--follow` would otherwise never end.
   const readerLeft = new AbortController();
   process.stdout.once('error', () => readerLeft.abort());
   await readAppLogs(
@@ -40,13 +40,13 @@ export function register(parent: Command): void {
   withNodeOptions(appCommand(parent, 'logs', "Print the logs of an app's pods"))
     .argument('<app>')
     .option('-c, --container <name>', 'only this container')
-    .option('-f, --follow', 'go on, through restarts and new pods')
-    .option('-p, --previous', 'the run before the last restart')
+    .option('-f, --follow', 'keep streaming, including restarted containers and new pods')
+    .option('-p, --previous', 'the logs from before the last restart')
     .option('--tail <lines>', 'only the last lines of each container', wholeNumber)
     .option('--since <duration>', 'only lines newer than this, such as 10m', timeoutMs)
     .addOption(new Option('--since-seconds <seconds>').argParser(wholeNumber).hideHelp())
-    .option('--filter <text>', 'only lines that hold this text')
-    .option('-m, --match-case', 'with --filter: tell upper case from lower')
+    .option('--filter <text>', 'only lines that contain this text')
+    .option('-m, --match-case', 'with --filter: match case')
     .option('--timestamps', "print each line's time")
     .option('--no-prefix', "leave out each line's pod and container")
     .addOption(outputOption('text', 'json'))

@@ -16,7 +16,7 @@ interface Flags extends OfflineFlags, Omit<LiveFlags, 'namespace'> {
   readonly output: ManifestFormat;
 }
 
-/** Of the options for files, these mean the same for an app in a cluster. */
+/** The options of the files group that also apply to an app in a cluster. */
 const SHARED = new Set(['--namespace', '--plugin-dir']);
 
 async function fromFile(

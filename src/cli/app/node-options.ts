@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 
-/** The flags that `NodeFilter` holds, as `argocd app logs` spells them. */
+/** Adds the flags of `NodeFilter`, named as in `argocd app logs`. */
 export function withNodeOptions(command: Command): Command {
   return command
-    .option('--kind <kind>', 'only resources of this kind, and what is below them')
-    .option('--name <name>', 'only resources of this name, and what is below them')
-    .option('--group <group>', 'only resources of this API group, and what is below them');
+    .option('--kind <kind>', 'only resources of this kind, and their children')
+    .option('--name <name>', 'only resources of this name, and their children')
+    .option('--group <group>', 'only resources of this API group, and their children');
 }

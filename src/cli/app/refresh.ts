@@ -23,11 +23,11 @@ interface Options extends OperatingOptions, AppFilter {
 }
 
 export function register(parent: Command): void {
-  appCommand(parent, 'refresh', 'Look for a new revision and compare now')
+  appCommand(parent, 'refresh', 'Check for a new revision now, and compare apps with the cluster')
     .argument('[apps...]')
     .addOption(selectorOption())
     .option('--project <name>', 'refresh the apps of this project (repeatable)', repeated)
-    .option('--hard', 'render afresh, too')
+    .option('--hard', 'also render again, without cached manifests')
     .option('--async', 'do not wait')
     .addOption(timeoutOption())
     .addOption(outputOption('wide', 'json', 'yaml'))

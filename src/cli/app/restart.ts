@@ -37,7 +37,7 @@ function chooseWorkloads(app: Application, { resource, all }: Options): Resource
 async function restart(installation: Installation, name: string, options: Options): Promise<void> {
   const app = await getApp(installation, name);
   const workloads = chooseWorkloads(app, options);
-  // So that a refusal of one leaves them all as they are.
+  // Dry-run all of them first, so that if one is refused, none is restarted.
   for (const workload of workloads) await restartWorkload(installation, app, workload, true);
   for (const workload of workloads) {
     if (!options.dryRun) await restartWorkload(installation, app, workload);
@@ -48,7 +48,11 @@ async function restart(installation: Installation, name: string, options: Option
 export function register(parent: Command): void {
   appCommand(parent, 'restart', "Replace the pods of an app's Deployments, StatefulSets or DaemonSets")
     .argument('<app>')
-    .option('--resource <group:kind:name>', 'this workload; takes * and a leading ! (repeatable)', repeated)
+    .option(
+      '--resource <group:kind:name>',
+      'only this workload; * is a wildcard, and a leading ! excludes (repeatable)',
+      repeated,
+    )
     .addOption(new Option('--all', 'every workload of the app').conflicts('resource'))
     .option('--dry-run', 'change nothing')
     .action((name: string, options: Options) =>

@@ -19,13 +19,13 @@ export function register(parent: Command): void {
   appCommand(
     parent,
     'rollback',
-    'Deploy an entry of the history again; automated sync then waits until the app changes',
+    "Redeploy a history entry; auto-sync then pauses until the app's source or spec changes",
   )
     .argument('<app>')
     .argument('[id]', 'from "app history" (default: what ran before the last sync)', wholeNumber)
     .option('--prune', 'delete resources that the entry does not have')
     .option('--dry-run', 'change nothing')
-    .option('--preview-changes', 'show what it would do, ask, and do nothing else')
+    .option('--preview-changes', 'show the changes, ask for confirmation, and apply only those')
     .option('--assumeYes', 'with --preview-changes: do not ask')
     .addOption(timeoutOption())
     .addOption(outputOption(...APP_FORMATS))
@@ -47,7 +47,7 @@ export function register(parent: Command): void {
             bind?.(rollbackRequest(current, entry, options)) ?? rollbackRequest(current, entry, options),
         );
         await printApps(installation, [app], { output: options.output, single: true, withResults: true });
-        // What is left to prune is no fault of a rollback, as with argocd.
+        // As with argocd, resources that still need pruning do not make a rollback fail.
         if (app.status?.operationState?.phase !== 'Succeeded')
           throw new CommandFailure(`${name}: ${fault}`, ExitCode.no);
       }),

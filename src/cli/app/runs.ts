@@ -18,7 +18,10 @@ function webAddress(value: string): string {
   throw new InvalidArgumentError('It must be a URL such as http://localhost:8233.');
 }
 
-/** Without a setting, only a development server's UI can be guessed: its port is 1000 above the frontend's. */
+/**
+ * A link to the run in Temporal's UI. Without `--temporal-ui`, it assumes a local development server, whose UI
+ * port is the frontend's plus 1000.
+ */
 function linkTo({ workflowId, runId }: Chapter, options: StoryOptions): string | undefined {
   const [, host, port] = /^(localhost|127\.0\.0\.1):(\d+)$/.exec(options.temporalAddress) ?? [];
   const ui = options.temporalUi || (host && `http://${host}:${Number(port) + 1000}`);
@@ -26,14 +29,14 @@ function linkTo({ workflowId, runId }: Chapter, options: StoryOptions): string |
   return ui && `${ui}/namespaces/${namespace}/workflows/${id}/${runId}/history`;
 }
 
-/** The flags that `StoryOptions` holds. */
+/** Adds the flags of `StoryOptions`. */
 export function withStoryOptions(command: Command): Command {
   return addTemporalOptions(command).addOption(
     setting('--temporal-ui <url>', "Temporal's web UI, for links").argParser(webAddress),
   );
 }
 
-/** An app's newest workflow runs, and whether a worker is there for them. */
+/** Reads an app's latest workflow runs, and checks that a worker is polling their task queue. */
 export async function readRuns(app: Application, options: StoryOptions, most: number): Promise<Runs> {
   const { readStory } = await import('../../operate/why/story.ts');
   return readTemporal(options, async (client) => {

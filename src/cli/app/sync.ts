@@ -47,7 +47,7 @@ async function syncOne(
   return { app: asked };
 }
 
-/** One after another, and none after a failure, as with argocd: the order of the names may matter. */
+/** Syncs the apps one at a time and stops at the first failure, as argocd does, because their order may matter. */
 async function sync(installation: Installation, names: readonly string[], options: Options): Promise<void> {
   const apps = await chooseApps(installation, names, options);
   for (const app of apps) syncRequest(app, options);
@@ -85,20 +85,28 @@ export function register(parent: Command): void {
     .addOption(new Option('--strategy <name>', '"apply" runs no hooks').choices(['hook', 'apply']))
     .option(
       '--resource <group:kind:name>',
-      'only this resource; takes * and a leading ! (repeatable)',
+      'only this resource; * is a wildcard, and a leading ! excludes (repeatable)',
       repeated,
     )
     .option('--info <key=value>', 'a note that is kept with the operation (repeatable)', pairs)
     .option('--break-glass', "sync ahead of a rollout's gate, soak or pause; needs --reason")
-    .option('--reason <text>', 'why; it is kept with the operation', reasonText)
+    .option('--reason <text>', 'the reason, recorded with the operation', reasonText)
     .option('--retry-limit <count>', 'retries after a failure; -1 for no limit', (value) =>
       value === '-1' ? -1 : wholeNumber(value),
     )
     .option('--retry-refresh', 'retry with the newest revision')
-    .option('--retry-backoff-duration <duration>', 'the first pause (default: 5s)', durationText)
-    .option('--retry-backoff-factor <number>', 'how the pause grows (default: 2)', wholeNumber)
-    .option('--retry-backoff-max-duration <duration>', 'the longest pause (default: 3m)', durationText)
-    .option('--preview-changes', 'show what it would do, ask, and do nothing else')
+    .option(
+      '--retry-backoff-duration <duration>',
+      'the delay before the first retry (default: 5s)',
+      durationText,
+    )
+    .option(
+      '--retry-backoff-factor <number>',
+      'the factor by which the delay grows (default: 2)',
+      wholeNumber,
+    )
+    .option('--retry-backoff-max-duration <duration>', 'the longest delay (default: 3m)', durationText)
+    .option('--preview-changes', 'show the changes, ask for confirmation, and apply only those')
     .option('--assumeYes', 'with --preview-changes: do not ask')
     .option('--async', 'do not wait')
     .addOption(timeoutOption())

@@ -8,7 +8,7 @@ import { appCommand, operate, type OperatingOptions, timeoutOption } from '../op
 import { whoAmI } from '../../operate/installation.ts';
 
 export function register(parent: Command): void {
-  appCommand(parent, 'terminate', 'Stop the sync that is under way')
+  appCommand(parent, 'terminate', 'Stop the running sync')
     .alias('terminate-op')
     .argument('<app>')
     .option('--wait', 'wait until it has stopped')

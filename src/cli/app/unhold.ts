@@ -6,16 +6,14 @@ import { holdOf } from '../../state/hold.ts';
 import { appCommand, operate, type OperatingOptions } from '../operating.ts';
 
 export function register(parent: Command): void {
-  appCommand(parent, 'unhold', 'End a hold before its time')
+  appCommand(parent, 'unhold', 'End a hold early')
     .argument('<app>')
     .action((name: string, options: OperatingOptions) =>
       operate(options, async (installation) => {
         const app = await getApp(installation, name);
         if (holdOf(app, Date.now()) === undefined) return print([`${name}: is not held`]);
         await unholdApp(installation, app);
-        print([
-          `${name}: the hold has ended; automated sync, self-heal and its rollout may undo edits by hand`,
-        ]);
+        print([`${name}: the hold has ended; auto-sync, self-heal and rollouts may now revert manual edits`]);
       }),
     );
 }

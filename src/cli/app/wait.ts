@@ -40,7 +40,7 @@ function waitFor(installation: Installation, app: Application, wanted: WaitFor):
   });
 }
 
-/** An app that is gone already is no error here. */
+/** The chosen apps that still exist. For `--delete`, a missing app is not an error. */
 async function stillThere(
   installation: Installation,
   names: readonly string[],
@@ -72,7 +72,7 @@ async function wait(installation: Installation, names: readonly string[], option
 }
 
 export function register(parent: Command): void {
-  appCommand(parent, 'wait', 'Wait until apps are Synced and Healthy, with no sync under way')
+  appCommand(parent, 'wait', 'Wait until apps are Synced and Healthy, with no sync running')
     .argument('[apps...]')
     .addOption(selectorOption())
     .addOption(
@@ -85,11 +85,11 @@ export function register(parent: Command): void {
     .option('--health', 'wait until Healthy; fails when a resource turns Degraded')
     .option('--suspended', 'wait until Suspended')
     .option('--degraded', 'wait until Degraded')
-    .option('--operation', 'wait until no sync is under way')
+    .option('--operation', 'wait until no sync is running')
     .addOption(new Option('--delete', 'wait until the app is gone').conflicts([...STATES, 'resource']))
     .option(
       '--resource <group:kind:name>',
-      'only this resource; takes * and a leading ! (repeatable)',
+      'only this resource; * is a wildcard, and a leading ! excludes (repeatable)',
       repeated,
     )
     .addOption(timeoutOption())

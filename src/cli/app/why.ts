@@ -32,7 +32,7 @@ async function storyOf(app: Application, options: Options): Promise<Runs> {
   try {
     return await readRuns(app, options, Math.min(Math.max(options.last, 1), MOST_RUNS));
   } catch (error) {
-    note(`warning: no story from ${messageOf(error)} (see --temporal-address)`);
+    note(`warning: cannot read the workflow runs from ${messageOf(error)} (see --temporal-address)`);
     return { story: [] };
   }
 }
@@ -44,7 +44,7 @@ function storyLines(chapters: Runs['story']): string[] {
     ...(outcome ? [['', '', '', `result:  ${outcome}`]] : []),
     ...(waitingFor ? [['', '', '', `now:     ${waitingFor}`]] : []),
   ]);
-  // The link goes to what one would open first.
+  // Link to the run that is most likely of interest: the latest that is not a refresh.
   const telling = chapters.findLast(({ kind }) => kind !== 'refresh') ?? chapters.at(-1);
   return [
     '',
@@ -58,7 +58,7 @@ async function why(installation: Installation, text: string, options: Options): 
   const name = shownName(installation, app);
   const [tree, block, { story: workflows, idleQueue }] = await Promise.all([
     readTree(installation, app, resourceViews(app, false).filter(isUnwell)),
-    // For an automated app, the controller has raised a condition.
+    // For an app with auto-sync, the controller already reports a closed sync window as a condition.
     isAutomated(app) ? undefined : windowBlock(installation, app),
     storyOf(app, options),
   ]);
@@ -86,10 +86,10 @@ async function why(installation: Installation, text: string, options: Options): 
 
 export function register(parent: Command): void {
   withStoryOptions(
-    appCommand(parent, 'why', 'Say why an app is as it is: what stands in its way, and what happened lately'),
+    appCommand(parent, 'why', 'Explain the status of an app: what blocks it, and what happened recently'),
   )
     .argument('<app>')
-    .option('--last <count>', 'how many workflow runs to tell of', wholeNumber, 6)
+    .option('--last <count>', 'how many workflow runs to show', wholeNumber, 6)
     .addOption(outputOption('text', 'json', 'yaml'))
     .action((name: string, options: Options) =>
       operate(options, (installation) => why(installation, name, options)),

@@ -28,9 +28,15 @@ function rowOf(app: Application): Row {
 }
 
 export function register(parent: Command): void {
-  setCommand(parent, 'generate', 'Print the apps that a set would make in this cluster, and change nothing')
+  setCommand(
+    parent,
+    'generate',
+    'Print the apps that a set would generate in this cluster, without creating them',
+  )
     .argument('<file-or-set>', 'a file of ApplicationSets, - for stdin, or the name of one in the cluster')
-    .addOption(setting('--new-git-file-globbing', "as the worker's flag of this name"))
+    .addOption(
+      setting('--new-git-file-globbing', 'in the file patterns of a Git generator, * does not match /'),
+    )
     .addOption(outputOption('wide', 'json', 'yaml'))
     .action((subject: string, options: Options) =>
       operate(options, async (installation) => {

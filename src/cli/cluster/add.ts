@@ -38,7 +38,10 @@ interface Options extends OperatingOptions {
   readonly yes?: boolean;
 }
 
-/** The person's own credentials are used to make an account, and are never stored. */
+/**
+ * The credentials to store for the cluster. The user's own are only used to create a ServiceAccount, and are
+ * never stored.
+ */
 async function credentialsFor(endpoint: Endpoint, options: Options): Promise<object> {
   const { awsClusterName: clusterName, execCommand: command, managedNamespace = [] } = options;
   if (clusterName)
@@ -75,7 +78,7 @@ async function add(installation: Installation, context: string, options: Options
   const namesake = secrets.map(clusterInfoOf).find((other) => other.name === name && other.server !== server);
   if (namesake)
     throw new InputError(`the name ${name} is taken by ${namesake.server}: choose another with --name`);
-  // Before any right is granted.
+  // Checked here too, so that the command fails before it grants any permissions.
   if (existing && !options.upsert) throw alreadyRegistered(server, existing);
 
   const { caFile, caData, skipTLSVerify, tlsServerName, proxyUrl } = endpoint.cluster;
@@ -104,16 +107,16 @@ async function add(installation: Installation, context: string, options: Options
 export function register(parent: Command): void {
   operatingCommand(parent, 'add', "Register a kubeconfig context's cluster as a destination")
     .argument('<context>')
-    .option('--cluster-kubeconfig <file>', 'where the context is, if not in --kubeconfig')
+    .option('--cluster-kubeconfig <file>', 'the kubeconfig that has the context (default: --kubeconfig)')
     .option('--name <name>', "the cluster's name (default: the context's)")
     .option('--project <name>', 'scope the cluster to a project')
-    .option('--shard <number>', 'the shard that looks after it', wholeNumber)
+    .option('--shard <number>', 'the shard that manages the cluster', wholeNumber)
     .option('--managed-namespace <name>', 'manage only this namespace (repeatable)', repeated)
     .option(
       '--cluster-resources',
       'with --managed-namespace: manage cluster-scoped resources too; the account then gets all rights everywhere',
     )
-    .option('--service-account <name>', `use this account instead of making ${MANAGER}`)
+    .option('--service-account <name>', `use this ServiceAccount instead of creating ${MANAGER}`)
     .option('--system-namespace <name>', "the account's namespace", 'kube-system')
     .addOption(
       new Option('--aws-cluster-name <name>', 'get tokens from "aws eks get-token"').conflicts([
@@ -126,13 +129,13 @@ export function register(parent: Command): void {
     .addOption(
       new Option('--exec-command <program>', 'get tokens from this program').conflicts('serviceAccount'),
     )
-    .option('--exec-command-args <argument>', 'its argument (repeatable)', repeated)
-    .option('--exec-command-env <key=value>', 'its variable (repeatable)', pairs)
-    .option('--exec-command-api-version <version>', 'its ExecCredential version')
+    .option('--exec-command-args <argument>', 'an argument of --exec-command (repeatable)', repeated)
+    .option('--exec-command-env <key=value>', 'an environment variable of --exec-command (repeatable)', pairs)
+    .option('--exec-command-api-version <version>', 'the ExecCredential API version of --exec-command')
     .option('--label <key=value>', 'a label for cluster generators (repeatable)', pairs)
     .option('--annotation <key=value>', 'an annotation (repeatable)', pairs)
     .option('--upsert', 'replace the registration of the same server')
-    .option('-y, --yes', 'do not ask on a terminal')
+    .option('-y, --yes', 'do not ask for confirmation')
     .action((context: string, options: Options) =>
       operate(options, (installation) => add(installation, context, options)),
     );

@@ -16,26 +16,29 @@ import { operate, operatingCommand, type OperatingOptions } from '../operating.t
 import { setting } from '../options.ts';
 import { wholeNumber } from '../values.ts';
 
-/** Flags that go into the Secret as they are: its key, and the flag. */
+/** Flags whose values are stored in the Secret unchanged, by Secret key. */
 const PLAIN_FIELDS: Readonly<Record<string, () => Option>> = {
   type: () =>
     new Option('--type <type>', 'the kind of repository').choices(['git', 'helm', 'oci']).default('git'),
-  name: () => new Option('--name <name>', 'its name; a Helm repository needs one'),
+  name: () => new Option('--name <name>', 'a name for the repository; required for Helm'),
   project: () => new Option('--project <name>', 'scope it to a project'),
   username: () => new Option('--username <name>', 'the user to log in as'),
   password: () => new Option('--password <text>', 'visible to other processes: prefer --password-stdin'),
   bearerToken: () => setting('--bearer-token <token>', 'a token for Bitbucket Data Center'),
   githubAppID: () => new Option('--github-app-id <id>', "a GitHub App's ID").argParser(wholeNumber),
   githubAppInstallationID: () =>
-    new Option('--github-app-installation-id <id>', "its installation's ID").argParser(wholeNumber),
+    new Option('--github-app-installation-id <id>', "the GitHub App's installation ID").argParser(
+      wholeNumber,
+    ),
   githubAppEnterpriseBaseUrl: () =>
     new Option('--github-app-enterprise-base-url <url>', 'the API of GitHub Enterprise'),
   insecure: () => new Option('--insecure-skip-server-verification', 'check neither certificate nor host key'),
   insecureOCIForceHttp: () => new Option('--insecure-oci-force-http', 'reach an OCI registry without TLS'),
   enableOCI: () => new Option('--enable-oci', 'the Helm repository is an OCI registry'),
-  forceHttpBasicAuth: () => new Option('--force-http-basic-auth', 'send the password without being asked'),
+  forceHttpBasicAuth: () =>
+    new Option('--force-http-basic-auth', 'send basic auth without waiting for a challenge'),
   proxy: () => new Option('--proxy <url>', 'reach it through this proxy'),
-  // Commander would take it for the opposite of --proxy.
+  // Commander would otherwise treat `--no-proxy` as the negation of `--proxy`.
   noProxy: () =>
     Object.assign(new Option('--no-proxy <hosts>', 'hosts to reach directly'), { negate: false }),
 };
@@ -57,7 +60,7 @@ const LARGEST_KEY = 256 * 1024;
 type Fields = Registration['fields'];
 type Options = OperatingOptions & { readonly upsert?: boolean; readonly passwordStdin?: boolean };
 
-/** As ssh and curl want it, whatever editor saved it: UTF-8, plain line ends, and one at the end. */
+/** Reads a PEM file and normalises it as ssh and curl require: UTF-8, LF line endings, and a final newline. */
 async function readPem(flag: string, path: string): Promise<string> {
   const unreadable = (error: unknown): never => {
     throw new InputError(`${flag}: cannot read ${path}: ${messageOf(error)}`);
@@ -85,7 +88,7 @@ async function fieldsOf(url: string, options: Options): Promise<Fields> {
 
 function problemOf(url: string, fields: Fields): string | undefined {
   if (/^[a-z+]+:\/\/[^/@]*:[^/@]*@/i.test(url))
-    return 'the URL holds a password: give it with --username and --password-stdin';
+    return 'the URL contains a password: give it with --username and --password-stdin';
   if (!/^[^\s-]\S*$/.test(url) || (fields['type'] === 'git' && !/^[a-z+]+:\/\/.|^[^/]+@[^/]+:/i.test(url))) {
     return `"${hideUrlCredentials(url)}" is not a repository's URL, such as https://host/org/repo.git or git@host:org/repo.git`;
   }
@@ -96,7 +99,7 @@ function problemOf(url: string, fields: Fields): string | undefined {
   const broken = TOGETHER.find(
     ([one, other]) => (fields[one] === undefined) !== (fields[other] === undefined),
   );
-  return broken && `${broken[2]} go together`;
+  return broken && `${broken[2]} must be given together`;
 }
 
 async function add(installation: Installation, url: string, options: Options): Promise<void> {

@@ -17,7 +17,10 @@ export interface ApproveFlags extends LiveFlags {
   readonly yes?: boolean;
 }
 
-/** Shows what an approval lets through, and at a terminal asks. Gives the request, bound to the release that was shown. */
+/**
+ * Shows what an approval would deploy and, on a terminal, asks for confirmation. Returns the request, bound to
+ * the release that was shown.
+ */
 export async function agreeToRelease(
   installation: Installation,
   set: ApplicationSet,
@@ -25,7 +28,7 @@ export async function agreeToRelease(
   flags: ApproveFlags,
 ): Promise<Asked> {
   const { step, release } = approvalSubject(set, asked);
-  // Refuses before the slow part, if it would refuse.
+  // Throws now if the approval would be refused, before the slow diff.
   if (!flags.dryRun) approve(set, asked);
   for (const line of drawCommits(`Commits of ${releaseName(release)}:`, release.changes)) note(line);
   if (flags.diff !== false) {
@@ -41,7 +44,7 @@ export async function agreeToRelease(
         `${name}: ${effects.some(({ verb }) => verb !== 'keep') ? 'the sync would do this' : 'nothing would change'}`,
       );
       printEffects(name, effects);
-      if (handEdits.length > 0) note(`${name}: it would remove these hand edits`);
+      if (handEdits.length > 0) note(`${name}: the sync would remove these manual edits`);
       printEffects(name, handEdits);
     }
     for (const line of [...deleted.map((name) => `delete   Application ${name}`), ...notes]) note(line);

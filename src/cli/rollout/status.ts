@@ -26,7 +26,7 @@ async function watchRevision(
   const { hurry, withRevision } = await import('../../operate/wait-for-revision.ts');
   const apps = await stagedApps(installation, set);
   await withRevision(installation, apps, revision, async (isIn) => {
-    // One app of each repository is enough: the rollout then reads them all.
+    // Refreshing one app per repository is enough to make the rollout read them all.
     const firsts = new Map(apps.toReversed().map((app) => [app.spec.source?.repoURL, app]));
     if (!(await isIn(stateOf(set)?.releases.flatMap(({ latest }) => latest) ?? [])))
       await Promise.all([...firsts.values()].map((app) => hurry(installation, app)));
