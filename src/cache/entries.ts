@@ -6,9 +6,11 @@ import { join } from 'node:path';
 import { OWN_FILES, type Snapshot, snapshotOf } from './snapshot.ts';
 
 /*
- * The cache needs no locks, so a dead process can block nobody. An entry is built in `scratch/` and appears in
- * `entries/` by one rename; it leaves by one rename too. Its users keep its time fresh, which keeps the sweep away,
- * and check afterwards that it never left and that what they read of it still has its snapshot.
+ * The disk cache uses no locks, so a killed process cannot block others. An entry is a folder. It is built in
+ * `scratch/`, enters `entries/` by one atomic rename, and leaves by one too.
+ *
+ * A job that uses an entry keeps touching it, so that the sweep leaves it alone. When the job ends, it checks that the
+ * entry was not replaced (its stamp) and that the files it read were not changed (its snapshot).
  */
 
 export interface CacheFolders {
@@ -16,11 +18,13 @@ export interface CacheFolders {
   readonly scratch: string;
 }
 
+/** Identifies one build of an entry. An entry without a valid stamp counts as missing. */
 export interface Stamp {
   readonly id: string;
   readonly madeAt: number;
-  /** Absent for an entry that grows. */
+  /** Absent for an entry that keeps growing, which is a Git mirror. Such an entry has no snapshot. */
   readonly bytes?: number;
+  /** The SHA-256 of the snapshot file, `seal.json`. Both names are on disk in caches that other versions share. */
   readonly sealDigest?: string;
 }
 
@@ -41,7 +45,9 @@ export function makeScratch(cache: CacheFolders): string {
   return path;
 }
 
-/** Undefined for a missing entry, and for one from before the machine started, which a power cut may have torn. */
+/**
+ * Undefined if the entry is missing, or was made before the last boot: a power cut may have left that one incomplete.
+ */
 export function readStamp(entry: string): Stamp | undefined {
   try {
     const stamp = JSON.parse(readFileSync(join(entry, OWN_FILES.stamp), 'utf8')) as Stamp;
@@ -51,7 +57,7 @@ export function readStamp(entry: string): Stamp | undefined {
   }
 }
 
-/** Undefined unless it is the one that the stamp names. */
+/** The entry's stored snapshot. Undefined if it is missing or does not match the digest in the stamp. */
 export function readSnapshot(entry: string, digest: string | undefined): Snapshot | undefined {
   try {
     const text = readFileSync(join(entry, OWN_FILES.snapshot), 'utf8');
@@ -61,7 +67,7 @@ export function readSnapshot(entry: string, digest: string | undefined): Snapsho
   }
 }
 
-/** Seals a finished folder and makes it an entry, unless another process was first. */
+/** Stamps a finished folder and renames it to `entry`. If another process published the entry first, that one stays. */
 export async function publish(
   cache: CacheFolders,
   built: string,
@@ -93,12 +99,12 @@ export async function discard(cache: CacheFolders, path: string): Promise<void> 
   try {
     renameSync(path, bin);
   } catch {
-    return; // Another process took it away.
+    return; // Another process has already removed it.
   }
   await remove(bin);
 }
 
-/** What cannot be removed now is left to a later sweep. */
+/** Ignores failures: a later sweep removes the leftovers. */
 export async function remove(path: string): Promise<void> {
   await rm(path, { recursive: true, force: true }).catch(() => undefined);
 }
@@ -107,6 +113,6 @@ export function touch(path: string): void {
   try {
     utimesSync(path, new Date(), new Date());
   } catch {
-    // Its user finds out when it checks the stamp.
+    // The entry is gone. The job notices when it checks the stamp.
   }
 }

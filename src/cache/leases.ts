@@ -4,11 +4,11 @@ import { LRUCache } from 'lru-cache';
 import { readSnapshot, readStamp, type Stamp } from './entries.ts';
 import { isIntact, type Snapshot } from './snapshot.ts';
 
-/** A smaller entry is compared whole sooner than it is found out what a job reads of it. */
+/** Up to this many files, checking a whole entry is faster than tracing which files a job has read. */
 const LARGE_ENTRY_FILES = 100;
 const MOST_REMEMBERED_MARKS = 200_000;
 
-/** What a job has read from the cache may be wrong. The entry is out of the cache by the time a caller sees this. */
+/** A cache entry was damaged or removed while a job used it. The job evicts the entry, so a retry rebuilds it. */
 export class DamagedCacheError extends Error {
   override readonly name: string = 'DamagedCacheError';
   readonly entry: string;
@@ -19,7 +19,7 @@ export class DamagedCacheError extends Error {
   }
 }
 
-/** What one process knows of the entries that its jobs use. */
+/** The leases of all jobs in this process, and an in-memory cache of the entries' snapshots. */
 export class LeaseRegistry {
   readonly leases = new Set<Leases>();
   readonly #snapshots = new LRUCache<string, Snapshot>({
@@ -37,7 +37,9 @@ export class LeaseRegistry {
     this.#snapshots.set(id, snapshot);
   }
 
-  /** Moves an entry that no job holds out of the cache, to be made into another. Undefined if that cannot be. */
+  /**
+   * Moves an entry out of the cache so that it can be updated into another. Undefined if it is leased, gone or damaged.
+   */
   take(entry: string, to: string): { snapshot: Snapshot; bytes: number } | undefined {
     if ([...this.leases].some((leases) => leases.has(entry))) return undefined;
     try {
@@ -52,10 +54,10 @@ export class LeaseRegistry {
   }
 }
 
-/** The cache entries that one job uses. */
+/** The cache entries that one job is using. */
 export class Leases {
   readonly #leaseRegistry: LeaseRegistry;
-  /** The ID that each had when the job began to read it; undefined while it is being built. */
+  /** Each entry's stamp ID when the job began to read it. Undefined while the entry is being built. */
   readonly #ids = new Map<string, string | undefined>();
   readonly #reads = new Map<string, readonly string[] | 'unknown'>();
 
@@ -71,7 +73,7 @@ export class Leases {
     return this.#ids.has(entry);
   }
 
-  /** Call it before an entry is built, and with its ID once it is there. */
+  /** Call this before building an entry, and again with its stamp ID once it exists. */
   add(entry: string, id?: string): void {
     this.#leaseRegistry.leases.add(this);
     this.#ids.set(entry, this.#ids.get(entry) ?? id);
@@ -92,7 +94,10 @@ export class Leases {
     });
   }
 
-  /** Says which paths under `root`, a folder at the top of an entry, the job reads. Else it may have read any. */
+  /**
+   * Records which paths under `root` (a top-level folder of an entry) the job reads, so that `confirm` checks only
+   * those. Without this call it checks the whole entry.
+   */
   noteReads(root: string, paths: readonly string[] | 'unknown'): void {
     const entry = dirname(root);
     const before = this.#reads.get(entry) ?? [];
@@ -101,14 +106,14 @@ export class Leases {
     this.#reads.set(entry, all);
   }
 
-  /** Throws unless each entry is still there, and what was read of it is as it was made. */
+  /** Throws `DamagedCacheError` if an entry was removed or replaced, or if a file that the job read has changed. */
   confirm(): void {
     for (const [entry, id] of this.#ids) {
       if (id === undefined) continue;
       const stamp = readStamp(entry);
       if (stamp?.id !== id)
         throw new DamagedCacheError('', 'the source cache was cleared while in use; try again');
-      // A mirror grows, and Git checks its objects as it reads them.
+      // A Git mirror has no snapshot, because it grows. Git verifies its objects as it reads them.
       if (stamp.bytes === undefined) continue;
       const [snapshot, reads] = [this.#leaseRegistry.snapshotOf(entry, stamp), this.#reads.get(entry)];
       if (snapshot === undefined || !isIntact(entry, snapshot, reads === 'unknown' ? undefined : reads))

@@ -1,4 +1,7 @@
-/** Options for an `LRUCache` of this many entries. With `max`, it would take the memory for all of them at its start. */
+/**
+ * Options that limit an `LRUCache` to this many entries. Its `max` option would allocate memory for all of them up
+ * front.
+ */
 export function upTo(entries: number): { readonly maxSize: number; readonly sizeCalculation: () => number } {
   return { maxSize: entries, sizeCalculation: () => 1 };
 }

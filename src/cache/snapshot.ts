@@ -2,12 +2,13 @@ import { lstatSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 
 /**
- * A mark for each file and folder of a cache entry, by its path in the entry. Any write moves a file's change time,
- * which no program can set, so a file with its old mark has its old content. Git trusts a working tree the same way.
+ * A mark (type, size and ctime) for each file and folder of a cache entry, by its path in the entry. Every write
+ * changes a file's ctime, which no program can set, so an unchanged mark means unchanged content. Git's index works the
+ * same way.
  */
 export type Snapshot = ReadonlyMap<string, string>;
 
-/** They describe the entry, and are no part of it. */
+/** The files that describe an entry. They are left out of its snapshot. */
 export const OWN_FILES = { stamp: 'stamp.json', snapshot: 'seal.json' } as const;
 
 function markOf(entry: string, path: string): { mark?: string; names: string[] } {
@@ -33,7 +34,10 @@ function addMarks(marks: Marks, entry: string, path: string, depth: number): voi
   if (depth > 0) for (const name of names) addMarks(marks, entry, `${path}/${name}`, depth - 1);
 }
 
-/** The marks on disk now: of the whole entry, or of its top level and these paths, written as `SourceInputs` are. */
+/**
+ * Reads the current marks of the whole entry or, with `paths`, of its top level and those paths. A path is a file,
+ * `dir/*` for the files in a folder, or `dir/` for everything below it.
+ */
 function marksOf(entry: string, paths?: readonly string[]): Marks {
   const marks: Marks = new Map();
   for (const name of readdirSync(entry))
@@ -60,15 +64,17 @@ export function snapshotOf(entry: string): Snapshot {
   return withMarks(new Map(), marksOf(entry));
 }
 
-/** The snapshot after a change to these paths alone. The rest keep their old marks, so damage to them still shows. */
+/**
+ * Takes new marks for `paths` only. All other paths keep their old marks, so earlier damage to them is still detected.
+ */
 export function updateSnapshot(entry: string, snapshot: Snapshot, paths: readonly string[]): Snapshot {
   return withMarks(snapshot, marksOf(entry, paths));
 }
 
-/** Whether the entry is as it was sealed. With `paths`, only those are compared, unless one of them differs. */
+/** Whether the entry still matches its snapshot. With `paths`, the rest is compared only if one of those differs. */
 export function isIntact(entry: string, snapshot: Snapshot, paths?: readonly string[]): boolean {
   const agrees = (marks: Marks): boolean => [...marks].every(([path, mark]) => snapshot.get(path) === mark);
-  // A path may differ in a sound entry, if it leads through a link or the file system ignores case.
+  // A mismatch here is not yet damage: the path may lead through a link, or the file system may ignore case.
   if (paths && agrees(marksOf(entry, paths))) return true;
   const marks = marksOf(entry);
   return agrees(marks) && [...snapshot.keys()].every((path) => marks.has(path));

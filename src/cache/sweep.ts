@@ -2,14 +2,14 @@ import { lstat, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type CacheFolders, discard, readStamp } from './entries.ts';
 
-/** A folder that was touched this recently is in use. */
+/** A folder that was touched within this time counts as in use. */
 export const IN_USE_MS = 60_000;
 const ABANDONED_MS = 10 * IN_USE_MS;
-/** Nothing packs a mirror's objects together, so an old one makes way for a new fetch. */
-const GROWING_MS = 7 * 24 * 3_600_000;
+/** The maximum age of a Git mirror. Mirrors are never repacked, so an old one is dropped and fetched again. */
+const MIRROR_LIFETIME_MS = 7 * 24 * 3_600_000;
 export const BLOCK_BYTES = 4096;
 
-/** Removes what dead processes left, then the least recently used entries until the cache is within its limits. */
+/** Removes abandoned scratch folders, then the least recently used entries until the cache is within its limits. */
 export async function sweep(
   cache: CacheFolders,
   limits: { readonly cacheBytes: number; readonly cacheEntries: number },
@@ -21,12 +21,14 @@ export async function sweep(
     const stamp = readStamp(path);
     bytes += stamp === undefined ? 0 : (stamp.bytes ?? (await measure(path)));
     count += 1;
-    const worn = stamp === undefined || (stamp.bytes === undefined && Date.now() - stamp.madeAt > GROWING_MS);
-    const unwanted = worn || bytes > limits.cacheBytes || count > limits.cacheEntries;
+    const expired =
+      stamp === undefined || (stamp.bytes === undefined && Date.now() - stamp.madeAt > MIRROR_LIFETIME_MS);
+    const unwanted = expired || bytes > limits.cacheBytes || count > limits.cacheEntries;
     if (unwanted && (await idleTime(path)) > IN_USE_MS) await discard(cache, path);
   }
 }
 
+/** The approximate disk usage of a file or folder, in bytes. */
 export async function measure(path: string): Promise<number> {
   const stats = await lstat(path).catch(() => undefined);
   if (!stats?.isDirectory()) return Math.max(stats?.size ?? 0, BLOCK_BYTES);

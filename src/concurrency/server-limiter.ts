@@ -1,4 +1,4 @@
-interface Line {
+interface Queue {
   running: number;
   answeredAt: number;
   readonly waiting: Set<{ readonly enter: () => void; readonly refuse: () => void }>;
@@ -7,52 +7,53 @@ interface Line {
 export interface LimitedCall {
   readonly key: string;
   readonly signal?: AbortSignal;
-  /** The error for a call that is turned away without a try. */
+  /** The error for a queued call that is rejected without being tried. */
   readonly refusal: () => Error;
 }
 
 export type ServerLimiter = <T>(call: LimitedCall, work: () => Promise<T>) => Promise<T>;
 
 /**
- * Lets `most` calls with one key run at once. When one fails after `silenceMs` in which none succeeded, those in
- * line are turned away: a server that never answers costs few processes, and all its callers soon hear of it.
+ * Runs at most `most` calls per key at once, and queues the rest. If a call fails after `silenceMs` during which no
+ * call succeeded, all queued calls are rejected. A server that never answers thus costs few processes, and its callers
+ * get an error soon instead of each waiting for its own timeout.
  */
 export function createServerLimiter(most: number, silenceMs: number): ServerLimiter {
-  const lines = new Map<string, Line>();
+  const queues = new Map<string, Queue>();
 
-  async function enter(line: Line, { signal, refusal }: LimitedCall): Promise<void> {
-    if (line.running < most) return void line.running++;
+  async function enter(queue: Queue, { signal, refusal }: LimitedCall): Promise<void> {
+    if (queue.running < most) return void queue.running++;
     await new Promise<void>((resolve, reject) => {
       const leave = (settle: () => void) => (): void => {
-        line.waiting.delete(place);
+        queue.waiting.delete(waiter);
         signal?.removeEventListener('abort', onAbort);
         settle();
       };
       const onAbort = leave(() => reject(signal?.reason as Error));
-      const place = { enter: leave(resolve), refuse: leave(() => reject(refusal())) };
-      line.waiting.add(place);
+      const waiter = { enter: leave(resolve), refuse: leave(() => reject(refusal())) };
+      queue.waiting.add(waiter);
       signal?.addEventListener('abort', onAbort);
     });
   }
 
   return async (call, work) => {
     call.signal?.throwIfAborted();
-    const line = lines.get(call.key) ?? { running: 0, answeredAt: 0, waiting: new Set() };
-    lines.set(call.key, line);
-    await enter(line, call);
+    const queue = queues.get(call.key) ?? { running: 0, answeredAt: 0, waiting: new Set() };
+    queues.set(call.key, queue);
+    await enter(queue, call);
     const startedAt = performance.now();
     try {
       const result = await work();
-      line.answeredAt = performance.now();
+      queue.answeredAt = performance.now();
       return result;
     } catch (error) {
-      const silent = performance.now() - Math.max(startedAt, line.answeredAt) >= silenceMs;
-      if (silent) for (const place of line.waiting) place.refuse();
+      const silent = performance.now() - Math.max(startedAt, queue.answeredAt) >= silenceMs;
+      if (silent) for (const waiter of queue.waiting) waiter.refuse();
       throw error;
     } finally {
-      const [next] = line.waiting;
+      const [next] = queue.waiting;
       if (next) next.enter();
-      else if (--line.running === 0) lines.delete(call.key);
+      else if (--queue.running === 0) queues.delete(call.key);
     }
   };
 }

@@ -1,9 +1,10 @@
 import { setImmediate } from 'node:timers/promises';
 import { untilAborted } from './until-aborted.ts';
 
-/** How long a new round waits for the one before it, which may hang on a server that has since recovered. */
-const PATIENCE_MS = 2000;
+/** How long a `fresh` round waits for the previous one, which may be stuck on a server that has since recovered. */
+const PREVIOUS_ROUND_WAIT_MS = 2000;
 
+/** One run of the work, and the callers that wait for it. */
 interface Round {
   readonly controller: AbortController;
   readonly result: Promise<unknown>;
@@ -13,9 +14,11 @@ interface Round {
 }
 
 export interface SingleFlightOptions {
-  /** Joins only work that has not started, so that the answer is never older than the call. */
+  /** Only join work that has not started yet, so that the result is never older than this call. */
   readonly fresh?: boolean;
-  /** What this caller needs of the work, which gets the wanted of all who joined before it started. */
+  /**
+   * An item that this caller needs, such as a commit ID. The work gets the items of all who joined before it started.
+   */
   readonly wants?: string;
   readonly signal?: AbortSignal;
 }
@@ -26,14 +29,17 @@ export type SingleFlight = <T>(
   work: (signal: AbortSignal, wanted: readonly string[]) => Promise<T>,
 ) => Promise<T>;
 
-/** Lets concurrent callers with one key share one piece of work. It is aborted when its last caller leaves. */
+/**
+ * Lets concurrent callers with the same key share one run of the work. The run is aborted once all of them have
+ * aborted.
+ */
 export function createSingleFlight(): SingleFlight {
   const rounds = new Map<string, Round>();
 
   const begin = (key: string, fresh: boolean, work: Parameters<SingleFlight>[2]): Round => {
     const [controller, wanted, before] = [new AbortController(), new Set<string>(), rounds.get(key)];
     const perform = async (): Promise<unknown> => {
-      await (fresh ? turnAfter(before) : undefined);
+      await (fresh ? waitForPrevious(before) : undefined);
       round.started = true;
       try {
         controller.signal.throwIfAborted();
@@ -68,7 +74,9 @@ export function createSingleFlight(): SingleFlight {
   };
 }
 
-async function turnAfter(before: Round | undefined): Promise<void> {
-  if (before) await untilAborted(before.result, AbortSignal.timeout(PATIENCE_MS)).catch(() => undefined);
+async function waitForPrevious(before: Round | undefined): Promise<void> {
+  if (before)
+    await untilAborted(before.result, AbortSignal.timeout(PREVIOUS_ROUND_WAIT_MS)).catch(() => undefined);
+  // Lets callers from the same tick join this round.
   await setImmediate();
 }

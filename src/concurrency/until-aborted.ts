@@ -1,4 +1,6 @@
-/** Stops waiting for work that others share, and leaves it running. */
+/**
+ * Waits for `work`, but rejects as soon as `signal` aborts. The work itself keeps running, since others may share it.
+ */
 export function untilAborted<Value>(work: Promise<Value>, signal: AbortSignal | undefined): Promise<Value> {
   if (signal === undefined) return work;
   return new Promise((resolve, reject) => {

@@ -6,7 +6,7 @@ import { requireCommit } from './checkout.ts';
 import { complaintOf } from './command.ts';
 import { inMirror, openMirror, readFetching } from './mirror.ts';
 
-/** A renamed file counts under both its names. */
+/** The paths that differ between two commits. A renamed file is listed under both its names. */
 export async function changedPaths(
   job: Job,
   repository: Repository,
@@ -15,7 +15,7 @@ export async function changedPaths(
 ): Promise<string[]> {
   for (const commit of [from, to]) requireCommit(commit);
   if (from === to) return [];
-  // The apps of a repository ask the same question after each commit, though not at the same moment.
+  // Cached on disk, because every app of the repository asks for the same diff after a push, at different times.
   const entry = await job.entry(['changes', identityOf(repository), from, to], async (dir, shared) => {
     const listing = await compare(shared, repository, from, to);
     writeFileSync(join(dir, 'paths'), listing);
@@ -27,8 +27,9 @@ export async function changedPaths(
 async function compare(job: Job, repository: Repository, from: string, to: string): Promise<Buffer> {
   const mirror = await openMirror(job, repository);
   const args = ['diff-tree', '-r', '-z', '--name-only', '--no-renames', '--ignore-submodules=none', from, to];
-  const atOnce = await inMirror(job, mirror, args);
-  if (atOnce.ok) return atOnce.stdout;
+  const withoutFetch = await inMirror(job, mirror, args);
+  if (withoutFetch.ok) return withoutFetch.stdout;
+  // The mirror lacks one of the commits, or part of its tree.
   for (const commit of [to, from]) {
     const listing = ['ls-tree', '-r', '-d', commit];
     await readFetching(

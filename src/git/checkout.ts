@@ -11,13 +11,13 @@ import { isCommit } from '../formats/revisions.ts';
 import { BLOCK_BYTES } from '../cache/sweep.ts';
 import { complaintOf } from './command.ts';
 import { inMirror, type Mirror, openMirror, readFetching } from './mirror.ts';
-import { moveCheckout, type ReusableCheckout } from './move-checkout.ts';
+import { reuseCheckout, type ReusableCheckout } from './reuse-checkout.ts';
 import { transportOf } from './url.ts';
 
 export interface Submodule {
   readonly path: string;
   readonly commit: string;
-  /** As `.gitmodules` has it: it may be relative. */
+  /** As written in `.gitmodules`, so it may be relative to the parent's URL. */
   readonly url: string;
 }
 
@@ -29,10 +29,10 @@ interface TreeEntry {
 }
 
 const [LINK, SUBMODULE] = ['120000', '160000'];
-/** About 500 small files. Below this, writing them all is as quick as finding those that changed. */
-const WORTH_MOVING_BYTES = 500 * BLOCK_BYTES;
+/** The size (about 500 small files) from which updating an old checkout is faster than writing a new one. */
+const WORTH_REUSING_BYTES = 500 * BLOCK_BYTES;
 
-/** A folder with a commit's files, shared by all who ask for it. Nobody may write there. */
+/** Returns a cached folder with a commit's files. All callers share it, so it must not be written to. */
 export async function checkOutWithoutSubmodules(
   job: Job,
   repository: Repository,
@@ -53,7 +53,7 @@ export async function checkOutWithoutSubmodules(
   return root;
 }
 
-/** The same, with its submodules. */
+/** Like `checkOutWithoutSubmodules`, but submodules are checked out too, recursively. */
 export async function checkOut(job: Job, repository: Repository, commit: string, depth = 0): Promise<string> {
   const root = await checkOutWithoutSubmodules(job, repository, commit);
   const submodules = JSON.parse(readFileSync(join(root, '..', 'submodules.json'), 'utf8')) as Submodule[];
@@ -66,7 +66,10 @@ export function requireCommit(commit: string): void {
   if (!isCommit(commit)) throw new InputError(`"${commit}" is not a full commit ID`);
 }
 
-/** A large repository's next commit takes over the files of the one before, so it costs what has changed. */
+/**
+ * Fills `dir` with a commit's files. For a large repository, the previous checkout is updated in place if possible, so
+ * the cost depends on the size of the change and not of the repository.
+ */
 async function buildCheckout(
   job: Job,
   repository: Repository,
@@ -76,13 +79,15 @@ async function buildCheckout(
   const { reusableCheckouts, reusedCheckouts } = job.workspace;
   const { entry, commit } = wanted;
   const mirror = await openMirror(job, repository);
+  // This commit's checkout was reused for another commit and is wanted again. Write a separate copy, so that the two
+  // commits do not keep taking one checkout from each other.
   if (reusedCheckouts.has(entry)) return { bytes: await writeCommit(job, mirror, commit, dir) };
   const id = digestOf(identityOf(repository));
-  const spare = reusableCheckouts.get(id);
-  const moved = spare && (await moveCheckout(job, mirror, spare, { commit, dir }));
-  if (spare && moved) reusedCheckouts.set(spare.entry, true);
-  const built = moved ?? { bytes: await writeCommit(job, mirror, commit, dir) };
-  if (built.bytes >= WORTH_MOVING_BYTES) reusableCheckouts.set(id, wanted);
+  const previous = reusableCheckouts.get(id);
+  const reused = previous && (await reuseCheckout(job, mirror, previous, { commit, dir }));
+  if (previous && reused) reusedCheckouts.set(previous.entry, true);
+  const built = reused ?? { bytes: await writeCommit(job, mirror, commit, dir) };
+  if (built.bytes >= WORTH_REUSING_BYTES) reusableCheckouts.set(id, wanted);
   return built;
 }
 
@@ -111,7 +116,7 @@ async function writeCommit(job: Job, mirror: Mirror, commit: string, dir: string
   return bytes;
 }
 
-/** Undefined unless every object of the commit's tree is there: a killed fetch may have left only some. */
+/** Lists a commit's files. Undefined if any object is missing from the mirror, as after a fetch that was killed. */
 async function listTree(job: Job, mirror: Mirror, commit: string): Promise<TreeEntry[] | undefined> {
   const { ok, stdout } = await inMirror(job, mirror, ['ls-tree', '-r', '-l', '-z', `${commit}^{commit}`]);
   const entries = Array.from(
@@ -135,7 +140,8 @@ async function describeSubmodules(
     const [key = ''] = [...settings].find(([name, value]) => name.endsWith('.path') && value === path) ?? [];
     const setting = (name: string): string | undefined => settings.get(key.replace(/path$/, name));
     if (key === '') {
-      // A gitlink that was committed by accident. Its empty folder would pass for an app with no resources.
+      // A submodule entry that is not in `.gitmodules` was committed by accident. Remove its empty folder, or an app
+      // with this path would render no resources and prune them all.
       rmSync(join(root, path), { recursive: true, force: true });
       return [];
     }

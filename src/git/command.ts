@@ -8,16 +8,16 @@ export interface GitOptions extends RunOptions {
   readonly config?: GitConfig;
 }
 
-const ALWAYS: GitConfig = [
+const BASE_CONFIG: GitConfig = [
   ['core.hooksPath', '/dev/null'],
   ['core.fsmonitor', 'false'],
   ['gc.auto', '0'],
   ['maintenance.auto', 'false'],
 ];
 
-/** Settings go through the environment, where other users cannot read them as they can read arguments. */
+/** Passes Git's configuration through the environment: it may hold credentials, and other users can read arguments. */
 export function gitEnvironment(config: GitConfig): Environment {
-  const settings = [...ALWAYS, ...config];
+  const settings = [...BASE_CONFIG, ...config];
   return {
     GIT_CONFIG_NOSYSTEM: '1',
     GIT_TERMINAL_PROMPT: '0',
@@ -38,7 +38,7 @@ export async function git(job: Job, args: readonly string[], options: GitOptions
   return run(program, args, { cwd: '/', ...options, env, signal: job.caller.signal });
 }
 
-/** Git's complaint on one line, without its advice. */
+/** Git's error output on one line, without its hints and boilerplate. */
 export function complaintOf({ stderr, ending }: ProgramResult): string {
   const lines = stderr
     .split(/[\r\n]+/)

@@ -1,27 +1,17 @@
-import { digestOf } from '../formats/digest.ts';
 import { issueAppToken } from '../http/github-app.ts';
 import { InputError } from '../messages/errors.ts';
 import type { Repository } from '../workspace/access/credentials.ts';
 import type { Job } from '../workspace/job.ts';
 import { requireSuccess, send } from '../workspace/access/send.ts';
+import { cachedToken } from '../workspace/access/tokens.ts';
 
 const RENEW_EARLY_MS = 10 * 60_000;
 
-/** A token of a GitHub App's installation, kept until shortly before it expires. */
-export async function installationToken(job: Job, repository: Repository): Promise<string> {
+/** An installation token of a GitHub App, cached until shortly before it expires. */
+export function installationToken(job: Job, repository: Repository): Promise<string> {
   const { url, credentials } = repository;
-  const key = digestOf([credentials, credentials.githubAppInstallationID ?? url]);
-  const { tokens } = job.workspace;
-  for (const [each, { expiresAt }] of tokens)
-    if (expiresAt < Date.now() + RENEW_EARLY_MS) tokens.delete(each);
-  return (
-    tokens.get(key)?.token ??
-    job.share(['token', key], {}, async (shared) => {
-      const issued = await issueToken(shared, repository);
-      tokens.set(key, issued);
-      return issued.token;
-    })
-  );
+  const identity = [credentials, credentials.githubAppInstallationID ?? url];
+  return cachedToken(job, identity, RENEW_EARLY_MS, (shared) => issueToken(shared, repository));
 }
 
 function issueToken(job: Job, { url, credentials }: Repository): ReturnType<typeof issueAppToken> {

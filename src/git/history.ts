@@ -5,7 +5,7 @@ import { requireCommit } from './checkout.ts';
 import { complaintOf } from './command.ts';
 import { inMirror, type Mirror, openMirror, readFetching } from './mirror.ts';
 
-/** A release that has waited longer than this many commits lists only the newest. */
+/** The default limit of `listCommits`. Older commits are left out. */
 const MOST_COMMITS = 10_000;
 
 /** Fetches a commit with all its ancestors. */
@@ -17,7 +17,7 @@ async function mirrorWith(job: Job, repository: Repository, commit: string): Pro
   return mirror;
 }
 
-/** Whether a commit is `ancestor`, or comes after it. */
+/** Whether `commit` is `ancestor` or one of its descendants. */
 export async function descendsFrom(
   job: Job,
   repository: Repository,
@@ -29,7 +29,7 @@ export async function descendsFrom(
   return (await inMirror(job, mirror, ['merge-base', '--is-ancestor', ancestor, commit])).ok;
 }
 
-/** The commits that `to` has and `from` lacks, the newest first. A merge lists only the files that it changed itself. */
+/** Like `git log from..to`, newest first. A merge commit lists only the files that differ from all its parents. */
 export async function listCommits(
   job: Job,
   repository: Repository,
@@ -41,7 +41,7 @@ export async function listCommits(
   const range = [to, ...(from === undefined ? [] : [`^${from}`])];
   const outcome = await inMirror(job, mirror, ['log', ...format, `--max-count=${most}`, ...range, '--']);
   if (!outcome.ok) throw new Error(`repository ${repository.url}: ${complaintOf(outcome)}`);
-  // No file has an empty name, so an empty field and an ID mark the start of a commit.
+  // Fields are separated by NUL and no file name is empty, so two NULs and a commit ID start a new commit.
   return `\0${outcome.stdout.toString()}`
     .split(/\0\0(?=[0-9a-f]{40}\n)/)
     .slice(1)

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { unescape } from 'node:querystring';
 import { isCommit } from '../formats/revisions.ts';
 
-/** The Git folder of a repository on this machine, where it is laid out plainly enough to be read in place. */
+/** The Git folder of a repository on this machine, if it has the standard layout and so can be read without a fetch. */
 export function localGitDir(url: string): string | undefined {
   const path = url.startsWith('file://') ? unescape(url.slice('file://'.length)) : url;
   if (!path.startsWith('/')) return undefined;
@@ -12,7 +12,7 @@ export function localGitDir(url: string): string | undefined {
   );
 }
 
-/** The commit of `HEAD` or a branch, without starting Git; undefined where only Git can tell. */
+/** Reads the commit of `HEAD` or a branch from its ref file, which saves starting Git. Undefined for a packed ref. */
 export function readLooseBranch(gitDir: string, revision: string): string | undefined {
   const read = (name: string): string => readFileSync(join(gitDir, name), 'utf8').trim();
   try {

@@ -11,7 +11,7 @@ import { hostOf, transportOf } from './url.ts';
 export interface Login {
   readonly env: Environment;
   readonly config: GitConfig;
-  /** What must not show in an error. */
+  /** Values to hide in error messages. */
   readonly secrets: readonly (string | undefined)[];
 }
 
@@ -20,7 +20,7 @@ const USER_VARIABLES =
 const CREDENTIAL_HELPER = `!f() { printf 'username=%s\\npassword=%s\\n' "$TIPHYS_GIT_USERNAME" "$TIPHYS_GIT_PASSWORD"; }; f`;
 const SILENCE_SECONDS = LIMITS.lookupMs / 1000;
 
-/** How Git reaches a repository. The files that it names last as long as the job. */
+/** The environment and configuration that authenticate Git to a repository. Key files last until the job ends. */
 export async function loginFor(job: Job, repository: Repository): Promise<Login> {
   const transport = transportOf(repository.url);
   const asUser = job.options.userGitLogin === true && !repository.credentials.configured;
@@ -69,12 +69,12 @@ async function httpLogin(job: Job, repository: Repository): Promise<Login> {
   const basic = basicAuthorization(credentials);
   const header = bearerToken ? `Bearer ${bearerToken}` : credentials.forceHttpBasicAuth && basic;
   const authority = job.caller.access.certificates?.[new URL(url).hostname];
-  // The limit on silence also ends a Git that has outlived a killed worker.
+  // The low-speed limit also ends a hung Git process whose worker was killed.
   const config: [string, string][] = [
     ['http.lowSpeedLimit', '1'],
     ['http.lowSpeedTime', String(SILENCE_SECONDS)],
   ];
-  // Git would send such a header on to wherever a redirect leads.
+  // Redirects are turned off, because Git would send an extra header on to the new host.
   if (header)
     config.push(
       [`http.${host}.extraHeader`, `Authorization: ${header}`],
@@ -84,7 +84,7 @@ async function httpLogin(job: Job, repository: Repository): Promise<Login> {
   if (proxy) config.push(['http.proxy', proxy]);
   const { GIT_SSL_CAINFO, GIT_SSL_CAPATH, SSL_CERT_FILE, SSL_CERT_DIR } = ourVariables(NETWORK_VARIABLES);
   const env = {
-    // Git does not read the variables that Helm and kubectl do.
+    // Git ignores SSL_CERT_FILE and SSL_CERT_DIR, which Helm and kubectl honour, so pass them under Git's names.
     GIT_SSL_CAINFO: GIT_SSL_CAINFO || SSL_CERT_FILE || undefined,
     GIT_SSL_CAPATH: GIT_SSL_CAPATH || SSL_CERT_DIR?.split(':')[0] || undefined,
     TIPHYS_GIT_USERNAME: username ?? 'x-access-token',
@@ -98,7 +98,7 @@ async function httpLogin(job: Job, repository: Repository): Promise<Login> {
   return { env, config, secrets: [password || username, bearerToken, basic?.slice('Basic '.length)] };
 }
 
-/** Trades a key or a cloud identity for a token, unless the Secret has a login ready. */
+/** Exchanges a GitHub App key or a cloud identity for a token, unless the Secret already has a password or token. */
 async function withToken(job: Job, repository: Repository): Promise<Credentials> {
   const { credentials } = repository;
   if (credentials.password) return credentials;

@@ -12,8 +12,8 @@ import { runAgainstRemote, listRefs } from './remote.ts';
 import { shallowView } from './shallow.ts';
 
 /**
- * A repository's objects in the cache. Git fetches into it by object ID and updates no ref, so it takes no lock:
- * any number of processes may fetch at once, and die at any moment.
+ * A bare repository in the disk cache that holds a remote repository's objects. Git fetches into it by object ID and
+ * updates no ref, so it takes no lock: any number of processes may fetch at once, and may be killed at any moment.
  */
 export interface Mirror {
   readonly repository: Repository;
@@ -30,7 +30,7 @@ const FETCH = [
 ];
 const REFUSED_ID =
   /not our ref|unadvertised object|couldn't find remote ref|Unable to find|Cannot obtain needed/i;
-/** What Git says of a repository whose own files are missing, cut short or altered. No fetch mends those. */
+/** Git's errors for a repository whose own files are missing, truncated or altered. Fetching cannot repair those. */
 const DAMAGE =
   /corrupt|inflate|not a git repository|bad object refs\/|object file .* is empty|garbage at end|unable to unpack|packfile \S*objects\/|index file|pack(?:ed)? (?:object|index)|hash mismatch|unresolved deltas|did not send all|invalid sha1 pointer|not point to a valid object/i;
 
@@ -45,7 +45,7 @@ export async function openMirror(job: Job, repository: Repository): Promise<Mirr
     async (dir) => {
       for (const folder of ['objects/info', 'refs/known']) mkdirSync(join(dir, folder), { recursive: true });
       writeFileSync(join(dir, 'HEAD'), 'ref: refs/heads/none\n');
-      // A repository on this machine lends its objects, and needs no fetch.
+      // A repository on this machine needs no fetch: the mirror reads its objects through Git's alternates.
       if (local !== undefined) writeFileSync(join(dir, 'objects/info/alternates'), `${local}/objects\n`);
       return undefined;
     },
@@ -55,6 +55,7 @@ export async function openMirror(job: Job, repository: Repository): Promise<Mirr
   return mirror;
 }
 
+/** Runs a Git command in the mirror. Throws `DamagedCacheError` if Git reports that the mirror is corrupt. */
 export async function inMirror(
   job: Job,
   mirror: Mirror,
@@ -67,13 +68,13 @@ export async function inMirror(
     ...options,
     env: { GIT_DIR: mirror.gitDir, ...options.env },
   });
-  // It may complain of an object and still end well, with a part of the answer.
+  // Checked whatever the exit code: Git may report a damaged object, print a partial answer and still exit with 0.
   const complaints = outcome.stderr.match(/^(?:error|fatal): .*/gm) ?? [];
   if (complaints.some((line) => DAMAGE.test(line))) throw damaged(mirror, complaintOf(outcome));
   return outcome;
 }
 
-/** Tries `read`, and fetches more and more until it finds the object. */
+/** Returns the first defined result of `read`, which is tried before any fetch and again after each wider one. */
 export async function readFetching<T>(
   job: Job,
   mirror: Mirror,
@@ -83,22 +84,22 @@ export async function readFetching<T>(
   const fetches = [
     (): Promise<void> => Promise.resolve(),
     (): Promise<void> => fetchTogether(job, mirror, id),
-    // Some servers give only what their refs point at; or the request failed for another caller's ID.
+    // The batched fetch fails on a server that only serves the tips of refs, or if another caller's ID was bad.
     (): Promise<void> => fetchAll(job, mirror),
     (): Promise<void> => fetchIds(job, mirror, [id]),
   ];
   for (const fetch of fetches) {
     await fetch().catch((error: unknown) => {
       if (REFUSED_ID.test(messageOf(error))) return;
-      const said = messageOf(error).replace(`repository ${mirror.repository.url}: `, '');
-      const isOurs =
-        DAMAGE.test(said.replaceAll(mirror.repository.url, '')) && !/remote(?::| side)/.test(said);
-      throw isOurs ? damaged(mirror, said) : error;
+      const reason = messageOf(error).replace(`repository ${mirror.repository.url}: `, '');
+      const isLocalDamage =
+        DAMAGE.test(reason.replaceAll(mirror.repository.url, '')) && !/remote(?::| side)/.test(reason);
+      throw isLocalDamage ? damaged(mirror, reason) : error;
     });
     const found = await read();
     if (found !== undefined) return found;
   }
-  // Git fetches nothing for a commit that one of its refs names, even if the commit's files have gone.
+  // The commit is here but its files are not. Git will not fetch them again while a ref of the mirror names it.
   const { stdout } = await inMirror(job, mirror, ['cat-file', '-t', id]);
   if (stdout.toString() === 'commit\n') throw damaged(mirror, `files of commit ${id} are missing`);
   throw new InputError(`repository ${mirror.repository.url} has no commit ${id}`);
@@ -114,6 +115,7 @@ export async function fetchAll(job: Job, mirror: Mirror): Promise<void> {
   await job.share(['fetch', mirror.gitDir, ids], {}, (shared) => fetchIds(shared, mirror, ids));
 }
 
+/** Fetches `id` in one request with the IDs that concurrent callers want from the same repository. */
 function fetchTogether(job: Job, mirror: Mirror, id: string): Promise<void> {
   const key = ['fetch', connectionOf(job, mirror.repository)];
   return job.share(key, { fresh: true, wants: id }, (shared, ids) => fetchIds(shared, mirror, ids));
@@ -132,7 +134,8 @@ async function fetchIds(job: Job, { repository, gitDir }: Mirror, ids: readonly 
       timeoutMs: LIMITS.transferMs,
     },
   );
-  // Sixteen refs, named by a digit of their ID, tell the next fetch what need not be sent again.
+  // Git negotiates from refs, so record the fetched commits, or the next fetch would download their history again.
+  // Naming each ref after the first hex digit of its commit keeps at most sixteen.
   const draft = join(job.scratch(), 'ref');
   for (const [digit, id] of new Map((shallow?.newEnds() ?? ids).map((each) => [each.charAt(0), each]))) {
     writeFileSync(draft, `${id}\n`);

@@ -4,7 +4,10 @@ import { requirePermitted } from '../workspace/access/permissions.ts';
 import type { Job } from '../workspace/job.ts';
 import { hostOf, transportOf } from './url.ts';
 
-/** A submodule's or a remote base's repository. With no Secret of its own, it has its parent's on the same host. */
+/**
+ * Opens the repository of a submodule or a Kustomize remote base. If no Secret matches it and it is on the same host as
+ * its parent, it uses the parent's credentials.
+ */
 export function openReferencedRepository(job: Job, url: string, parent: Repository): Repository {
   const own = openRepository(url, job.caller.access);
   const transport = transportOf(own.url);

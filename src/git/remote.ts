@@ -10,13 +10,13 @@ import { complaintOf, git, type GitOptions } from './command.ts';
 import { loginFor } from './login.ts';
 import { hostOf, transportOf } from './url.ts';
 
-/** Refs by full name. An annotated tag is there twice: as `name`, and as `name^{}` with its commit. */
+/** Object IDs by full ref name. An annotated tag appears twice: as `name`, and as `name^{}` with its commit. */
 export type Refs = ReadonlyMap<string, string>;
 
-const USERS_FAULT =
+const ACCESS_ERROR =
   /Authentication failed|could not read Username|Permission denied|Host key verification|not found|does not appear to be a git repo|error: 40[134]/i;
 
-/** Runs a Git command that talks to the repository's server, when it is its turn there. */
+/** Runs a Git command that contacts the server, within the limits on concurrent calls per repository and per host. */
 export function runAgainstRemote(
   job: Job,
   repository: Repository,
@@ -27,13 +27,13 @@ export function runAgainstRemote(
   const { hosts, repositories } = job.workspace;
   const refusal = (): Error =>
     forLackOf('network', new Error(`repository ${url}: its server does not answer`));
-  const turnAt = (place: string): LimitedCall => ({
+  const callTo = (place: string): LimitedCall => ({
     key: `${args[0]} ${place}`,
     signal: job.caller.signal,
     refusal,
   });
-  return repositories(turnAt(url), () =>
-    hosts(turnAt(hostOf(url)), () => ask(job, repository, args, options)),
+  return repositories(callTo(url), () =>
+    hosts(callTo(hostOf(url)), () => ask(job, repository, args, options)),
   );
 }
 
@@ -58,12 +58,13 @@ async function ask(
   );
   const message = `repository ${url}: ${complaint}`;
   const isRemote = transportOf(url) !== 'file';
-  // Hosts also say "not found" of a repository that the login may not see.
-  if (USERS_FAULT.test(outcome.stderr))
+  // "Not found" counts as a credentials problem, because hosts answer so for a repository that the login may not see.
+  if (ACCESS_ERROR.test(outcome.stderr))
     throw forLackOf(isRemote ? 'credentials' : undefined, new InputError(message));
   throw forLackOf(isRemote ? 'network' : undefined, new Error(message));
 }
 
+/** Runs `git ls-remote`. Concurrent callers share a request, but never one that started before they called. */
 export function listRefs(job: Job, repository: Repository): Promise<Refs> {
   return job.share(['refs', connectionOf(job, repository)], { fresh: true }, async (shared) => {
     const args = ['ls-remote', '--', repository.url];

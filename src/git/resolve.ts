@@ -9,7 +9,7 @@ import { fetchAll, inMirror, openMirror } from './mirror.ts';
 import { listRefs, namesUnder, type Refs } from './remote.ts';
 import { transportOf } from './url.ts';
 
-/** The commit that a branch, tag, range of tags, full ref or commit ID names now. */
+/** Resolves a branch, tag, semver range of tags, full ref or commit ID to the commit that it names now. */
 export async function resolveCommit(
   job: Job,
   repository: Repository,
@@ -25,7 +25,7 @@ export async function resolveCommit(
   if (loose !== undefined) return loose;
   const refs = await listRefs(job, repository);
   const name = await refNamed(refs, revision, tagPrefix);
-  const commit = name === undefined ? await expand(job, repository, revision) : commitOf(refs, name);
+  const commit = name === undefined ? await expandShortId(job, repository, revision) : commitOf(refs, name);
   if (commit === undefined) throw unresolved(repository, revision, refs);
   if (!isCommit(commit)) throw new InputError(`repository ${repository.url}: SHA-256 IDs are not supported`);
   return commit;
@@ -35,7 +35,7 @@ export function commitOf(refs: Refs, name: string): string | undefined {
   return refs.get(`${name}^{}`) ?? refs.get(name);
 }
 
-/** The full name of the ref that a revision means. A branch comes before a tag of the same name. */
+/** The full name of the ref that a revision means. A branch wins over a tag of the same name. */
 export async function refNamed(refs: Refs, revision: string, tagPrefix = ''): Promise<string | undefined> {
   if (mayBeRange(revision)) {
     const tag = highestIn(revision, namesUnder(refs, 'refs/tags/'), tagPrefix);
@@ -46,7 +46,7 @@ export async function refNamed(refs: Refs, revision: string, tagPrefix = ''): Pr
     .find((name) => refs.has(name));
 }
 
-/** A warning if a revision such as `2.x` is the name of a branch and also a range that some tag is in. */
+/** A warning if a revision such as `2.x` is both a branch name and a semver range that matches a tag. */
 export async function ambiguityOf(
   job: Job,
   repository: Repository,
@@ -62,7 +62,11 @@ export async function ambiguityOf(
   return `targetRevision ${revision} is both a branch and a range of tags, and the tags are used. ${choice}`;
 }
 
-async function expand(job: Job, repository: Repository, revision: string): Promise<string | undefined> {
+async function expandShortId(
+  job: Job,
+  repository: Repository,
+  revision: string,
+): Promise<string | undefined> {
   if (!/^[0-9a-f]{7,39}$/i.test(revision)) return undefined;
   const mirror = await openMirror(job, repository);
   const lookUp = async (): Promise<string | undefined> => {

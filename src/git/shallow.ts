@@ -6,13 +6,14 @@ import { isCommit } from '../formats/revisions.ts';
 
 export interface ShallowView {
   readonly env: Environment;
-  /** After the fetch: the commits at which it stopped. */
+  /** After the fetch: the new commits at which the shallow history ends. */
   newEnds(): string[];
 }
 
 /**
- * A repository for one shallow fetch, which puts its objects into the mirror. Git locks the file that lists where a
- * history ends, and a process that died with that lock would block every later fetch. So each has a file of its own.
+ * A temporary Git folder for one shallow fetch, which writes its objects into the mirror. Git locks the `shallow` file
+ * during a fetch, and a process killed while holding that lock would block all later fetches. So each fetch gets its
+ * own copy of the file.
  */
 export function shallowView(job: Job, mirrorDir: string): ShallowView {
   const dir = job.scratch();

@@ -21,6 +21,7 @@ const FAULTS = {
   NO_PUBKEY: 'is signed with a key that argocd-gpg-keys-cm does not hold:',
 };
 
+/** Throws unless the commit, or the annotated tag that names it, has a good signature by one of the project's keys. */
 export async function requireSignature(
   job: Job,
   repository: Repository,
@@ -39,7 +40,7 @@ export async function requireSignature(
     const { ok, stdout } = await inMirror(job, mirror, ['cat-file', kind, id]);
     return ok ? stdout.toString() : undefined;
   });
-  // The server's word on where a tag points is not signed; the tag's own first line is.
+  // `ls-remote` said where the tag points, but that answer is not signed. The tag object's first line is.
   if (tag !== undefined && !object.startsWith(`object ${claim.commit}\n`))
     throw refusal(`does not point at ${claim.commit}`);
   const gpg = await job.options.findProgram('gpg');
@@ -74,12 +75,12 @@ async function annotatedTagOf(
   return { name: name.replace('refs/tags/', ''), id };
 }
 
-/** A copy of the cached one, because gpg writes to its home as it verifies. */
+/** A GnuPG home with the keys of `argocd-gpg-keys-cm`. It is a copy of the cached one, because gpg writes to it. */
 async function keyring(job: Job, gpg: string): Promise<string> {
   const keys = Object.values(job.caller.access.gpgKeys ?? {});
   const entry = await job.entry(['keyring', keys], async (home, shared) => {
     writeFileSync(join(home, 'gpg.conf'), GPG_OPTIONS);
-    // A key that cannot be read verifies nothing, and must not stop the others.
+    // Import one by one and ignore failures, so that one unreadable key does not disable the others.
     for (const key of keys) await shared.compute(gpg, ['--import'], { env: { GNUPGHOME: home }, input: key });
     return measure(home);
   });

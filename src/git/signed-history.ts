@@ -5,7 +5,7 @@ import { complaintOf, type GitOptions } from './command.ts';
 import { inMirror, type Mirror } from './mirror.ts';
 
 const SHORTEST_KEY_ID = 16;
-/** Git's marks for a good signature. It says U where GnuPG reports no level of trust, which the key list replaces. */
+/** The `%G?` codes of a good signature. U means unknown trust, which is fine: the project's key list decides trust. */
 const GOOD = ['G', 'U'];
 
 export function isAllowedKey(
@@ -17,7 +17,10 @@ export function isAllowedKey(
     .some((key) => key.length >= SHORTEST_KEY_ID && fingerprints.some((each) => each?.endsWith(key)));
 }
 
-/** The newest ancestor that no allowed key has signed. A seal by an allowed key vouches for all that is before it. */
+/**
+ * The newest commit in the history that no allowed key has signed. A signed commit with the `Argocd-gpg-seal` trailer
+ * vouches for all its ancestors, so those are not checked.
+ */
 export async function firstUnsigned(
   job: Job,
   mirror: Mirror,

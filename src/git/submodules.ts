@@ -16,7 +16,10 @@ interface Parent {
   readonly depth: number;
 }
 
-/** Joins checkouts into one. Each is opened with the caller's own credentials, whoever filled the cache. */
+/**
+ * Copies a checkout and its submodules' checkouts into one tree. Each submodule is opened with this caller's
+ * credentials first, so a tree that another project cached gives no access.
+ */
 export async function withSubmodules(
   job: Job,
   { repository, root, submodules, depth }: Parent,
@@ -45,7 +48,7 @@ export async function withSubmodules(
   return join(entry, 'files');
 }
 
-/** `../lib.git` is a sibling of the parent repository. */
+/** Resolves a relative submodule URL: `../lib.git` is a sibling of the parent repository. */
 function absoluteUrl(url: string, parent: string): string {
   if (!/^\.\.?\//.test(url)) return url;
   const [, host = '', path = ''] = /^(\w+:\/\/[^/]*|[^:/]*:|)(.*)$/s.exec(parent) ?? [];

@@ -14,7 +14,7 @@ export interface CommitSummary {
 
 export interface CommitDetails extends CommitSummary {
   readonly email: string;
-  /** The author's, in RFC 3339. */
+  /** The author date, in RFC 3339. */
   readonly date: string;
   readonly message: string;
   readonly tags: readonly string[];
@@ -33,11 +33,11 @@ export interface GitClient {
     request: RepositoryRequest & { readonly from: string; readonly to: string },
   ): Promise<readonly string[]>;
   summarizeCommit(request: RepositoryRequest & { readonly commit: string }): Promise<CommitDetails>;
-  /** The commits that `to` has and `from` lacks, the newest first. */
+  /** Like `git log from..to`: newest first. */
   listCommits(
     request: RepositoryRequest & { readonly from?: string; readonly to: string; readonly most?: number },
   ): Promise<readonly LoggedCommit[]>;
-  /** Whether a commit is `ancestor`, or comes after it. */
+  /** Whether `commit` is `ancestor` or one of its descendants. */
   descendsFrom(
     request: RepositoryRequest & { readonly commit: string; readonly ancestor: string },
   ): Promise<boolean>;

@@ -4,7 +4,7 @@ export type Transport = 'http' | 'https' | 'ssh' | 'git' | 'file';
 
 const SCP_STYLE = /^(?:\w[\w.+-]*@)?\w[\w.-]*:(?!\/\/|:|-)/;
 
-/** Refuses every other kind of URL, since Git's remote helpers run programs. */
+/** The transport of a Git URL. Any other kind of URL is refused, because Git's remote helpers can run programs. */
 export function transportOf(url: string): Transport {
   if (url.startsWith('/') || url.startsWith('file://')) return 'file';
   const scheme = /^(https?|ssh|git):\/\/(?!-|[^/]*@-)[^/]/.exec(url)?.[1];

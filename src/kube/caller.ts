@@ -14,7 +14,7 @@ import type { ClientScope } from './types.ts';
 
 const REQUESTS_AT_ONCE = 32;
 const SLOW_REQUEST_MS = 1000;
-/** A write that has queued this long asks its guard again: its work may have been stopped meanwhile. */
+/** A write that was queued for this long calls `beforeWrite` again, since its operation may have ended meanwhile. */
 const GUARD_STALE_MS = 500;
 const MOST_TRIES = 3;
 const MOST_THROTTLED_TRIES = 6;
@@ -23,7 +23,7 @@ const FIRST_BACKOFF_MS = 100;
 
 export interface Call extends Pick<Exchange, 'method' | 'path' | 'accept' | 'contentType' | 'stream'> {
   readonly body?: unknown;
-  /** Sending it twice does no harm, so it may be tried again when its fate is unknown. */
+  /** True if sending it twice does no harm, so it may be retried when we cannot tell whether it arrived. */
   readonly repeatable: boolean;
   readonly writes: boolean;
   readonly silenceMs?: number;
@@ -32,11 +32,11 @@ export interface Call extends Pick<Exchange, 'method' | 'path' | 'accept' | 'con
 
 export interface CallTimes {
   readonly requestTimeoutMs: number;
-  /** For a credential program, or an OIDC issuer. */
+  /** The timeout for an exec credential plugin or an OIDC issuer. */
   readonly credentialTimeoutMs: number;
 }
 
-/** Turns a call into tries, and an answer into JSON or an error. */
+/** Sends a call with credentials and retries, and returns the parsed JSON or throws a typed error. */
 export interface Caller {
   call(call: Call, scope: ClientScope): Promise<unknown>;
   close(): Promise<void>;
@@ -54,7 +54,7 @@ function parse(answer: Answer): unknown {
   }
 }
 
-/** What a call has sent, and what is in `stored`: the object that it was about. */
+/** The values to hide in a call's errors and warnings: those that it sent, and those of the `stored` object. */
 function confidentialOf(call: Call, stored: unknown): Confidential {
   return confidentialIn([call.body, stored], () => /\/secrets(?:[/?]|$)/.test(call.path));
 }
@@ -67,7 +67,7 @@ function reportWarnings(call: Call, answer: Answer, stored: unknown): void {
     call.onWarning(redact(text.replace(/\\(.)/g, '$1'), confidential));
 }
 
-/** How long to wait before another try; undefined for none. */
+/** How long to wait before retrying. Undefined if the call must not be retried. */
 function retryDelay(call: Call, error: unknown, tries: number): number | undefined {
   if (!isTransient(error) || call.stream !== undefined) return undefined;
   const backoff = FIRST_BACKOFF_MS * 2 ** (tries - 1) * (0.5 + Math.random());
@@ -90,12 +90,12 @@ export function createCaller(endpoint: Endpoint, times: CallTimes): Caller {
     const body = call.body === undefined ? undefined : toJson(call.body);
     const silenceMs = call.silenceMs ?? times.requestTimeoutMs;
     const guard = call.writes ? scope.beforeWrite : undefined;
-    // The guard may make requests of its own, so it holds no slot.
+    // The guard runs before a slot is taken, because it may make requests of its own.
     await guard?.();
     const queuedAt = performance.now();
     const freeSlot = call.stream ? undefined : await takeSlot();
     if (guard && performance.now() - queuedAt > GUARD_STALE_MS) {
-      // It has had its turn, and goes uncounted: to queue again would make the answer as stale.
+      // Give up the slot and send without one. Queueing again would make the guard's new answer just as stale.
       freeSlot?.();
       await guard();
     }
@@ -104,7 +104,10 @@ export function createCaller(endpoint: Endpoint, times: CallTimes): Caller {
       .finally(freeSlot);
   }
 
-  /** Validation and admission may quote values that a patch or a deletion did not send, so the object is read for them. */
+  /**
+   * Builds the error for a refused call. Validation and admission messages may quote stored values that the call did
+   * not send, so the object is read in order to redact those too.
+   */
   async function refusalOf(
     call: Call,
     scope: ClientScope,

@@ -5,14 +5,14 @@ import type { Fetch } from './catalog.ts';
 import type { Survey } from './survey.ts';
 import type { Capabilities } from './types.ts';
 
-/** `earlier` supplies the kinds of an aggregated API that is down. */
+/** Reads the cluster's version and APIs. The kinds of an aggregated API that is down are taken from `earlier`. */
 export async function readCapabilities(
   fetch: Fetch,
   surveying: Promise<Survey>,
   earlier: Capabilities | undefined,
 ): Promise<Capabilities> {
   const [info, survey] = await Promise.all([fetch('/version'), surveying]);
-  if (survey.doubt !== undefined) throw survey.doubt;
+  if (survey.uncertainty !== undefined) throw survey.uncertainty;
   const groups = await Promise.all(
     survey.groups.map(async (group) => [group, await survey.versionsOf(group, false)] as const),
   );
@@ -24,13 +24,14 @@ export async function readCapabilities(
   for (const [group, versions] of groups) {
     for (const { version, resources, failure } of versions) {
       const api = joinApiVersion(group, version);
-      const told = resources.map(({ kind }) => `${api}/${kind}`);
+      const discovered = resources.map(({ kind }) => `${api}/${kind}`);
       const kinds =
-        failure && told.length === 0
+        failure && discovered.length === 0
           ? (earlier?.apiVersions ?? []).filter((it) => it.startsWith(`${api}/`))
-          : told;
+          : discovered;
       if (failure && kinds.length === 0) unknownApis.push(api);
       for (const entry of [api, ...kinds]) all.add(entry);
+      // The digest leaves out an aggregated API's kinds, so that an outage of that API does not change it.
       for (const entry of aggregated.includes(api) ? [api] : [api, ...kinds]) stored.add(entry);
     }
   }

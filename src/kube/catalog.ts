@@ -11,7 +11,7 @@ const AGGREGATED = ['v2', 'v2beta1']
 export interface ServedVersion {
   readonly version: string;
   readonly resources: readonly ApiResource[];
-  /** Of `resources`. The summary of an API server older than 1.27 leaves them `unlisted`. */
+  /** How reliable `resources` is. Before Kubernetes 1.27, discovery's summary has no resources: they are `unlisted`. */
   readonly state: 'current' | 'stale' | 'unlisted';
 }
 
@@ -108,7 +108,7 @@ export async function fetchCatalog(fetch: Fetch): Promise<Catalog> {
   return new Map(roots.flatMap(groupsOf));
 }
 
-/** The kinds of one group version, from the server that serves it. Undefined if it says that there is none. */
+/** Fetches the kinds of one group version. Undefined if the server answers 404. */
 export async function fetchResources(
   fetch: Fetch,
   group: string,

@@ -17,14 +17,14 @@ import { PATCH_CONTENT, writeCall } from './write-call.ts';
 
 export interface ClientTimes extends CallTimes {
   readonly watchSilenceMs: number;
-  /** Between two lists of a kind that has no watch. */
+  /** The interval between lists of a kind that cannot be watched. */
   readonly pollMs: number;
 }
 
-/** A container may log nothing for hours. A kubelet ends an idle stream after four. */
+/** A container may log nothing for hours. The kubelet ends an idle stream after four hours. */
 const LONGEST_STREAM_SILENCE_MS = 5 * 3_600_000;
 const TIMES: ClientTimes = {
-  // An API server gives a request 60 s, and then answers by itself.
+  // The API server times a request out after 60 s. Wait a little longer, to get its answer.
   requestTimeoutMs: 65_000,
   credentialTimeoutMs: 30_000,
   watchSilenceMs: 55_000,
@@ -51,6 +51,7 @@ function scopedClient(cluster: Cluster, scope: ClientScope): KubeClient {
     return resource;
   }
 
+  /** Runs `step` with the cached discovery entry of a kind, and again with a fresh one if the path answers 404. */
   async function withResource<Result>(
     kind: KindRef,
     step: (resource: ApiResource) => Promise<Result>,
@@ -62,7 +63,7 @@ function scopedClient(cluster: Cluster, scope: ClientScope): KubeClient {
       if (!saysUnserved(error)) throw error;
       return step(await served(kind)).catch((second: unknown) => {
         throw saysUnserved(second)
-          ? unavailable(`${kind.kind} is registered, and its path answers 404`)
+          ? unavailable(`${kind.kind} is registered, but its API path answers 404`)
           : second;
       });
     }
@@ -77,7 +78,9 @@ function scopedClient(cluster: Cluster, scope: ClientScope): KubeClient {
     return withResource(ref, async (resource) => {
       const request = callOf(resource);
       if (request.method !== 'GET' && !request.writes && !(await takesDryRun(resource)))
-        throw new Error(`no dry run is sent for ${ref.kind}: its API may be aggregated, and may keep it`);
+        throw new Error(
+          `no dry run is sent for ${ref.kind}: its API may be aggregated, and such an API may store the object`,
+        );
       return (await call(request)) as KubeObject;
     });
   }
@@ -185,7 +188,7 @@ function scopedClient(cluster: Cluster, scope: ClientScope): KubeClient {
 export function createClient(endpoint: Endpoint, times: Partial<ClientTimes> = {}): KubeClient {
   const allTimes = { ...TIMES, ...times };
   const caller = createCaller(endpoint, allTimes);
-  // Discovery is shared, so no caller's signal or user applies to it.
+  // All scopes share discovery, so it uses no caller's signal or impersonated user.
   const discovery = createDiscovery(
     (path, options) => caller.call({ ...read(path), ...options }, {}),
     endpoint.commons,

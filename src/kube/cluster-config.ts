@@ -9,7 +9,7 @@ import { clusterInfoOf } from './cluster-secret.ts';
 import type { Endpoint } from './endpoint.ts';
 import type { ExecProvider } from './exec-credentials.ts';
 
-/** Go reads JSON field names in any case, so `roleArn` and `proxyURL` are at work in real Secrets. */
+/** Go matches JSON field names case-insensitively, so real Secrets contain spellings like `roleArn` and `proxyURL`. */
 function anyCase<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.infer<z.ZodObject<Shape>>> {
   const spelling = new Map(Object.keys(shape).map((key) => [key.toLowerCase(), key]));
   return z.preprocess((value) => {
@@ -50,7 +50,7 @@ function configOf(secret: KubeObject): ClusterConfig {
   try {
     value = JSON.parse(secretText(secret, 'config')?.trim() || '{}');
   } catch {
-    // The parser's own message quotes the text.
+    // The parser's message is dropped, because it quotes the text, which holds credentials.
     throw new InputError(`${where} is not valid JSON`);
   }
   const parsed = configSchema.safeParse(withoutNulls(value ?? {}));
@@ -79,13 +79,15 @@ function loginOf({ bearerToken, username, password = '' }: ClusterConfig): User 
   return { name: 'secret', token: bearerToken, username, password };
 }
 
-/** How to reach the cluster of one of Argo CD's cluster Secrets. `home` is what `in-cluster`'s URL stands for. */
+/**
+ * The endpoint that one of Argo CD's cluster Secrets describes. `home` is used for `https://kubernetes.default.svc`.
+ */
 export function endpointOfClusterSecret(secret: KubeObject, home: () => Endpoint): Endpoint {
   const { server } = clusterInfoOf(secret);
   const config = configOf(secret);
   if (server === IN_CLUSTER.server) {
     if (!config.bearerToken && !config.username) return home();
-    // Our own certificate would outrank the Secret's narrower credentials.
+    // Use only the Secret's login. Our own client certificate would take precedence over it, and has wider rights.
     return { cluster: home().cluster, user: loginOf(config) };
   }
   const { caData, certData, keyData, insecure = false, serverName } = config.tlsClientConfig ?? {};

@@ -5,14 +5,14 @@ import { hideUrlCredentials } from '../messages/errors.ts';
 import { Annotation } from '../model/names.ts';
 import { type KubeObject, secretText } from '../model/object.ts';
 
-/** What one of Argo CD's cluster Secrets says, apart from its credentials, which are not read. */
+/** The settings in one of Argo CD's cluster Secrets. Its credentials are not read. */
 export function clusterInfoOf(secret: KubeObject): ClusterInfo {
-  // A value from `--from-file` or a YAML block ends in a newline.
+  // Trimmed, because a value from `--from-file` or a YAML block ends in a newline.
   const value = (key: string): string => (secretText(secret, key) ?? '').trim();
   const { name, uid = '', resourceVersion = '', annotations } = secret.metadata;
   return {
     name: value('name'),
-    // This value goes into histories and logs. A login in the URL is not used.
+    // The URL appears in workflow histories and logs, so remove any login from it. Such a login is never used.
     server: hideUrlCredentials(value('server')).replace(/(?<!\/)\/+$/, ''),
     namespaces: commaList(value('namespaces')),
     clusterResources: value('clusterResources') === 'true',

@@ -3,14 +3,14 @@ import { LRUCache } from 'lru-cache';
 const MOST_SHARED_CHARACTERS = 4_000_000;
 /** An open TLS connection holds about 100 KiB of buffers. */
 const KEPT_CONNECTIONS = 128;
-/** undici frees a connection a moment after its answer, so requests in a row take turns on two. */
+/** undici frees a connection slightly after its response, so sequential requests alternate between two. */
 const LEAST_KEPT_CONNECTIONS = 2;
 
-/** What the clients of many clusters have in common, so that one more cluster costs little memory. */
+/** State that the clients of many clusters share, so that each further cluster costs little memory. */
 export interface Commons {
-  /** The value itself, or an earlier one with the same JSON. Each cluster is still asked for its own. */
+  /** Interns a value: returns an earlier one with the same JSON, if any. Each cluster is still queried for its own. */
   readonly share: <Value extends readonly unknown[]>(value: Value) => Value;
-  /** How many connections for requests one cluster may keep open while it is idle. */
+  /** How many idle request connections one cluster may keep open. */
   readonly keptConnections: () => number;
 }
 

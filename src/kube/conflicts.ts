@@ -1,14 +1,16 @@
 import { isAlreadyExists, isConflict, isNotFound } from './errors.ts';
 
-/** How often a conditional write is tried again before the object counts as changing too fast. */
+/** How often a conditional write is retried before its conflict is reported. */
 export const MOST_CONFLICTS = 20;
 
-/** Whether a write that creates or replaces an object lost to another writer. */
+/** Whether a create or a replace failed because another writer created, changed or deleted the object first. */
 export function lostRace(error: unknown): boolean {
   return isConflict(error) || isAlreadyExists(error) || isNotFound(error);
 }
 
-/** Runs a conditional write again while it loses to other writers. `isRetry` tells it to read the object again. */
+/**
+ * Retries a conditional write while it conflicts with other writers. On `isRetry`, `write` must read the object again.
+ */
 export async function retryConflicts<Result>(
   write: (isRetry: boolean) => Promise<Result>,
   hasLost: (error: unknown) => boolean = isConflict,

@@ -6,7 +6,7 @@ import type { Commons } from './commons.ts';
 import { endpointOfKubeconfig, podEndpoint } from './kubeconfig.ts';
 import type { KubeClient } from './types.ts';
 
-/** Without `path`: `$KUBECONFIG`, `~/.kube/config`, or the pod's service account. Connects on first use. */
+/** Without `path`, uses `$KUBECONFIG`, `~/.kube/config`, or the pod's service account. Connects on first use. */
 export function clientFromKubeconfig(path?: string, options: { readonly context?: string } = {}): KubeClient {
   return createClient(endpointOfKubeconfig(path, options.context));
 }
@@ -24,7 +24,7 @@ export function clientFromClusterSecret(
     const found = home === undefined ? podEndpoint() : endpointOfKubeconfig(home.kubeconfig, home.context);
     if (found !== undefined) return found;
     throw new InputError(
-      `cluster Secret ${secret.metadata.name} means this pod's cluster, and this is no pod`,
+      `cluster Secret ${secret.metadata.name} names the in-cluster address, but this process does not run in a pod`,
     );
   });
   return createClient({ ...endpoint, commons });

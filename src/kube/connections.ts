@@ -8,14 +8,14 @@ import type { Endpoint } from './endpoint.ts';
 import { UnreachableError } from './errors.ts';
 import { proxyFromEnvironment } from './proxy.ts';
 
-/** Reached only while requests are slow: see `createRequestSlots`. */
+/** Only reached while requests are slow, because `createRequestSlots` limits the quick ones. */
 const REQUEST_CONNECTIONS = 256;
-/** Under the idle limit of common load balancers. */
+/** Below the idle timeout of common load balancers. */
 const KEEP_ALIVE_MS = 50_000;
-/** For connections past a cluster's allowance: long enough for the next step of the same work. */
+/** The keep-alive of connections beyond a cluster's allowance: just long enough for the next step of the same work. */
 const SURPLUS_KEEP_ALIVE_MS = 2000;
 
-/** A watch holds its connection for minutes, so watches have a pool of their own, with no limit. */
+/** A watch holds its connection for minutes, so watches have their own pool, with no limit. */
 export type Lane = 'request' | 'watch';
 
 export interface Connections {
@@ -31,7 +31,7 @@ function parseUrl(text: string, what: string, schemes: readonly string[]): URL {
   throw new InputError(`${what} "${hideUrlCredentials(whole)}" is not a URL of ${schemes.join(' or ')}`);
 }
 
-/** Without one, each connection parses the certificates again, and keeps its own copy of them. */
+/** One TLS context for all connections. Otherwise each would parse the certificates again and keep its own copy. */
 function contextOf({ ca, cert, key }: Credential['tls']): SecureContext {
   try {
     return secureContextOf({ ca, cert, key });
@@ -40,15 +40,15 @@ function contextOf({ ca, cert, key }: Credential['tls']): SecureContext {
   }
 }
 
-/** A pool that keeps only `allowance` of its connections through a pause. It uses the oldest free one first. */
-function thriftyPool(origin: string | URL, options: object, allowance: () => number): Pool {
+/** A pool in which only `allowance` connections get the long keep-alive. undici prefers the oldest free connection. */
+function poolWithIdleLimit(origin: string | URL, options: object, allowance: () => number): Pool {
   let kept = 0;
   return new Pool(origin, {
     ...options,
     factory(url, own) {
       if (kept + 1 > allowance()) return new Client(url, { ...own, keepAliveTimeout: SURPLUS_KEEP_ALIVE_MS });
       kept++;
-      // The pool drops a client that cannot connect.
+      // The pool drops a client that cannot connect, so stop counting it.
       return new Client(url, own).once('connectionError', () => kept--);
     },
   });
@@ -66,12 +66,12 @@ export function openConnections({ cluster, commons }: Endpoint): Connections {
     const options = {
       connections: lane === 'request' ? REQUEST_CONNECTIONS : null,
       keepAliveTimeout: KEEP_ALIVE_MS,
-      // The transport keeps the time, from the moment that a request is queued.
+      // No timeouts here: the transport has its own timer, which starts when a request is queued.
       headersTimeout: 0,
       bodyTimeout: 0,
     };
     const allowance = (lane === 'request' && commons?.keptConnections) || (() => Infinity);
-    const factory = (origin: string | URL, all: object): Pool => thriftyPool(origin, all, allowance);
+    const factory = (origin: string | URL, all: object): Pool => poolWithIdleLimit(origin, all, allowance);
     const connect = url.protocol === 'https:' ? { ...tls, secureContext: contextOf(tls) } : {};
     return proxy === undefined
       ? factory(url.origin, { ...options, connect })

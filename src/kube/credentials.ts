@@ -14,13 +14,13 @@ export interface Credential {
 }
 
 export interface Credentials {
-  /** One answer serves all requests until it expires or is refused. */
+  /** The credential, cached for all requests until it expires or the server refuses it. */
   current(): Promise<Credential>;
-  /** The server refused this credential. True if asking again may give another. */
+  /** Forgets a credential that the server refused. Returns true if `current` may now give a different one. */
   drop(refused: Credential): boolean;
 }
 
-/** What a program or an issuer gave. */
+/** A credential from an exec plugin or an OIDC issuer. */
 interface Issued {
   readonly token?: string | null;
   readonly cert?: string | null;
@@ -29,10 +29,10 @@ interface Issued {
   readonly expiresAt: number;
 }
 
-/** Token files and certificates are replaced on disk. */
+/** Token files and certificates are rotated on disk, so they are read again this often. */
 const FILE_LIFE_MS = 60_000;
 const RENEW_EARLY_MS = 30_000;
-/** A failing program is not started again for each of a hundred waiting requests. */
+/** A failure is cached this long, so that a hundred waiting requests do not each start the failing plugin. */
 const FAILURE_LIFE_MS = 2000;
 
 function issuerOf({ cluster, user, file }: Endpoint, timeoutMs: number): (() => Promise<Issued>) | undefined {
@@ -48,7 +48,8 @@ function issuerOf({ cluster, user, file }: Endpoint, timeoutMs: number): (() => 
 
 async function credentialOf({ cluster, user }: Endpoint, issued: Issued | undefined): Promise<Credential> {
   const config = new KubeConfig();
-  // The library makes an agent too, which is not used: this keeps it from refusing a proxy or plain HTTP.
+  // The library also builds an HTTP agent, which we do not use. These overrides keep it from rejecting a proxy or plain
+  // HTTP while it does so.
   config.loadFromClusterAndUser(
     { ...cluster, server: 'https:', proxyUrl: undefined },
     issued ? { ...user, exec: undefined, authProvider: undefined, token: issued.token ?? undefined } : user,

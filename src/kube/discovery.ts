@@ -8,15 +8,15 @@ import type { ApiResource, Capabilities, KindRef } from './types.ts';
 const LIFE_MS = 10_000;
 
 export interface Discovery {
-  /** From memory only. */
+  /** Looks a kind up in the cache, with no request. */
   known(kind: KindRef): ApiResource | undefined;
-  /** From an answer that was asked for after this call began. */
+  /** Looks a kind up in a discovery that started after this call. */
   fresh(kind: KindRef): Promise<ApiResource | undefined>;
   mayBeAggregated(resource: ApiResource): Promise<boolean>;
   capabilities(): Promise<Capabilities>;
 }
 
-/** Callers share one run of `load`, but never one that began before they asked. */
+/** Lets concurrent callers share one run of `load`, but never a run that started before they called. */
 function coalesced<Value>(load: () => Promise<Value>): () => Promise<Value> {
   let running: Promise<unknown> = Promise.resolve();
   let next: Promise<Value> | undefined;
@@ -67,12 +67,12 @@ export function createDiscovery(fetch: Fetch, { share }: Commons = createCommons
       const failed = versions.find(
         ({ version, failure }) => failure && (!kind.version || kind.version === version),
       );
-      const doubt = failed?.failure ?? found.doubt;
-      if (resource === undefined && doubt !== undefined) throw doubt;
+      const uncertainty = failed?.failure ?? found.uncertainty;
+      if (resource === undefined && uncertainty !== undefined) throw uncertainty;
       return resource;
     },
     async mayBeAggregated({ group, version }) {
-      // A group can pass from CRDs to an aggregated server, with the same kinds.
+      // An API group can move from CRDs to an aggregated server and keep its kinds, so use only a recent survey.
       const recent =
         isBuiltInGroup(group) || Date.now() - (latest?.at ?? 0) < LIFE_MS ? latest?.survey : undefined;
       return mayBeAggregated((recent ?? (await refresh())).registry, group, version);

@@ -8,19 +8,19 @@ export interface Impersonation {
   readonly extra?: Readonly<Record<string, readonly string[]>>;
 }
 
-/** Everything that it takes to reach one API server. */
+/** Everything needed to reach one API server. */
 export interface Endpoint {
   readonly cluster: Cluster;
   readonly user: User;
   readonly disableCompression?: boolean;
   readonly impersonate?: Impersonation;
-  /** The kubeconfig that holds the user. */
+  /** The path of the kubeconfig that defines the user. */
   readonly file?: string;
-  /** Where it is one of many. */
+  /** Set when this is one of many clusters that the process connects to. */
   readonly commons?: Commons;
 }
 
-/** A user whose token someone, such as the kubelet, replaces on disk before it expires. */
+/** A user whose token is read from a file that is rotated on disk, for example by the kubelet. */
 export function withTokenFile(user: User, tokenFile: string): User {
   return { ...user, token: undefined, authProvider: { name: 'tokenFile', config: { tokenFile } } };
 }

@@ -12,12 +12,12 @@ export interface Refusal {
   readonly reason: string;
   readonly message: string;
   readonly causes?: readonly StatusCause[];
-  /** The object that the refusal is about, if it is about one. */
+  /** The object named in the Status's `details`, if any. */
   readonly subject?: { readonly kind: string; readonly name: string };
   readonly retryAfterMs?: number;
 }
 
-/** The API server said no. The client has taken echoed values out of the message and the causes. */
+/** The API server refused a request. Values that it quoted have been redacted from the message and the causes. */
 export class KubeError extends Error {
   override readonly name: string = 'KubeError';
   readonly status: number;
@@ -36,7 +36,7 @@ export class KubeError extends Error {
   }
 }
 
-/** A fresh discovery answer lacks the kind. */
+/** The cluster does not serve this kind, according to a fresh discovery. */
 export class UnknownKindError extends Error {
   override readonly name: string = 'UnknownKindError';
   readonly kind: KindRef;
@@ -48,7 +48,9 @@ export class UnknownKindError extends Error {
   }
 }
 
-/** No answer came: a network or TLS failure, a time-out, or credentials that could not be had. */
+/**
+ * The API server gave no answer: the network or TLS failed, the request timed out, or credentials could not be loaded.
+ */
 export class UnreachableError extends Error {
   override readonly name: string = 'UnreachableError';
   /** Node's or undici's error code, or one of ours, such as `TIMEOUT` or `CREDENTIALS`. */
@@ -60,11 +62,11 @@ export class UnreachableError extends Error {
   }
 }
 
-/** A server-side apply of a manifest that does not fit its schema is refused with status 500, for good. */
+/** Messages for a manifest that does not fit its schema. They come with status 500, but a retry cannot succeed. */
 const MANIFEST_FAULT =
   /failed to create typed (?:patch|live) object|failed to convert (?:new|live) object|field not declared in schema|duplicate entries for key|cannot unmarshal|illegal base64|unrecognized type|quantities must match|does not contain declared merge key/;
 
-/** A precondition failed: the object has changed or is another one. */
+/** A precondition failed: the object has changed, or was deleted and created again. */
 export function isConflict(error: unknown): boolean {
   return error instanceof KubeError && error.status === 409 && error.reason !== 'AlreadyExists';
 }
@@ -73,7 +75,7 @@ export function isAlreadyExists(error: unknown): boolean {
   return error instanceof KubeError && error.reason === 'AlreadyExists';
 }
 
-/** The object, or the namespace to create it in, is not there. */
+/** The object, or the namespace to create it in, does not exist. */
 export function isNotFound(error: unknown): boolean {
   return error instanceof KubeError && error.status === 404;
 }
@@ -82,7 +84,7 @@ export function isForbidden(error: unknown): boolean {
   return error instanceof KubeError && error.status === 403;
 }
 
-/** The same request may succeed later with nothing changed. */
+/** Whether the same request may succeed later, unchanged. */
 export function isTransient(error: unknown): boolean {
   if (error instanceof UnreachableError) return true;
   if (!(error instanceof KubeError)) return false;
@@ -90,7 +92,10 @@ export function isTransient(error: unknown): boolean {
   return error.status === 429 || error.status > 501;
 }
 
-/** The API server answers, but not for this resource: a right is missing, or a webhook or an aggregated API is down. */
+/**
+ * Whether the error concerns one resource and not the whole cluster: for example, a permission is missing, or a webhook
+ * or an aggregated API is down.
+ */
 export function isAboutResource(error: unknown): error is KubeError {
   return error instanceof KubeError && error.status !== 401 && error.status !== 429;
 }

@@ -20,12 +20,12 @@ const providerSchema = z.object({
 });
 
 export type ExecProvider = z.infer<typeof providerSchema> & {
-  /** What to ask our own `argocd-k8s-auth` where the command is not installed. */
+  /** The arguments for our built-in `argocd-k8s-auth`, which is used if `command` is not installed. */
   readonly ownArgs?: readonly string[];
 };
 
 export const CLOUD_PROGRAM = 'argocd-k8s-auth';
-/** The build puts it beside the worker. */
+/** The build puts this script beside the worker's. */
 const OWN_PROGRAM = fileURLToPath(new URL(`${CLOUD_PROGRAM}.js`, import.meta.url));
 
 function isMissing(error: unknown): boolean {
@@ -43,7 +43,7 @@ const answerSchema = z.object({
     .refine((status) => Boolean(status.token || (status.clientCertificateData && status.clientKeyData))),
 });
 
-/** A kubeconfig's `exec` block. A command with a slash in it starts from the file's folder. */
+/** Parses a kubeconfig's `exec` block. A command that contains a slash is relative to the kubeconfig's folder. */
 export function execProviderOf(fields: unknown, file: string): ExecProvider {
   const parsed = providerSchema.safeParse(fields);
   if (!parsed.success) throw new InputError(`${file}: exec: ${describeIssues(parsed.error)}`);
@@ -71,8 +71,8 @@ function environmentOf(provider: ExecProvider, cluster: Cluster): NodeJS.Process
 }
 
 /**
- * Asks a credential program. The library's way has no timeout, sets no `KUBERNETES_EXEC_INFO`, and puts the
- * program's output in its errors, where it may show a credential.
+ * Runs an exec credential plugin. The client library's version is not used: it has no timeout, does not set
+ * `KUBERNETES_EXEC_INFO`, and puts the plugin's output, which may hold a credential, in its errors.
  */
 export async function askProgram(
   provider: ExecProvider,
@@ -87,7 +87,7 @@ export async function askProgram(
     if (!isMissing(error) || ownArgs === undefined) throw error;
     const own = await runProgram(process.execPath, [OWN_PROGRAM, ...ownArgs], options);
     if (own.ok) return own;
-    // Unlike a stranger's program, ours prints no credential with its complaint.
+    // Our own program never prints a credential to stderr, so its error can be shown, unlike a third party's.
     const complaint = own.stderr.trim().split('\n').at(-1) || own.ending;
     throw new UnreachableError(
       `the cloud login (${CLOUD_PROGRAM} ${ownArgs[0]}) failed: ${complaint}`,

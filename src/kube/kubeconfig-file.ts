@@ -10,7 +10,7 @@ import { decodeText, readDocuments } from '../yaml/read.ts';
 
 const name = z.coerce.string();
 
-/** What kubectl reads and the library drops. The rest passes through to it. */
+/** The fields that kubectl reads but the client library drops. All others pass through to the library. */
 const fileSchema = z.looseObject({
   'current-context': name.optional(),
   clusters: listOf(z.object({ name, cluster: z.looseObject({ server: text, 'disable-compression': flag }) })),
@@ -45,7 +45,7 @@ export function readKubeconfigText(path: string): string {
   }
 }
 
-/** The library's own parser is passed by: its errors quote lines, which may hold a credential. */
+/** Parses the YAML with our own reader, because the library's errors quote lines, which may hold a credential. */
 export function readKubeconfig(path: string): KubeconfigFile {
   const document = readDocuments(readKubeconfigText(path), path)[0]?.value ?? {};
   // kubectl writes `null` for an empty list.

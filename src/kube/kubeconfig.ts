@@ -22,7 +22,7 @@ function loginOf(
       `${path}: the user "${found.name}" has as-uid, as-groups or as-user-extra without as`,
     );
   const provider = textAt(found.authProvider, 'name');
-  // kubectl has dropped the providers gcp and azure, for which the library would run a shell.
+  // kubectl has removed the gcp and azure providers, and the library would run a shell command for them.
   if (provider !== '' && provider !== 'oidc')
     throw new InputError(`the kubeconfig's auth-provider ${provider} is not supported: use an exec plugin`);
   const exec =
@@ -37,7 +37,7 @@ function loginOf(
   };
 }
 
-/** As with kubectl, the first file that sets a name wins, where the library would refuse the second. */
+/** Merges kubeconfig files as kubectl does: the first to define a name wins. The library would reject a duplicate. */
 function endpointOfFiles(paths: readonly string[], contextName: string | undefined): Endpoint {
   const files = paths.map(readKubeconfig);
   const named = <Entry>(
@@ -64,7 +64,7 @@ function endpointOfFiles(paths: readonly string[], contextName: string | undefin
   return { cluster, disableCompression: more?.['disable-compression'], ...login };
 }
 
-/** The cluster that this process runs in, as its service account. Undefined outside a pod. */
+/** The cluster that this process runs in, with the pod's service account. Undefined outside a pod. */
 export function podEndpoint(
   env: NodeJS.ProcessEnv = process.env,
   account = env['TIPHYS_SERVICE_ACCOUNT_DIR'] || SERVICE_ACCOUNT,
@@ -99,7 +99,7 @@ export function endpointOfKubeconfig(
   throw new InputError(`there is no kubeconfig at ${candidates.join(', ')}: name one with --kubeconfig`);
 }
 
-/** The contexts of the same files, each with its cluster's server. */
+/** The contexts in `path`, or else in the default kubeconfig files, each with its cluster's server. */
 export function contextsOfKubeconfig(
   path: string | undefined,
 ): { name: string; server: string; namespace?: string }[] {

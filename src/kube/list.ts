@@ -10,7 +10,7 @@ const PAGE_SIZE = '500';
 export interface Page {
   readonly items: KubeObject[];
   readonly resourceVersion: string;
-  /** Empty on the last page. */
+  /** The continue token. Empty on the last page. */
   readonly next: string;
 }
 
@@ -18,7 +18,7 @@ export function metadataAccept(as: 'PartialObjectMetadata' | 'PartialObjectMetad
   return `application/json;as=${as};g=meta.k8s.io;v=v1,application/json`;
 }
 
-/** Items of a list lack their type, and those of a metadata-only answer have the wrong one. */
+/** Sets `apiVersion` and `kind`: list items have none, and metadata-only items have `PartialObjectMetadata`. */
 export function withType(item: KubeObject, resource: ApiResource, options: ListOptions): KubeObject {
   const type = { apiVersion: joinApiVersion(resource.group, resource.version), kind: resource.kind };
   return options.metadataOnly ? { ...type, metadata: item.metadata } : Object.assign(item, type);
@@ -38,7 +38,7 @@ export async function listPage(
     read(path, metadataOnly ? metadataAccept('PartialObjectMetadataList') : undefined),
   );
   const items = fieldAt(answer, 'items');
-  // An answer that is no list must not pass for an empty one.
+  // A malformed answer must not be taken for an empty list.
   if (items !== null && !Array.isArray(items))
     throw new UnreachableError(`the answer to a list of ${resource.plural} is not a list`, 'NOT_A_LIST');
   const { metadata } = answer as { metadata?: { resourceVersion?: string; continue?: string } };

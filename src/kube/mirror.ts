@@ -2,21 +2,25 @@ import type { KindRef, KubeClient, ListOptions } from './types.ts';
 import type { KubeObject } from '../model/object.ts';
 
 export interface MirrorOptions<Value> extends ListOptions {
-  /** What to keep of an object; undefined to pass it over. */
+  /** Picks the value to store for an object, or undefined to ignore the object. */
   readonly keep: (object: KubeObject) => Value | undefined;
-  /** Also hears of what a list after a gap shows to have changed or gone. `object` is what `after` was made of. */
+  /**
+   * Called for each event, and for each change or deletion that a relist reveals. `object` is the source of `after`.
+   */
   readonly onChange: (before: Value | undefined, after: Value | undefined, object?: KubeObject) => void;
-  /** A list is whole: the first, one after a gap, or a poll's. */
+  /** Called after each complete list: the first, a relist, or a poll. */
   readonly onListed?: () => void;
-  /** Called when the watch breaks, not for each failed try; and without an error when it works again. */
+  /** Called once when the watch breaks (not for each retry), and with undefined when it works again. */
   readonly onBroken?: (error: Error | undefined) => void;
 }
 
-/** What a watch has shown of a collection. It says when to look, and nothing is decided on its word. */
+/**
+ * An in-memory copy of a collection, like an informer's cache. It may be stale: use it to trigger work, not to decide.
+ */
 export interface Mirror<Value> {
   /** By `namespace/name`. */
   readonly items: ReadonlyMap<string, Value>;
-  /** Settles when the first list is whole. */
+  /** Resolves when the first list is complete. */
   readonly listed: Promise<void>;
 }
 

@@ -13,7 +13,9 @@ export interface Tokens {
   readonly refresh_token: string;
 }
 
-/** Goes through our own client, for the issuer's CA and the proxy. A refusal's body may echo the token, and is dropped. */
+/**
+ * Uses our HTTP client, which knows the issuer's CA and the proxy. An error's body is dropped: it may echo the token.
+ */
 function fetchWith(send: Send): oidc.CustomFetch {
   return async (url, { method, headers, body }) => {
     const form = body instanceof URLSearchParams ? body.toString() : undefined;
@@ -23,7 +25,9 @@ function fetchWith(send: Send): oidc.CustomFetch {
   };
 }
 
-/** Some issuers do not decode a Basic login as the standard says, so the form is used where it is offered. */
+/**
+ * Sends the client secret in the form if the issuer allows it, because some issuers decode Basic credentials wrongly.
+ */
 function loginWith(secret: string | undefined): oidc.ClientAuth {
   return (server, ...rest) => {
     const takesForm = server.token_endpoint_auth_methods_supported?.includes('client_secret_post');
@@ -32,7 +36,10 @@ function loginWith(secret: string | undefined): oidc.ClientAuth {
   };
 }
 
-/** The Kubernetes client's own refresh cannot start in 1.4.0, and knows neither the client's secret nor the issuer's CA. */
+/**
+ * Gets new tokens with openid-client. The Kubernetes client's own refresh fails to start in version 1.4.0, and supports
+ * neither the client secret nor the issuer's CA.
+ */
 export function refresh(settings: Settings, refreshToken: string, timeoutMs: number): Promise<Tokens> {
   const { 'idp-issuer-url': issuer = '', 'client-id': id = '', 'client-secret': secret } = settings;
   const ca = bufferFromFileOrString(

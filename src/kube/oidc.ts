@@ -3,7 +3,10 @@ import { OpenIDConnectAuth } from '@kubernetes/client-node/dist/oidc_auth.js';
 import { readKubeconfig, readKubeconfigText } from './kubeconfig-file.ts';
 import type { Settings, Tokens } from './oidc-refresh.ts';
 
-/** Many issuers take a refresh token once, so kubectl needs the new one too. The file keeps its form. */
+/**
+ * Writes the new tokens into the kubeconfig: many issuers accept a refresh token only once, so kubectl needs the new
+ * one. Only the token text is replaced, which preserves the file's formatting.
+ */
 function save(file: string, before: Settings, after: Settings): void {
   try {
     const path = realpathSync(file);
@@ -20,11 +23,11 @@ function save(file: string, before: Settings, after: Settings): void {
       rmSync(draft, { force: true });
     }
   } catch {
-    // A kubeconfig that is mounted read-only: the tokens last as long as this process.
+    // The kubeconfig may be read-only. The new tokens then last only as long as this process.
   }
 }
 
-/** Gives the user's ID token, which is refreshed once it has expired. */
+/** Returns a function that gives the user's ID token, and refreshes the token if it has expired. */
 export function oidcTokens(
   name: string,
   file: string,
@@ -36,9 +39,9 @@ export function oidcTokens(
     const provider = readKubeconfig(file).config.getUser(name)?.authProvider as
       { config?: Settings } | undefined;
     const inFile = provider?.config ?? {};
-    // kubectl or a new login may have replaced them.
+    // kubectl or a new login may have replaced the tokens in the file.
     if (JSON.stringify(inFile) !== JSON.stringify(saved)) held = saved = inFile;
-    // Without an ID token the library would not refresh.
+    // The library refreshes only if there is an ID token, so give it a placeholder.
     const config: Record<string, string | undefined> = { ...held, 'id-token': held['id-token'] || 'none' };
     const request: { headers: Record<string, string> } = { headers: {} };
     const client = {

@@ -2,7 +2,7 @@ import { InputError } from '../messages/errors.ts';
 import type { ApiResource } from './types.ts';
 
 function segment(text: string, what: string): string {
-  // Escaping leaves these as they are, and each would name another path: an empty name, the whole collection.
+  // URL escaping leaves these unchanged, and each would address another path: an empty name means the whole collection.
   if (text === '' || text === '.' || text === '..') throw new InputError(`"${text}" is not a valid ${what}`);
   return encodeURIComponent(text);
 }
@@ -12,7 +12,7 @@ export function groupVersionPath(group: string, version: string): string {
   return `${root}/${segment(version, 'API version')}`;
 }
 
-/** Without a namespace, the collection of all namespaces. */
+/** Without a namespace, the path covers all namespaces. */
 export function collectionPath(resource: ApiResource, namespace: string | undefined): string {
   const within = resource.namespaced && namespace ? `/namespaces/${segment(namespace, 'namespace')}` : '';
   return `${groupVersionPath(resource.group, resource.version)}${within}/${resource.plural}`;

@@ -21,8 +21,8 @@ function isExempt(host: string, port: string, entry: string): boolean {
 }
 
 /**
- * The proxy that kubectl would take from the environment. undici's reading of `NO_PROXY` lacks address ranges,
- * which is how a cluster's own service network is left out, and it sends loopback through the proxy too.
+ * The proxy that kubectl would take from the environment. undici's own logic is not used: it does not support CIDR
+ * ranges in `NO_PROXY`, which is how a cluster's service network is excluded, and it also proxies loopback addresses.
  */
 export function proxyFromEnvironment(url: URL, env: NodeJS.ProcessEnv = process.env): string | undefined {
   const variable = (name: string): string => env[name] || env[name.toLowerCase()] || '';

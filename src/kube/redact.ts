@@ -1,15 +1,16 @@
 import { type Confidential, HIDDEN, hideValues } from '../messages/hide-values.ts';
 
 const LONGEST_MESSAGE = 1000;
-/** The API server's own phrases, which hold only names. */
+/** Standard phrases of the API server. They contain only names, so they are never redacted. */
 const OWN_PHRASE =
   /^[\w.-]+ "[^"\s]*" (?:is invalid|is forbidden|not found|already exists)|admission webhook "[^"\s]*" denied the request|ValidatingAdmissionPolicy '[^'\s]*'(?: with binding '[^'\s]*')?|failed calling webhook "[^"\s]*"|Operation cannot be fulfilled on \S+ "[^"\s]*"|User "[^"\s]*" cannot \w+ resource "[^"\s]*" in API group "[^"\s]*"|exceeded quota: .*|already allocated|may not change/g;
+/** Matches the text that comes right before a quoted value in the API server's messages. */
 const BEFORE_VALUE =
   /(?:Invalid|Unsupported|Duplicate) value: |Not found: |, got |cannot unmarshal number (?=[-\d])|parsing time |cannot parse |must be of type [\w,-]+: |\bmap: |(?=\bmap\[[^\s\]]*:)|(?=\{\\*")|(?=&?\b\w+\.\w+\{)/g;
-/** What the server puts in a value's place to name its type. */
+/** A type name, which the server sometimes prints where a value would be. */
 const TYPE_NAME = /^"?(?:string|integer|number|boolean|object|array|null)"?$/;
 
-/** Where the Go or JSON value that starts at `start` ends. */
+/** The index at which the Go or JSON value that starts at `start` ends. */
 function endOfValue(text: string, start: number): number {
   let depth = 0;
   let quoted = false;
@@ -40,18 +41,21 @@ function withoutValues(message: string): string {
 }
 
 /**
- * An API server's message with its field paths and reasons, and without values: any of them may be a Secret's or a
- * Helm value. `confidential` goes wherever it stands, since the wording of a webhook or a policy is its own.
+ * Removes the values from an API server's message, since any of them may come from a Secret or from Helm values. Field
+ * paths and reasons stay. The `confidential` values are hidden wherever they appear, because webhooks and policies word
+ * their messages freely.
  */
 export function redact(message: string, confidential: Confidential = {}): string {
-  // A refused Pod update ends in a diff of the whole spec.
+  // The error for a refused Pod update ends in a diff of the whole spec. Drop it.
   const [beforeDiff = ''] = message.split(/\n(?:@@ |\s*core\.\w+\{)/, 1);
   const names = [...(confidential.names ?? []), ...(beforeDiff.match(OWN_PHRASE) ?? [])];
   const text = hideValues(withoutValues(beforeDiff), { ...confidential, names });
   return text.length > LONGEST_MESSAGE ? `${text.slice(0, LONGEST_MESSAGE)}…` : text;
 }
 
-/** Whether a message has the words of a webhook or a policy, which see the whole object and its former state. */
+/**
+ * Whether a message comes from an admission webhook or policy. Those see, and may quote, the whole old and new object.
+ */
 export function isFromAdmission(message: string): boolean {
   return /denied (?:the )?request/.test(message);
 }

@@ -6,7 +6,7 @@ import { redact } from './redact.ts';
 
 const MOST_CAUSES = 20;
 
-/** The error for a `Status` object. Any other body, such as a proxy's error page, is left out. */
+/** Builds the error for a `Status` object. Any other body, such as a proxy's error page, is left out of the message. */
 export function errorOfStatus(
   code: number,
   status: unknown,

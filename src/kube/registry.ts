@@ -6,10 +6,13 @@ import type { ApiResource } from './types.ts';
 
 const SERVICES = '/apis/apiregistration.k8s.io/v1/apiservices';
 const DEFINITIONS = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
-/** A row for each CRD. Its metadata alone may hold its whole schema, in kubectl's annotation. */
+/**
+ * CRDs are listed as a table, because even their metadata may hold the whole schema, in kubectl's last-applied
+ * annotation.
+ */
 const TABLE = 'application/json;as=Table;g=meta.k8s.io;v=v1';
 
-/** The groups with a dot that the API server serves itself. Others under `k8s.io`, such as metrics, are aggregated. */
+/** The groups that the API server serves itself. Other groups under `k8s.io`, such as metrics, may be aggregated. */
 const BUILT_IN =
   /^(?:[^.]*|(?:admissionregistration|apiextensions|apiregistration|authentication|authorization|certificates|coordination|discovery|events|flowcontrol\.apiserver|internal\.apiserver|networking|node|rbac\.authorization|resource|scheduling|storage|storagemigration)\.k8s\.io)$/;
 
@@ -19,9 +22,11 @@ export interface ApiService {
   readonly aggregated: boolean;
 }
 
-/** Which APIs exist, by what is stored. Unlike discovery, it is whole from an API server's first answer on. */
+/**
+ * The APIServices and CRDs stored in the cluster. Unlike discovery, this is complete even while an API server starts.
+ */
 export interface Registry {
-  /** Each is undefined where these credentials may not list it. */
+  /** Undefined, like `definitions`, if these credentials may not list them. */
   readonly services: readonly ApiService[] | undefined;
   /** The CRDs' names: `plural.group`. */
   readonly definitions: readonly string[] | undefined;
@@ -55,7 +60,7 @@ function unlessForbidden(error: unknown): undefined {
 }
 
 export async function fetchRegistry(fetch: Fetch): Promise<Registry> {
-  // Version 0 is answered from the server's memory.
+  // With `resourceVersion=0`, the API server answers from its watch cache.
   const [services, table] = await Promise.all([
     fetch(`${SERVICES}?resourceVersion=0`).catch(unlessForbidden),
     fetch(`${DEFINITIONS}?resourceVersion=0&includeObject=None`, { accept: TABLE }).catch(unlessForbidden),
@@ -78,7 +83,9 @@ export function groupOfDefinition(name: string): string {
   return name.slice(name.indexOf('.') + 1);
 }
 
-/** True too where that cannot be ruled out. Our own kinds are known to be CRDs. */
+/**
+ * Whether a group version is served by an aggregated API server, or that cannot be ruled out. Argo CD's group is CRDs.
+ */
 export function mayBeAggregated(
   { services, definitions }: Registry,
   group: string,
@@ -95,7 +102,7 @@ export function mayBeAggregated(
   );
 }
 
-/** What a CRD serves. Nothing if it is gone, or not yet established. */
+/** The kinds and versions that a CRD serves. Empty if the CRD is gone or not yet established. */
 export async function fetchDefined(fetch: Fetch, name: string): Promise<ApiResource[]> {
   const path = `${DEFINITIONS}/${encodeURIComponent(name)}`;
   try {

@@ -1,9 +1,9 @@
-/** Gives a function to call when the request is done. */
+/** Waits for a free slot, and returns the function that releases it. */
 export type TakeSlot = () => Promise<() => void>;
 
 /**
- * Lets `most` requests run at once, and stops counting one after `patienceMs`: requests that wait on a slow
- * webhook or an aggregated API must not keep all others from the cluster.
+ * Lets `most` requests run at once. A request stops counting after `patienceMs`, so that requests stuck on a slow
+ * webhook or aggregated API cannot block all others to the cluster.
  */
 export function createRequestSlots(most: number, patienceMs: number): TakeSlot {
   const waiting = new Set<() => void>();

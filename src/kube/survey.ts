@@ -18,28 +18,28 @@ import {
 } from './registry.ts';
 import type { ApiResource } from './types.ts';
 
-/** What the API server itself gives an aggregated one for its discovery. */
+/** The API server's own timeout for the discovery of an aggregated API. */
 const AGGREGATED_DISCOVERY_MS = 5000;
 
 export interface SurveyedVersion {
   readonly version: string;
   readonly resources: readonly ApiResource[];
-  /** The version exists, and `resources` is only what the API server remembers of it. */
+  /** Set if the version is registered but unavailable. `resources` is then only what the API server last saw. */
   readonly failure?: Error;
 }
 
-/** One look at a cluster's APIs: discovery, checked against the APIServices and CRDs. */
+/** One reading of a cluster's APIs: discovery, cross-checked against the stored APIServices and CRDs. */
 export interface Survey {
   readonly catalog: Catalog;
   readonly registry: Registry;
-  /** Why what the survey lacks may exist all the same. */
-  readonly doubt: Error | undefined;
+  /** Set if the survey may be incomplete. A kind that it lacks may then exist all the same. */
+  readonly uncertainty: Error | undefined;
   readonly groups: readonly string[];
-  /** A group's versions, whole. `patient` also asks an aggregated API that the API server has not heard from. */
-  versionsOf(group: string, patient: boolean): Promise<SurveyedVersion[]>;
+  /** All versions of a group. With `askStale`, an aggregated API that discovery marks as stale is queried directly. */
+  versionsOf(group: string, askStale: boolean): Promise<SurveyedVersion[]>;
 }
 
-/** An API server answers discovery before it has read its CRDs and APIServices, but does not call itself ready. */
+/** An error if the API server is not ready. It answers discovery before it has loaded its CRDs and APIServices. */
 async function unreadiness(fetch: Fetch): Promise<Error | undefined> {
   return fetch('/readyz', { accept: '*/*' }).then(
     () => undefined,
@@ -50,39 +50,40 @@ async function unreadiness(fetch: Fetch): Promise<Error | undefined> {
   );
 }
 
-type Discovered = Pick<Survey, 'catalog' | 'registry' | 'doubt'>;
+type Discovered = Pick<Survey, 'catalog' | 'registry' | 'uncertainty'>;
 
-async function look(fetch: Fetch): Promise<Discovered> {
+async function discover(fetch: Fetch): Promise<Discovered> {
   const [catalog, registry] = await Promise.all([fetchCatalog(fetch), fetchRegistry(fetch)]);
-  if (registry.services && registry.definitions) return { catalog, registry, doubt: undefined };
-  const doubt = await unreadiness(fetch);
-  return { catalog: doubt ? catalog : await fetchCatalog(fetch), registry, doubt };
+  if (registry.services && registry.definitions) return { catalog, registry, uncertainty: undefined };
+  // We may not list APIServices or CRDs, so trust only a discovery that is read after the server reports ready.
+  const uncertainty = await unreadiness(fetch);
+  return { catalog: uncertainty ? catalog : await fetchCatalog(fetch), registry, uncertainty };
 }
 
-/** Group by group, since clusters that differ in a few CRDs have all the rest in common. */
-function shared({ catalog, registry, doubt }: Discovered, share: Commons['share']): Discovered {
+/** Interns each group separately, because clusters that differ in a few CRDs still share all other groups. */
+function interned({ catalog, registry, uncertainty }: Discovered, share: Commons['share']): Discovered {
   const { services, definitions } = registry;
   return {
     catalog: new Map([...catalog].map(([group, versions]) => [group, share(versions)])),
     registry: { services: services && share(services), definitions: definitions && share(definitions) },
-    doubt,
+    uncertainty,
   };
 }
 
 export async function survey(fetch: Fetch, share: Commons['share']): Promise<Survey> {
-  const { catalog, registry, doubt } = shared(await look(fetch), share);
+  const { catalog, registry, uncertainty } = interned(await discover(fetch), share);
   const { services = [], definitions = [] } = registry;
 
   async function complete(
     group: string,
     served: ServedVersion,
-    patient: boolean,
+    askStale: boolean,
   ): Promise<SurveyedVersion[]> {
     const { version, resources, state } = served;
     if (state === 'current') return [{ version, resources }];
     const aggregated = mayBeAggregated(registry, group, version);
     const failure = unavailable(`the API ${joinApiVersion(group, version)} is registered but not available`);
-    if (aggregated && state === 'stale' && !patient) return [{ version, resources, failure }];
+    if (aggregated && state === 'stale' && !askStale) return [{ version, resources, failure }];
     try {
       const found = await fetchResources(
         fetch,
@@ -94,11 +95,11 @@ export async function survey(fetch: Fetch, share: Commons['share']): Promise<Sur
     } catch (error) {
       if (!aggregated) throw error;
     }
-    // The APIService that the API server made for a CRD outlives it for a moment.
+    // After a CRD is deleted, its automatically created APIService remains for a moment.
     return aggregated ? [{ version, resources, failure }] : [];
   }
 
-  async function versionsOf(group: string, patient: boolean): Promise<SurveyedVersion[]> {
+  async function versionsOf(group: string, askStale: boolean): Promise<SurveyedVersion[]> {
     const listed = catalog.get(group) ?? [];
     const unlisted = services
       .filter(
@@ -106,7 +107,7 @@ export async function survey(fetch: Fetch, share: Commons['share']): Promise<Sur
       )
       .map(({ version }): ServedVersion => ({ version, resources: [], state: 'stale' }));
     const versions = (
-      await Promise.all([...listed, ...unlisted].map((it) => complete(group, it, patient)))
+      await Promise.all([...listed, ...unlisted].map((it) => complete(group, it, askStale)))
     ).flat();
     const seen = new Set(
       versions.flatMap(({ resources }) => resources.map(({ plural }) => `${plural}.${group}`)),
@@ -123,7 +124,7 @@ export async function survey(fetch: Fetch, share: Commons['share']): Promise<Sur
   return {
     catalog,
     registry,
-    doubt,
+    uncertainty,
     groups: [
       ...new Set([
         ...catalog.keys(),
@@ -131,9 +132,9 @@ export async function survey(fetch: Fetch, share: Commons['share']): Promise<Sur
         ...definitions.map(groupOfDefinition),
       ]),
     ],
-    versionsOf(group, patient) {
-      if (!patient) return versionsOf(group, false);
-      // The callers that share a survey often miss the same group.
+    versionsOf(group, askStale) {
+      if (!askStale) return versionsOf(group, false);
+      // Cached, because the callers that share a survey are often looking for the same group.
       const answer = answers.get(group) ?? versionsOf(group, true);
       answers.set(group, answer);
       return answer;

@@ -18,9 +18,9 @@ export interface Exchange {
   readonly impersonate?: string;
   readonly impersonateGroups?: readonly string[];
   readonly signal?: AbortSignal;
-  /** The longest wait for the answer to begin, and then for each piece of it. */
+  /** The longest wait for the response to begin, and then between its chunks. */
   readonly silenceMs: number;
-  /** Takes the body of a successful answer as it comes. */
+  /** Receives the body of a successful response as it arrives. */
   readonly stream?: { readonly onOpen: () => void; readonly onData: (chunk: Buffer) => void };
 }
 
@@ -30,7 +30,7 @@ export interface Answer {
   readonly body: string;
 }
 
-/** One try of one HTTP exchange with an API server. */
+/** Sends single HTTP requests to an API server, with no retries. */
 export interface Transport {
   /** The server's URL, without credentials. */
   readonly server: string;
@@ -61,7 +61,7 @@ export function createTransport(endpoint: Endpoint): Transport {
     return new UnreachableError(`cannot reach ${server}: ${hideUrlCredentials(message) || code}`, code);
   }
 
-  // undici's handler API: no stream, promise or AbortController is made for a request.
+  // Uses undici's low-level handler API, which creates no stream, extra promise or AbortController per request.
   function exchange(request: Exchange, credential: Credential): Promise<Answer> {
     const { signal, stream, method, body } = request;
     return new Promise((resolve, reject) => {
@@ -92,14 +92,14 @@ export function createTransport(endpoint: Endpoint): Transport {
       }, request.silenceMs);
       signal?.addEventListener('abort', onAbort);
 
-      // Without `reset`, undici closes the connection after each DELETE with a body.
+      // Without `reset: false`, undici closes the connection after each DELETE with a body.
       const options = { origin, method, body, path: prefix + request.path, blocking: false, reset: false };
       dispatcher.dispatch(
         { ...options, headers: headersOf(request, credential) },
         {
           onRequestStart(started) {
             controller = started;
-            // A request that was given up while it was queued must not go out late.
+            // A request that timed out or was aborted while queued must not be sent late.
             if (failure !== undefined) started.abort(failure);
             else timer.refresh();
           },

@@ -8,14 +8,16 @@ export interface ApiResource extends GroupKind {
   readonly watchable: boolean;
 }
 
-/** A cluster's version and APIs, as Helm takes them. An API is among them for as long as its CRD or APIService exists. */
+/**
+ * A cluster's version and APIs, for Helm's `.Capabilities`. An API is listed as long as its CRD or APIService exists.
+ */
 export interface Capabilities {
   readonly kubeVersion: string;
   /** `group/version` and `group/version/Kind`. */
   readonly apiVersions: readonly string[];
-  /** Aggregated APIs that are down, and whose kinds nobody remembers: `apiVersions` lacks those. */
+  /** Aggregated APIs that are down and whose kinds were never seen, so that `apiVersions` lacks those kinds. */
   readonly unknownApis: readonly string[];
-  /** Changes with the APIs, and not with an outage of one. */
+  /** Changes when an API is added or removed, but not when one is temporarily down. */
   readonly apisDigest: string;
 }
 
@@ -43,7 +45,7 @@ export interface WriteOptions {
   /** Takes fields from other managers in a server-side apply. */
   readonly force?: boolean;
   readonly subresource?: string;
-  /** Gets each `Warning` header of the answer. */
+  /** Called for each `Warning` header of the response. */
   readonly onWarning?: (warning: string) => void;
 }
 
@@ -57,16 +59,16 @@ export interface DeleteOptions {
 export type PatchType = 'merge' | 'strategic' | 'json' | 'apply';
 
 export interface WatchHandlers {
-  /** Every object of a list, page by page, and then each change. */
+  /** Called for every object of a list, page by page, and then for each change. */
   readonly onObject: (object: KubeObject, origin: 'listed' | 'changed') => void;
   readonly onDelete: (object: KubeObject) => void;
-  /** A list begins: the first, or one after the server forgot our place. */
+  /** A list begins: the first one, or a relist after our resource version expired. */
   readonly onListStart?: () => void;
-  /** The list is whole: what it did not name is gone. */
+  /** The list is complete. Any object that it did not include has been deleted. */
   readonly onListEnd?: () => void;
-  /** The watch is broken and will be tried again. */
+  /** The watch has failed, and will be retried. */
   readonly onError?: (error: Error) => void;
-  /** A stream is open, at first or after an error. */
+  /** A watch stream has opened, for the first time or after an error. */
   readonly onOpen?: () => void;
 }
 
@@ -75,36 +77,42 @@ export interface ClientScope {
   readonly impersonate?: string;
   /** The groups of the user in `impersonate`. */
   readonly impersonateGroups?: readonly string[];
-  /** Awaited right before each write that is no dry run, and before each retry of it. Throw to stop the write. */
+  /** Awaited right before each write (except dry runs), and before each retry of it. Throw to prevent the write. */
   readonly beforeWrite?: () => void | Promise<void>;
 }
 
-/** A raw-JSON client of one cluster. A refusal is a `KubeError`; an unserved kind is an `UnknownKindError`. */
+/**
+ * A raw-JSON client for one cluster. It throws `KubeError` for a refusal, and `UnknownKindError` for an unserved kind.
+ */
 export interface KubeClient {
   /** For cache keys. `connection` is shared by all scopes of one client; `user` is the impersonated one, or empty. */
   readonly identity: { readonly connection: string; readonly user: string };
-  /** Undefined only when the API server says that this very object is not there. */
+  /** Undefined only if the API server says that this object does not exist. Any other 404 is an error. */
   get(ref: ObjectRef): Promise<KubeObject | undefined>;
-  /** All pages, or an error. */
+  /** Reads all pages. It never returns a partial list. */
   list(kind: KindRef, options?: ListOptions): Promise<KubeObject[]>;
   create(object: KubeObject, options?: WriteOptions): Promise<KubeObject>;
   replace(object: KubeObject, options?: WriteOptions): Promise<KubeObject>;
   patch(ref: ObjectRef, type: PatchType, patch: unknown, options?: WriteOptions): Promise<KubeObject>;
-  /** False if it was gone already. */
+  /** Returns false if the object was already gone. */
   delete(ref: ObjectRef, options?: DeleteOptions): Promise<boolean>;
-  /** Lists and watches through every failure, or polls a kind with no watch, and settles only when the scope's signal aborts. */
+  /** Lists and watches, retrying after every failure. Polls a kind that cannot be watched. Settles only on abort. */
   watch(kind: KindRef, options: ListOptions, handlers: WatchHandlers): Promise<void>;
-  /** Undefined only when no CRD or APIService may serve the kind. A failed or partial discovery is an error. */
+  /** Undefined only if no CRD or APIService can be serving the kind. A failed or partial discovery is an error. */
   resourceOf(kind: KindRef): Promise<ApiResource | undefined>;
   /** Cached briefly. */
   capabilities(): Promise<Capabilities>;
-  /** False for an API that may be aggregated, which may keep what a dry run sends. The client refuses to send one. */
+  /**
+   * False if the kind's API may be aggregated. Such an API may ignore `dryRun` and store the object, so none is sent.
+   */
   takesDryRun(kind: KindRef): Promise<boolean>;
   /** Any other call, by path. */
   request(method: string, path: string, body?: unknown): Promise<unknown>;
-  /** Hands over the body of a GET as it comes, such as a log, until the server ends it or the scope aborts. */
+  /** Streams the body of a GET, such as a log, until the server ends it or the scope aborts. */
   stream(path: string, onData: (chunk: Buffer) => void): Promise<void>;
-  /** The same connections and caches, with more scope. */
+  /**
+   * A client that shares this one's connections and caches, and adds a signal, an impersonated user or a write guard.
+   */
   scoped(scope: ClientScope): KubeClient;
   close(): Promise<void>;
 }

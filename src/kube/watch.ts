@@ -13,29 +13,31 @@ import type { ApiResource, ListOptions, WatchHandlers } from './types.ts';
 
 const FIRST_BACKOFF_MS = 100;
 const LONGEST_BACKOFF_MS = 10_000;
-/** A stream that the server closes sooner than this is not opened again at once. */
+/** If the server closes a stream sooner than this, back off before opening the next. */
 const SHORTEST_STREAM_MS = 500;
-/** The server is asked to end a stream after this share of the silence that we bear, or a little more. */
-const SHORTEST_SHARE = 0.6;
+/** The `timeoutSeconds` of a watch, as a share of `silenceMs`. Up to 0.25 of jitter is added. */
+const TIMEOUT_SHARE = 0.6;
 
 export interface WatchSource {
   readonly call: (call: Call) => Promise<unknown>;
-  /** Runs a step with the watched kind as the server serves it now. */
+  /** Runs a step with the current discovery entry of the watched kind. */
   readonly withResource: <Result>(step: (resource: ApiResource) => Promise<Result>) => Promise<Result>;
   readonly signal: AbortSignal;
-  /** The server is asked to end each stream before this time, so a stream that stays silent for it is dead. */
+  /** The server is asked to end each stream before this time, so a stream that stays silent this long is dead. */
   readonly silenceMs: number;
   readonly pollMs: number;
 }
 
-/** The server no longer has, or after a restore does not yet have, the version to go on from. */
-function lostOurPlace(error: unknown): boolean {
+/** Whether our resource version is too old for the server or, after an etcd restore, too new. */
+function isVersionLost(error: unknown): boolean {
   if (!(error instanceof KubeError)) return false;
   return error.status === 410 || error.causes.some(({ reason }) => reason === 'ResourceVersionTooLarge');
 }
 
-/** A server that is away may come back with another history, in which our version means something else. */
-function isAway(error: unknown): boolean {
+/**
+ * Whether the server is down. It may come back restored from a backup, where our resource version means something else.
+ */
+function isServerDown(error: unknown): boolean {
   return error instanceof UnreachableError || (error instanceof KubeError && error.status > 501);
 }
 
@@ -62,7 +64,9 @@ function parseEvent(line: string): { type: string; object: KubeObject } {
   }
 }
 
-/** An API with no watch may keep no versions either, and then the content tells one poll's object from the last's. */
+/**
+ * An API without watch may not set resource versions either. A digest of the content then shows changes between polls.
+ */
 function withVersion(item: KubeObject): KubeObject {
   if (item.metadata.resourceVersion) return item;
   return { ...item, metadata: { ...item.metadata, resourceVersion: digestOf(item) } };
@@ -76,10 +80,10 @@ export async function watch(
   const { signal } = source;
   let position: string | undefined;
   let failures = 0;
-  /** Of the last stream: whether the server opened it, and whether it sent anything, even a bookmark. */
-  let last = { opened: false, heard: false };
+  /** Whether the server opened the last stream, and whether it sent any event on it, even a bookmark. */
+  let last = { opened: false, gotEvent: false };
 
-  /** Some servers say in discovery that they watch, and do not. */
+  /** Some servers list the watch verb in discovery, but answer 405 to it. */
   let refusesWatch = false;
   const isPolled = (resource: ApiResource): boolean => refusesWatch || !resource.watchable;
 
@@ -97,7 +101,10 @@ export async function watch(
     position = page.resourceVersion;
   }
 
-  /** After a restore of etcd, a watch from a version that is yet to come is accepted, and stays silent. */
+  /**
+   * Throws if the server's resource version is older than ours, as after an etcd restore. A watch from a future version
+   * would be accepted and then stay silent.
+   */
   async function requireSameHistory(resource: ApiResource): Promise<void> {
     const { resourceVersion } = await listPage(
       source.call,
@@ -124,7 +131,7 @@ export async function watch(
     if (type === 'DELETED') handlers.onDelete(withType(object, resource, options));
     else if (type !== 'BOOKMARK') handlers.onObject(withType(object, resource, options), 'changed');
     position = object.metadata.resourceVersion ?? position;
-    last.heard = true;
+    last.gotEvent = true;
     failures = 0;
   }
 
@@ -133,11 +140,11 @@ export async function watch(
       watch: 'true',
       allowWatchBookmarks: 'true',
       resourceVersion: position,
-      timeoutSeconds: String(Math.ceil((source.silenceMs / 1000) * (SHORTEST_SHARE + Math.random() * 0.25))),
+      timeoutSeconds: String(Math.ceil((source.silenceMs / 1000) * (TIMEOUT_SHARE + Math.random() * 0.25))),
       labelSelector: options.labelSelector,
       fieldSelector: options.fieldSelector,
     });
-    // The transport takes any error of a callback for a network failure, so the real one is kept here.
+    // The transport reports any error from a callback as a network failure, so keep the real one here.
     let thrown: unknown;
     const onData = lineSplitter((line) => {
       try {
@@ -166,30 +173,30 @@ export async function watch(
       .catch((error: unknown) => Promise.reject(thrown ?? error));
   }
 
-  for (let isSure = false; !signal.aborted;) {
+  for (let isPositionValid = false; !signal.aborted;) {
     const startedAt = Date.now();
     let askedPause = 0;
-    last = { opened: false, heard: false };
+    last = { opened: false, gotEvent: false };
     try {
       if (position === undefined) await source.withResource(list);
-      else if (!isSure) await source.withResource(requireSameHistory);
+      else if (!isPositionValid) await source.withResource(requireSameHistory);
       await source.withResource((resource) => (isPolled(resource) ? untilNextPoll() : follow(resource)));
       failures = Date.now() - startedAt < SHORTEST_STREAM_MS ? failures + 1 : 0;
-      // The server kept this stream for its full time, and knew our version.
-      isSure = last.heard && Date.now() - startedAt >= source.silenceMs * SHORTEST_SHARE;
+      // A stream that delivered events and lasted its full time proves that the server knows our resource version.
+      isPositionValid = last.gotEvent && Date.now() - startedAt >= source.silenceMs * TIMEOUT_SHARE;
     } catch (error) {
       if (signal.aborted) return;
       failures++;
-      isSure = false;
-      // Load balancers cut idle connections. That is an outage only if the next request fails too.
+      isPositionValid = false;
+      // Load balancers cut idle connections. That counts as an outage only if the next request fails too.
       if (last.opened && isCut(error) && Date.now() - startedAt >= SHORTEST_STREAM_MS) {
         failures = 0;
         continue;
       }
-      if (!last.opened && isAway(error)) position = undefined;
+      if (!last.opened && isServerDown(error)) position = undefined;
       if (error instanceof KubeError) askedPause = error.retryAfterMs ?? 0;
       if (error instanceof KubeError && error.status === 405 && position !== undefined) refusesWatch = true;
-      else if (lostOurPlace(error)) position = undefined;
+      else if (isVersionLost(error)) position = undefined;
       else handlers.onError?.(error instanceof Error ? error : new Error(String(error)));
     }
     if (failures === 0) continue;

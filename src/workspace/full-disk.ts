@@ -5,7 +5,7 @@ import { describeBytes } from './limits.ts';
 import { type CacheFolders, discard } from '../cache/entries.ts';
 import type { LeaseRegistry } from '../cache/leases.ts';
 
-/** Git leaves the system's reason out of most of its complaints. */
+/** Includes Git's own wordings, because most of its errors leave out the operating system's reason. */
 const FULL =
   /ENOSPC|EDQUOT|No space left on device|Disk quota exceeded|Out of diskspace|unable to write (?:file|loose object|new index)/i;
 
@@ -13,7 +13,7 @@ export function isDiskFull(error: unknown): boolean {
   return FULL.test(messageOf(error));
 }
 
-/** Removes each entry that no job holds. The others are fetched again when they are needed. */
+/** Removes every cache entry that no job is using. They are fetched again when needed. */
 export async function makeRoom(cache: CacheFolders, leaseRegistry: LeaseRegistry): Promise<void> {
   for (const entry of readdirSync(cache.entries).map((name) => join(cache.entries, name)))
     if (![...leaseRegistry.leases].some((leases) => leases.has(entry))) await discard(cache, entry);
@@ -23,7 +23,7 @@ export function fullDiskError(cacheDir: string, cause: unknown): Error {
   const { bavail, bsize } = statfsSync(cacheDir);
   const free = describeBytes(bavail * bsize);
   return new Error(
-    `the disk of the cache (${cacheDir}) is too small: with all that is unused removed, ${free} are free. ` +
-      `Give the worker a larger one, or another --cache-dir (${messageOf(cause)})`,
+    `the disk of the cache (${cacheDir}) is too small: only ${free} are free after removing all unused entries. ` +
+      `Give the worker a larger disk, or another --cache-dir (${messageOf(cause)})`,
   );
 }

@@ -13,13 +13,16 @@ import { type ProgramResult, run, type RunOptions } from './processes/run.ts';
 import type { Caller } from './types.ts';
 import type { Workspace } from './workspace.ts';
 
-/** A new entry's size, and its snapshot if the builder has one. */
+/** A new cache entry's size, and its snapshot if the builder already has one. */
 export interface Built {
   readonly bytes: number;
   readonly snapshot?: Snapshot;
 }
 
-/** One call's hold on cache entries, scratch folders and private files, all given up when it ends. */
+/**
+ * The context of one Git query or rendering. It leases cache entries and owns scratch folders and private files, and
+ * releases them all when it ends.
+ */
 export class Job<Shared extends Workspace = Workspace, Request extends Caller = Caller> {
   readonly workspace: Shared;
   readonly caller: Request;
@@ -37,7 +40,7 @@ export class Job<Shared extends Workspace = Workspace, Request extends Caller = 
   async run<T>(work: (job: this) => Promise<T>): Promise<T> {
     const { signal } = this.caller;
     signal?.throwIfAborted();
-    // One signal may serve the renderings of a thousand apps.
+    // One signal may be shared by the renderings of a thousand apps, so lift Node's listener limit.
     if (signal) setMaxListeners(0, signal);
     const heartbeat = setInterval(
       () => [...this.leases.entries(), ...this.#scratch].forEach(touch),
@@ -72,7 +75,10 @@ export class Job<Shared extends Workspace = Workspace, Request extends Caller = 
     return file.path;
   }
 
-  /** Work that outlives this job if another caller still waits for it. `key` must cover all that it depends on. */
+  /**
+   * Runs `work` once for all concurrent callers with the same key. It gets a job of its own, because it must outlive
+   * this one if another caller is still waiting. `key` must include everything that the result depends on.
+   */
   share<T>(
     key: unknown,
     options: Omit<SingleFlightOptions, 'signal'>,
@@ -84,7 +90,10 @@ export class Job<Shared extends Workspace = Workspace, Request extends Caller = 
     );
   }
 
-  /** The folder of a cache entry. `build` fills a missing one, and gives its size unless it will grow. */
+  /**
+   * Leases a cache entry and returns its folder. If the entry is missing, `build` fills `dir` and returns its size, or
+   * undefined for an entry that will keep growing.
+   */
   async entry(
     key: unknown,
     build: (dir: string, job: this) => Promise<number | Built | undefined>,
@@ -96,7 +105,7 @@ export class Job<Shared extends Workspace = Workspace, Request extends Caller = 
       await this.share(entry, {}, async (job) => {
         const dir = job.scratch();
         const built = await build(dir, job);
-        // What is made from a damaged entry must not be sealed as sound.
+        // Check the entries that `build` read, so that a result made from a damaged one is never published.
         for (const each of [this, job]) each.leases.confirm();
         const { id, snapshot } = await publish(
           cache,
@@ -117,13 +126,15 @@ export class Job<Shared extends Workspace = Workspace, Request extends Caller = 
     return join(this.workspace.cache.entries, digestOf(key));
   }
 
-  /** Takes an entry out of the cache. Other jobs that hold it fail, and are tried again. */
+  /** Removes an entry from the cache. Other jobs that are using it fail their final check and are retried. */
   async evict(entry: string): Promise<void> {
     this.leases.drop(entry);
     await discard(this.workspace.cache, entry);
   }
 
-  /** Runs a program that needs no network, when a processor is free. */
+  /**
+   * Runs a CPU-bound program, such as Helm, when the scheduler has a free slot. Not for programs that use the network.
+   */
   compute(
     program: string,
     args: readonly string[],
@@ -143,7 +154,7 @@ export class Job<Shared extends Workspace = Workspace, Request extends Caller = 
   }
 }
 
-/** What decides a request's outcome, and so which callers may share one. */
+/** Everything that decides how a repository is reached. Callers may share a request only if this is equal. */
 export function connectionOf({ caller }: Job, repository: Repository): unknown {
   return [repository, caller.access.knownHosts, caller.access.certificates];
 }

@@ -5,7 +5,7 @@ import { fullDiskError, isDiskFull, makeRoom } from './full-disk.ts';
 import type { Job } from './job.ts';
 import { LIMITS } from './limits.ts';
 
-/** Each try takes one damaged entry out of the cache, and a source may use several. */
+/** Each try evicts one damaged cache entry, and a source may use several entries. */
 const MOST_TRIES = 8;
 const TRIES_ON_FULL_DISK = 2;
 
@@ -27,7 +27,7 @@ export async function runWithRetries<Kind extends Job, T>(
   }
 }
 
-/** The last guard on every message: no login in a URL, and a length that fits in a condition. */
+/** The final filter on every error message: removes credentials from URLs, and shortens it to fit in a condition. */
 function presentable(error: unknown): unknown {
   if (!(error instanceof Error)) return error;
   const clean = hideUrlCredentials(error.message);

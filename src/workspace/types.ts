@@ -1,17 +1,17 @@
 import type { KubeObject } from '../model/object.ts';
 import type { FindProgram } from '../programs/names.ts';
 
-/** What opens repositories: Argo CD's objects, as they are in the cluster or in a file. */
+/** The credentials and trust settings for repositories: Argo CD's objects, read from the cluster or from files. */
 export interface RepositoryAccess {
   /** Secrets of type `repository` and `repo-creds`. */
   readonly secrets: readonly KubeObject[];
-  /** The AppProject that asks. A Secret scoped to another project is never used. */
+  /** The AppProject on whose behalf repositories are opened. A Secret scoped to another project is never used. */
   readonly project: string;
   /** The data of `argocd-ssh-known-hosts-cm`, `argocd-tls-certs-cm` and `argocd-gpg-keys-cm`. */
   readonly knownHosts?: Readonly<Record<string, string>>;
   readonly certificates?: Readonly<Record<string, string>>;
   readonly gpgKeys?: Readonly<Record<string, string>>;
-  /** Leaves the folders of a source's submodules empty. Those of a remote base are still fetched, as Kustomize does. */
+  /** Leaves a source's submodule folders empty. A remote base's submodules are still fetched, as Kustomize does. */
   readonly skipSubmodules?: boolean;
 }
 

@@ -19,7 +19,7 @@ function ignore(): undefined {
   return undefined;
 }
 
-/** `$ARGOCD_APP_REVISION` makes each commit another rendering. */
+/** A source that uses `$ARGOCD_APP_REVISION` or a relative of it renders differently at every commit. */
 function readsRevision(source: Source): boolean {
   return /ARGOCD_APP_(?:SOURCE_TARGET_)?REVISION/.test(toJson(source));
 }
@@ -37,14 +37,17 @@ function traceSource(job: RenderJob, request: RenderRequest, given: Source, trac
   const context: Context = { job, request, source, root, dir, env, openRef: ignore, warn: ignore };
   const { type, explicit } = toolOf(context);
   const { pluginDir } = job.options;
-  const mayBeClaimed = !explicit && pluginDir !== undefined && readPlugins(pluginDir).some(hasDiscovery);
-  if (type === 'Plugin' || mayBeClaimed || readsRevision(source)) own.giveUp();
+  const mayUsePlugin = !explicit && pluginDir !== undefined && readPlugins(pluginDir).some(hasDiscovery);
+  if (type === 'Plugin' || mayUsePlugin || readsRevision(source)) own.giveUp();
   if (type === 'Helm') traceChart(context, own, trace);
   else if (type === 'Kustomize') traceKustomize(context, own, trace);
   else if (type === 'Directory') traceDirectory(context, own);
 }
 
-/** What each source reads. A published chart is not opened, and has no entry. */
+/**
+ * Finds the files that each source reads, without running a tool. A chart from a chart repository is not opened, and
+ * its entry in `traced` is undefined.
+ */
 export async function traceApp(
   job: RenderJob,
   request: RenderRequest,
@@ -67,7 +70,7 @@ export async function traceApp(
     try {
       if (!isOnlyRef(source, sources)) traceSource(job, request, source, { ...shared, own: all[index] });
     } catch (error) {
-      // The rendering will name the fault.
+      // Invalid input: treat the inputs as unknown, and let the rendering report the error.
       if (!(error instanceof InputError)) throw error;
       for (const paths of all) paths?.giveUp();
     }

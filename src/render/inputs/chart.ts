@@ -7,22 +7,25 @@ import { dependenciesOf } from '../tools/helm-dependencies.ts';
 import type { InputPaths } from './paths.ts';
 import { type Trace, traceValueFiles } from './tools.ts';
 
-/** What Helm itself reads of a chart. */
+/** The files of a chart that Helm itself reads. */
 const READ_BY_HELM =
   /^(?:(?:templates|charts|crds)\/|(?:(?:Chart|requirements)\.(?:yaml|lock)|values\.(?:yaml|schema\.json)|\.helmignore)$)/;
-/** Other apps' values and overrides, and the chart's own documents. */
+/**
+ * Files that a library chart is assumed not to open: other apps' values and overrides, and the chart's documentation.
+ */
 const NOT_FOR_TEMPLATES = /(?:^|\/)values[^/]*\.ya?ml$|^values\/|^\.argocd-source|^[^/]+\.md$/;
-/** A use of `.Files`, with the fixed start of its path if that is written out. */
+/** Matches a use of `.Files`, and captures the literal start of its path if there is one. */
 const FILES_USE = /[."]Files\b(?:\.(?:Get|GetBytes|Glob|Lines)\s+"([^"*?[{\\]*))?/g;
 
 /**
- * Notes what a chart reads. Apps often share one chart and keep their `values-ENV.yaml` in it, so a file that neither
- * Helm nor a template opens is left out: a commit for staging must not end production's rollback.
+ * Records the files that a chart reads. A file that neither Helm nor a template opens is left out. Apps often share one
+ * chart and keep their `values-ENV.yaml` in it, and a commit to staging's values must not count as a change for
+ * production, where it would end a rollback.
  */
 export function traceChart(context: Context, paths: InputPaths, trace: Trace): void {
   const { root, dir, source } = context;
   const files = paths.folder(dir, { deep: true, reads: (file) => READ_BY_HELM.test(relative(dir, file)) });
-  // These also have what links lead to.
+  // Unlike `files`, this includes the targets of symbolic links.
   const counted = new Set(paths.files);
   const isCounted = (file: string): boolean => counted.has(nameIn(root, file));
   const code = files.filter(isCounted);
@@ -32,7 +35,7 @@ export function traceChart(context: Context, paths: InputPaths, trace: Trace): v
       code.push(...paths.folder(resolve(dir, repository.slice('file://'.length)), { deep: true }));
     else if (repository !== '' && !isExactVersion(version)) trace.readsElsewhere();
   }
-  // Values count as code, because `tpl` runs them.
+  // Values are searched for `.Files` too, because `tpl` can run them as templates.
   const values = traceValueFiles(context, trace);
   const others = files.filter((file) => !isCounted(file));
   if (others.length === 0) return;
@@ -42,7 +45,7 @@ export function traceChart(context: Context, paths: InputPaths, trace: Trace): v
     ...code.map((file) => readText(root, file) ?? ''),
   ];
   const starts = texts.flatMap((text) => Array.from(text.matchAll(FILES_USE), ([, start = '']) => start));
-  // A library chart that is packed or fetched cannot be read here, and may open its parent's files.
+  // A packed or downloaded library chart cannot be searched here, and it may open its parent's files.
   const hasLibraries = dependencies.length > 0 || code.some((file) => file.endsWith('.tgz'));
   for (const file of others) {
     const name = relative(dir, file);

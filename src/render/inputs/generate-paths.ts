@@ -12,7 +12,7 @@ function fromRoot(path: string): string {
   return parts.join('/');
 }
 
-/** The paths of `manifest-generate-paths`, from the repository's root; none without the annotation. */
+/** The paths in the `manifest-generate-paths` annotation, relative to the repository's root. Empty without it. */
 export function generatePaths(app: { readonly metadata: ObjectMeta }, source: Source): string[] {
   return (app.metadata.annotations?.[Annotation.manifestGeneratePaths] ?? '')
     .split(';')
@@ -21,7 +21,7 @@ export function generatePaths(app: { readonly metadata: ObjectMeta }, source: So
     .map((path) => fromRoot(path.startsWith('/') ? path : `${source.path ?? ''}/${path}`));
 }
 
-/** Whether a change to these files can change what is rendered. With no paths, any can. */
+/** Whether any changed file is covered by `paths`. Always true if `paths` is empty. */
 export function touchesPaths(paths: readonly string[], changedFiles: readonly string[]): boolean {
   const covers = (path: string, file: string): boolean =>
     path === '' || file === path || file.startsWith(`${path}/`) || matchGlob(path, file, '/');

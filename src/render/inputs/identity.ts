@@ -38,7 +38,7 @@ function narrowed(root: string, patterns: readonly string[]): InputPaths {
   return paths;
 }
 
-/** Digests an app's sources together with the content of the files that a rendering of them reads. */
+/** A digest of an app's sources and of the content of the files that rendering them reads. */
 export async function identifyInputs(
   job: RenderJob,
   request: RenderRequest,
@@ -48,7 +48,7 @@ export async function identifyInputs(
   const identify = (source: Source, index: number): unknown => {
     const paths = traced[index];
     const revision = request.revisions[index];
-    // Another name for the same files is no change, unless the rendering can read that name.
+    // Changing `targetRevision` to another name for the same files is no change, unless the rendering reads that name.
     const unnamed = sourcesDigest([{ ...source, targetRevision: undefined }]);
     if (paths === undefined)
       return [toJson(source).includes('TARGET_REVISION') ? sourcesDigest([source]) : unnamed, revision];

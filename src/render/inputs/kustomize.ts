@@ -9,13 +9,13 @@ import { chartsIn } from '../tools/kustomize-charts.ts';
 import type { InputPaths } from './paths.ts';
 
 export interface KustomizeVisitor {
-  /** A remote base, a file at a URL, or a chart's repository. */
+  /** Called for a remote base, a file at a URL, or a chart repository. */
   remote(address: string): void;
-  /** A kustomization, or a file that it names. */
+  /** Called for each kustomization, and for each local file that one refers to. */
   file?(path: string, role: 'kustomization' | 'resource' | 'other'): void;
 }
 
-/** Notes what a `Stage` would copy for the kustomization in `top`. It fetches nothing. */
+/** Records the files that Kustomize would read for the kustomization in `top`, as `Stage` does. Fetches nothing. */
 export function traceKustomization(
   paths: InputPaths,
   top: string,
@@ -47,7 +47,7 @@ export function traceKustomization(
         if (arePlugins) followPlugins(path, dir);
       } else if (isRemote(path) && (path.includes('://') || !existsSync(join(dir, path)))) {
         visitor.remote(path);
-        // Fetched settings of a generator may name any file here.
+        // A remote generator or transformer config may refer to any local file, so the inputs are unknown.
         if (arePlugins) paths.giveUp();
       } else addLocal(join(dir, path), dir, role === 'resource', arePlugins);
     }

@@ -3,15 +3,15 @@ import { dirname, join, resolve } from 'node:path';
 import { entryAt, isInside, listFolder, nameIn, realPath, statsOf } from '../../workspace/files/paths.ts';
 import type { SourceInputs } from '../types.ts';
 
-/** They decide what a checkout holds. */
+/** Inputs of every source, because they affect the content of a checkout. */
 const ALWAYS = ['.gitattributes', '.gitmodules'];
 const MOST_LINKS = 40;
 
-/** Whether a change to these files, named from the repository's root, can change what a source renders. */
+/** Whether a change to these files (relative to the repository's root) can change what a source renders. */
 export function isTouched(inputs: SourceInputs, changedFiles: readonly string[]): boolean {
   if (inputs === 'unknown') return changedFiles.length > 0;
   const reaches = (file: string, path: string): boolean =>
-    // A submodule or a link changes as one entry, with all that lies below it.
+    // Git reports a changed submodule or link as one path, which stands for everything below it.
     `${path}/`.startsWith(`${file}/`) ||
     path === './' ||
     (path.endsWith('/') && file.startsWith(path)) ||
@@ -19,7 +19,9 @@ export function isTouched(inputs: SourceInputs, changedFiles: readonly string[])
   return changedFiles.some((file) => inputs.some((path) => reaches(file, path)));
 }
 
-/** Collects the paths of one repository that a rendering looks at, whether they exist or not. */
+/**
+ * Collects the paths in one repository that a rendering looks at. Missing paths count too: creating one is a change.
+ */
 export class InputPaths {
   readonly root: string;
   readonly #paths = new Set(ALWAYS);
@@ -35,7 +37,10 @@ export class InputPaths {
     return this.#isUnknown ? 'unknown' : [...this.#paths].toSorted();
   }
 
-  /** The paths whose content can matter, one by one. `inputs` may cover more, such as a README beside them. */
+  /**
+   * The individual files whose content can matter. `inputs` also has whole folders, so it may cover more, such as a
+   * README.
+   */
   get files(): readonly string[] {
     return [...this.#files].toSorted();
   }
@@ -45,11 +50,15 @@ export class InputPaths {
     this.#files.add(nameIn(this.root, place));
   }
 
+  /** Marks the inputs as unknown, so that any change to the repository counts. */
   giveUp(): void {
     this.#isUnknown = true;
   }
 
-  /** Notes a path with each link on the way to it, and gives where it leads, if that is in the repository. */
+  /**
+   * Records a path and each symbolic link on the way to it. Returns the resolved path, unless it is outside the
+   * repository.
+   */
   file(path: string, links = 0): string | undefined {
     if (!isInside(this.root, resolve(path)) || links > MOST_LINKS) return undefined;
     const parts = realPath(path) === path ? [nameIn(this.root, path)] : nameIn(this.root, path).split('/');
@@ -66,7 +75,7 @@ export class InputPaths {
     return place;
   }
 
-  /** Notes and returns the files in a folder, with `deep` all below it too. `reads` picks those that are opened. */
+  /** Records a folder and returns its files, recursively with `deep`. `reads` picks the files whose content matters. */
   folder(path: string, { deep, reads }: { deep: boolean; reads?: (file: string) => boolean }): string[] {
     const dir = this.file(path);
     if (dir === undefined) return [];

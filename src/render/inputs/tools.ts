@@ -12,17 +12,19 @@ import { expandGlob } from '../../workspace/files/walk.ts';
 import { traceKustomization } from './kustomize.ts';
 import type { InputPaths } from './paths.ts';
 
-/** Where the tracing of one source notes what it finds. */
+/** Where the tracing of one source records its findings. */
 export interface Trace {
-  /** Absent for a source that is not opened. */
+  /** The source's own paths. Undefined for a source that is not opened, such as a chart from a chart repository. */
   readonly own: InputPaths | undefined;
-  /** Null for a source with this `ref` that is not opened, and undefined if there is none. */
+  /**
+   * The paths of the source with this `ref`: null if that source is not opened, undefined if there is no such source.
+   */
   readonly ofRef: (name: string) => InputPaths | null | undefined;
-  /** Says that something beyond the sources is read. */
+  /** Records that the rendering reads something outside the app's sources, such as a URL. */
   readonly readsElsewhere: () => void;
 }
 
-/** Notes the value files of a source, and gives those that are in a repository. */
+/** Records a source's Helm value files, and returns those that are in a repository. */
 export function traceValueFiles(
   { source, env, dir }: Pick<Context, 'source' | 'env' | 'dir'>,
   trace: Trace,
@@ -30,9 +32,9 @@ export function traceValueFiles(
   const { valueFiles = [], fileParameters = [] } = source.helm ?? {};
   return [...valueFiles, ...fileParameters.map(({ path = '' }) => path)].flatMap((entry) => {
     const [, ref = '', inRef = ''] = /^\$([\w-]+)(\/.*)$/s.exec(entry) ?? [];
-    const lender = trace.ofRef(ref);
-    const path = substitute(lender === undefined ? entry : inRef, env);
-    const paths = lender === undefined ? trace.own : lender;
+    const referenced = trace.ofRef(ref);
+    const path = substitute(referenced === undefined ? entry : inRef, env);
+    const paths = referenced === undefined ? trace.own : referenced;
     if (path.includes('://')) trace.readsElsewhere();
     if (path.includes('://') || !paths) return [];
     const { root } = paths;
@@ -40,7 +42,7 @@ export function traceValueFiles(
     const fixed = /^[^*?[]*(?=[*?[])/.exec(place)?.[0];
     if (fixed !== undefined)
       paths.folder(join(root, dirname(`${fixed}x`)), { deep: true, reads: () => false });
-    // One by one, since a match may lie behind a link, where its folder has it under another name.
+    // Record each match too: one behind a symbolic link has another real path, outside the folder recorded above.
     const matches = fixed === undefined ? [join(root, place)] : expandGlob(root, join(root, place));
     return matches.flatMap((match) => paths.file(match) ?? []).map((file) => ({ root, path: file }));
   });
@@ -61,7 +63,7 @@ export function traceKustomize(context: Context, paths: InputPaths, trace: Trace
 
 export function traceDirectory({ root, dir, source, env }: Context, paths: InputPaths): void {
   const { recurse = false, jsonnet: { tlas = [], extVars = [], libs = [] } = {} } = source.directory ?? {};
-  // A file that is skipped only for a slip in its ending gets a warning, so it counts too.
+  // A file that is skipped only for a mistyped extension causes a warning, so it is an input too.
   const reads = (file: string): boolean =>
     MANIFEST_FILE.test(withPlainEnding(file)) &&
     isIncluded(source, withPlainEnding(relative(realPath(dir) ?? dir, file)));

@@ -44,33 +44,36 @@ type SecretKeys = { readonly [Key in (typeof TEXT_KEYS)[number]]?: string } & {
 
 /** The keys of Argo CD's repository Secrets. */
 export interface Credentials extends SecretKeys {
-  /** Stands for where they came from, and stays the same when a Secret's password is changed. */
+  /** Identifies the Secrets (or the login in the URL) that these came from. Rotating a Secret's password keeps it. */
   readonly origin: string;
-  /** Whether a Secret matched, or the URL holds a password. */
+  /** Whether a Secret matched, or the URL contains a password. */
   readonly configured: boolean;
-  /** How many commits of history a fetch takes. All if absent. */
+  /** How many commits of history to fetch. All if absent. */
   readonly depth?: number;
 }
 
 export interface Repository {
-  /** Leases no password. */
+  /** Never contains a password. */
   readonly url: string;
   readonly credentials: Credentials;
 }
 
-/** A URL with the credentials that the project has for it. */
+/**
+ * Finds the credentials that the project has for a URL: from the URL itself, a repository Secret, or a credential
+ * template.
+ */
 export function openRepository(given: string, access: RepositoryAccess): Repository {
   const url = hideUrlCredentials(given.trim());
   if (url === '') throw new InputError('repoURL is empty');
   if (url.startsWith('-') || /\p{Cc}/u.test(url))
     throw new InputError(`${JSON.stringify(url)} is not a repository URL`);
-  // Such a path would borrow the credentials, and the permission, of a prefix that it then leaves.
+  // With "..", a URL could match the credentials and the permission of one prefix, and then lead outside it.
   if (/[/:\\](?:\.|%2e){2}(?:[/\\]|%2f|$)/i.test(url))
     throw new InputError(`${url}: a URL may not hold ".."`);
   const wanted = comparable(url);
   const exact = usable(access, 'repository').find((secret) => comparable(text(secret, 'url')) === wanted);
   const [embedded, own] = [inUrl(given), exact && read(exact)];
-  // A user name alone, as in the URLs of Azure DevOps, is no login.
+  // A user name alone, as in Azure DevOps URLs, does not count as a login.
   const hasLogin =
     embedded.password !== undefined ||
     own?.useAzureWorkloadIdentity === true ||
@@ -86,13 +89,16 @@ export function openRepository(given: string, access: RepositoryAccess): Reposit
   return { url, credentials };
 }
 
-/** The URL of the repository Secret with this `name`, as a chart's `@name` means it. */
+/** The URL of the repository Secret with this `name`. A chart dependency refers to it as `@name`. */
 export function urlOfNamed(name: string, access: RepositoryAccess): string | undefined {
   const secret = usable(access, 'repository').find((each) => text(each, 'name') === name);
   return secret && text(secret, 'url');
 }
 
-/** What cache entries of a repository are filed under: nobody gets what was fetched with another's credentials. */
+/**
+ * A repository's part of a cache key. It includes the credentials' origin, so projects cannot read each other's
+ * fetches.
+ */
 export function identityOf({ url, credentials }: Repository): readonly string[] {
   return [url, credentials.origin];
 }
@@ -110,7 +116,7 @@ function comparable(url: string): string {
   return normalizeRepoUrl(hideUrlCredentials(url)).replace(/^oci:\/\//, '');
 }
 
-/** The project's own Secrets first, then those of no project. */
+/** The Secrets of this type that the project may use: its own first, then those that name no project. */
 function usable({ secrets, project }: RepositoryAccess, type: string): KubeObject[] {
   const ofType = secrets.filter(({ metadata }) => metadata.labels?.[Label.secretType] === type);
   return [...new Set([project, ''])].flatMap((scope) =>
@@ -118,16 +124,17 @@ function usable({ secrets, project }: RepositoryAccess, type: string): KubeObjec
   );
 }
 
+/** The credential template (`repo-creds` Secret) with the longest URL prefix that matches. */
 function templateFor(wanted: string, access: RepositoryAccess, exact?: KubeObject): KubeObject | undefined {
   const covers = (secret: KubeObject): boolean => {
     const url = text(secret, 'url');
     const prefix = comparable(url);
-    // A prefix never ends in the middle of a host name.
+    // A prefix that is only a host must match the whole host name: `git.example.com` is not `git.example.com.evil`.
     const endsAtSlash = url.endsWith('/') || !prefix.replace('://', '').includes('/');
     return prefix !== '' && `${wanted}/`.startsWith(endsAtSlash ? `${prefix}/` : prefix);
   };
   const length = (secret: KubeObject): number => comparable(text(secret, 'url')).length;
-  // As with `helm registry login`, the Secret of a registry opens what lies below its URL.
+  // As with `helm registry login`, an OCI registry's Secret also applies to every repository below its URL.
   const registries = usable(access, 'repository').filter(
     (secret) => text(secret, 'type') === 'oci' || isTrueText(text(secret, 'enableOCI')),
   );

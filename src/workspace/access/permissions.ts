@@ -2,7 +2,7 @@ import { hideUrlCredentials, InputError } from '../../messages/errors.ts';
 import { forLackOf } from '../../messages/needs.ts';
 import type { Job } from '../job.ts';
 
-/** Refuses a repository that a source refers to, unless the project allows it under one of its spellings. */
+/** Throws unless the project allows a repository that a source refers to, with or without the `oci://` prefix. */
 export function requirePermitted({ caller }: Job, given: string): void {
   const url = hideUrlCredentials(given);
   const spellings = [url, url.replace(/^oci:\/\//, '')];

@@ -10,7 +10,7 @@ import { LIMITS } from '../limits.ts';
 
 export interface SourceRequest {
   readonly method?: 'GET' | 'HEAD' | 'POST';
-  /** For their TLS and proxy settings. */
+  /** Only their TLS and proxy settings are used. The login goes in `authorization`. */
   readonly credentials?: Credentials;
   readonly authorization?: string;
   readonly accept?: string;
@@ -20,12 +20,12 @@ export interface SourceRequest {
 
 const LONGEST_PAUSE_MS = 3_600_000;
 
-/** One request to a source's server, with the settings of its repository Secret. */
+/** Sends one HTTP request to a source's server. After a `Retry-After`, requests fail at once until that time. */
 export async function send(job: Job, address: string, request: SourceRequest): Promise<Answer> {
   const { method, body, credentials, authorization, accept = '*/*' } = request;
   const url = parseUrl(address);
   requireOnline(job, placeOf(url));
-  // A quota belongs to a login, so one project's does not hold up another's.
+  // Rate limits apply per login, so a pause for one project's login must not hold up another's.
   const pauseKey = `${url.origin} ${credentials?.origin}`;
   const pause = job.workspace.pauses.get(pauseKey);
   if (pause !== undefined) throw forLackOf('network', new Error(pause));

@@ -4,20 +4,23 @@ import { dirname, join, relative } from 'node:path';
 import { climbsOut, isInside, listFolder, realPath } from './paths.ts';
 import { filesUnder } from './walk.ts';
 
-/** Leaves a file that is already there as it is. */
+/** Copies a file, unless `to` already exists. */
 export async function copyInto(from: string, to: string): Promise<void> {
   if (existsSync(to)) return;
   await mkdir(dirname(to), { recursive: true });
   await copyFile(from, to, constants.COPYFILE_FICLONE);
 }
 
-/** Copies a folder, with the files that links lead to in place of the links. */
+/** Copies a folder. Each symbolic link is replaced by the files that it leads to. */
 export async function copyFolder(root: string, from: string, to: string): Promise<void> {
   await mkdir(to, { recursive: true });
   for (const file of filesUnder(root, from)) await copyInto(join(from, file), join(to, file));
 }
 
-/** Where a link's copy must point; undefined if it leaves `root`. What it lacks may come with a submodule. */
+/**
+ * The target for the copy of a link, or undefined if it leads outside `root`. A dangling link is kept, because its
+ * target may be in a submodule that is copied later.
+ */
 function targetOfCopy(root: string, link: string): string | undefined {
   const real = realPath(join(root, link));
   if (real !== undefined)
@@ -26,7 +29,7 @@ function targetOfCopy(root: string, link: string): string | undefined {
   return climbsOut(dirname(link), written) ? undefined : written;
 }
 
-/** Copies a whole tree with its links, but for those that leave it, and gives the links that it made. */
+/** Copies a tree with its symbolic links, except those that lead outside it. Returns the paths of the copied links. */
 export async function copyTree(root: string, to: string, { executable = true } = {}): Promise<string[]> {
   const links: string[] = [];
   const copy = async (folder: string): Promise<void> => {

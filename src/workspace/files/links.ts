@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { InputError } from '../../messages/errors.ts';
 import { climbsOut, confined } from './paths.ts';
 
-/** Refuses a tree with a link that leaves it, so that no program that reads the tree can be led outside. */
+/** Throws if a symbolic link leads outside `root`, so that no tool that reads the tree can be led to other files. */
 export function refuseEscapingLinks(root: string, links: readonly string[]): void {
   for (const link of links) {
     if (climbsOut(dirname(link), readlinkSync(join(root, link))))

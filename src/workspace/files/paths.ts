@@ -16,12 +16,14 @@ export function isInside(root: string, path: string): boolean {
   return path === root || path.startsWith(root.endsWith(sep) ? root : root + sep);
 }
 
-/** Whether a path leaves the root by its spelling alone. `folder` is where it starts, from the root. */
+/**
+ * Whether `path` leaves the root by being absolute or by `..`. It starts at `folder`, which is relative to the root.
+ */
 export function climbsOut(folder: string, path: string): boolean {
   return isAbsolute(path) || /^\.\.(?:\/|$)/.test(join(folder, path));
 }
 
-/** A path as its owner knows it: from the repository's root. */
+/** A path as users know it: relative to the repository's root. */
 export function nameIn(root: string, path: string): string {
   return relative(root, path) || '.';
 }
@@ -37,17 +39,17 @@ function unlessMissing<Result>(look: () => Result): Result | undefined {
   }
 }
 
-/** Where a path really leads, links followed; undefined if there is nothing. */
+/** The path with symbolic links resolved. Undefined if it does not exist. */
 export function realPath(path: string): string | undefined {
   return unlessMissing(() => realpathSync.native(path));
 }
 
-/** What is at a path, with a link not followed; undefined if there is nothing. */
+/** Like `lstat`, so a link is not followed. Undefined if the path does not exist. */
 export function entryAt(path: string): Stats | undefined {
   return unlessMissing(() => lstatSync(path, { throwIfNoEntry: false }));
 }
 
-/** The real place of `path`, if it exists. Refuses one that leaves `root`, by `..` or by a link. */
+/** Like `realPath`, but throws if the path leads outside `root`, by `..` or by a symbolic link. */
 export function confined(root: string, path: string, subject = nameIn(root, path)): string | undefined {
   if (!isInside(root, resolve(path))) throw new InputError(`${subject} is outside the repository`);
   const real = realPath(path);
@@ -56,7 +58,7 @@ export function confined(root: string, path: string, subject = nameIn(root, path
   return real;
 }
 
-/** A path that a source names: from the repository's root if it starts with a slash, else from `dir`. */
+/** Resolves a path written in a source: from the repository's root if it starts with a slash, else from `dir`. */
 export function fromSource(root: string, dir: string, path: string): string {
   return join(isAbsolute(path) ? root : dir, path);
 }
@@ -65,7 +67,7 @@ export function statsOf(path: string | undefined): Stats | undefined {
   return path === undefined ? undefined : statSync(path, { throwIfNoEntry: false });
 }
 
-/** The text of a file of the repository; undefined if there is no such file. */
+/** The text of a file inside `root`. Undefined if there is no such file. */
 export function readText(root: string, path: string): string | undefined {
   const real = confined(root, path);
   const stats = statsOf(real);
@@ -75,7 +77,7 @@ export function readText(root: string, path: string): string | undefined {
   return decodeText(readFileSync(real));
 }
 
-/** In byte order, as Argo CD walks a folder. A working tree's `.git` is no part of its content. */
+/** A folder's entries in byte order, which is the order that Argo CD uses. `.git` is left out. */
 export function listFolder(dir: string): Dirent[] {
   return readdirSync(dir, { withFileTypes: true })
     .filter(({ name }) => name !== '.git')

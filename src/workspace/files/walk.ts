@@ -4,7 +4,7 @@ import { matchGlob } from '../../formats/glob.ts';
 import { LIMITS } from '../limits.ts';
 import { confined, listFolder, nameIn, statsOf } from './paths.ts';
 
-/** The files under a folder, as paths from it. Links are followed, and must stay in `root`. */
+/** All files under `top`, relative to it. Symbolic links are followed, and must stay inside `root`. */
 export function filesUnder(root: string, top: string): string[] {
   const files: string[] = [];
   let seen = 0;
@@ -25,7 +25,7 @@ export function filesUnder(root: string, top: string): string[] {
   return files;
 }
 
-/** The paths that match an absolute pattern inside `root`: in each folder its files first, then its subfolders. */
+/** The paths inside `root` that match an absolute glob. A folder's own matches come before those of its subfolders. */
 export function expandGlob(root: string, pattern: string): string[] {
   const found = new Set<string>();
   const visited = new Set<string>();

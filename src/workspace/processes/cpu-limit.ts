@@ -10,7 +10,7 @@ function read(file: string): string {
   }
 }
 
-/** The processors that we may use. Node 20 counts the machine's, even in a container with a CPU limit. */
+/** The number of CPUs that this process may use. Node 20's own count ignores a container's CPU limit. */
 export function processorCount(cgroup = '/sys/fs/cgroup', machine = availableParallelism()): number {
   const version1 = (): string =>
     ['quota', 'period'].map((name) => read(join(cgroup, `cpu/cpu.cfs_${name}_us`))).join(' ');

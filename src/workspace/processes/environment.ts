@@ -1,17 +1,17 @@
 export const NETWORK_VARIABLES =
   /^(?:(?:https?|all|no)_proxy|SSL_CERT_(?:FILE|DIR)|GIT_SSL_CA(?:INFO|PATH))$/i;
-/** Helm and Kustomize are short-lived Go programs, a fifth faster when they collect garbage less often. */
+/** Helm and Kustomize are short-lived Go programs, and run a fifth faster with less frequent garbage collection. */
 export const GO_TUNING = { GOGC: '300' };
 const PLUGIN_PREFIX = /^TIPHYS_PLUGIN_ENV_/;
 
-/** The part of this process's environment that a program may see. */
+/** The variables of this process's environment whose names match, for passing on to a subprocess. */
 export function ourVariables(names: RegExp): Record<string, string> {
   return Object.fromEntries(
     Object.entries(process.env).flatMap(([name, value = '']) => (names.test(name) ? [[name, value]] : [])),
   );
 }
 
-/** What the operator has set for plugins: `TIPHYS_PLUGIN_ENV_VAULT_ADDR` arrives as `VAULT_ADDR`. */
+/** The variables that the administrator has set for plugins: `TIPHYS_PLUGIN_ENV_VAULT_ADDR` arrives as `VAULT_ADDR`. */
 export function variablesForPlugins(): Record<string, string> {
   const given = Object.entries(ourVariables(PLUGIN_PREFIX));
   return {

@@ -9,8 +9,8 @@ export interface PrivateFile {
 }
 
 /**
- * A file for a subprocess to read a secret from. On Linux it loses its name before it gets its content, so that
- * not even a killed process leaves it behind.
+ * A temporary file from which a subprocess reads a secret. On Linux the file is unlinked before it is written, and is
+ * reached through `/proc`, so the secret is not left on disk even if this process is killed.
  */
 export function openPrivateFile(content: string): PrivateFile {
   const named = join(tmpdir(), `tiphys-${randomUUID()}`);

@@ -4,7 +4,7 @@ import { LIMITS } from '../limits.ts';
 export type { ProgramResult };
 export type RunOptions = Partial<Omit<ProgramOptions, 'largestOutputMib' | 'ownGroup'>>;
 
-/** Runs a program on a repository's content: with no terminal, and none of our environment but PATH. */
+/** Runs a program on untrusted repository content: with no terminal, and with only PATH from our environment. */
 export function run(program: string, args: readonly string[], options: RunOptions): Promise<ProgramResult> {
   return runProgram(program, args, {
     ...options,

@@ -4,9 +4,9 @@ import { type Hold, ProgramTimeoutError } from '../../programs/run.ts';
 import type { TimeSlicer } from './time-slicer.ts';
 
 export interface Computation<T> {
-  /** Tells it from others, so that one that timed out is known when it comes again. */
+  /** Identifies the computation, so that one that timed out goes straight to the slow pool next time. */
   readonly key: string;
-  /** False if it must not be ended and begun again. */
+  /** False if the program must not be killed and restarted. */
   readonly repeatable: boolean;
   readonly signal: AbortSignal | undefined;
   readonly run: (signal: AbortSignal, onStart: (hold: Hold) => void) => Promise<T>;
@@ -15,11 +15,12 @@ export interface Computation<T> {
 export type Scheduler = <T>(computation: Computation<T>) => Promise<T>;
 
 /**
- * Runs `most` programs at once, and as many again that have taken longer than `quickMs`. A slow one that finds no
- * room among those is ended, and waits for some: charts that never end cannot keep the quick ones from running.
- * The slow ones take `turns`, which leaves processors for everything else.
+ * Runs programs in two pools of `most` slots, so that charts that never finish cannot starve the quick ones.
+ *
+ * A program starts in the quick pool, and moves to the slow pool after `quickMs`. If that pool is full, the program is
+ * killed, and restarted when a slot is free. Slow programs are time-sliced, which leaves CPU for everything else.
  */
-export function createScheduler(most: number, quickMs: number, turns: TimeSlicer): Scheduler {
+export function createScheduler(most: number, quickMs: number, timeSlice: TimeSlicer): Scheduler {
   const [quick, slow] = [pLimit(most), pLimit(most)];
   const timedOut = new LRUCache<string, true>({ max: 1000 });
 
@@ -29,10 +30,10 @@ export function createScheduler(most: number, quickMs: number, turns: TimeSlicer
   ): { running: Promise<T>; asSlow: () => Promise<T> } {
     let hold: Hold | undefined;
     const running = run(signal, (own) => (hold = own));
-    return { running, asSlow: () => turns((held) => hold?.(held), running) };
+    return { running, asSlow: () => timeSlice((held) => hold?.(held), running) };
   }
 
-  /** Settles when the run has ended or is slow, with the rest of it. */
+  /** Resolves, freeing the quick slot, once the program has ended or become slow. `rest` is its eventual result. */
   async function begin<T>(computation: Computation<T>, signal: AbortSignal): Promise<{ rest: Promise<T> }> {
     const ending = new AbortController();
     const { running, asSlow } = start(computation, AbortSignal.any([signal, ending.signal]));

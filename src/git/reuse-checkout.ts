@@ -7,7 +7,7 @@ import { isIntact, linksIn, updateSnapshot } from '../cache/snapshot.ts';
 import { BLOCK_BYTES } from '../cache/sweep.ts';
 import { inMirror, type Mirror, readFetching } from './mirror.ts';
 
-/** A checkout in the cache that may be made into the next one of its repository. */
+/** A cached checkout that may be updated in place to another commit of its repository. */
 export interface ReusableCheckout {
   readonly entry: string;
   readonly commit: string;
@@ -20,12 +20,13 @@ interface Change {
   readonly ids: readonly string[];
 }
 
-/** They bear on more than their own path. */
+/** A change to these files affects other paths too, so it needs a fresh checkout. */
 const SPECIAL_NAMES = new Set(['.gitattributes', '.gitmodules']);
 const PLAIN_MODES = new Set(['000000', '100644', '100755']);
 
 const isAbsent = (id: string): boolean => /^0+$/.test(id);
 
+/** Undefined if the diff fails, or touches a link, a submodule or one of the special files. */
 async function changesBetween(
   job: Job,
   mirror: Mirror,
@@ -43,7 +44,7 @@ async function changesBetween(
   return ok && changes.every(isPlain) ? changes : undefined;
 }
 
-/** By how many bytes the changes make a checkout grow. NaN if the mirror lacks one of the files. */
+/** How many bytes the changes add to a checkout. NaN if the mirror lacks one of the files. */
 async function growthOf(job: Job, mirror: Mirror, changes: readonly Change[]): Promise<number> {
   const blobs = changes.flatMap(({ ids }) =>
     ids.flatMap((id, side) => (isAbsent(id) ? [] : [{ id, sign: side === 0 ? -1 : 1 }])),
@@ -63,22 +64,22 @@ function withFolders(path: string): string[] {
 }
 
 /**
- * Makes `dir` the checkout of a commit by writing only the files that differ from the spare's, which leaves the cache.
- * Undefined if it must be written whole after all.
+ * Takes the `previous` checkout out of the cache, writes only the files that differ in `commit`, and moves it to `dir`.
+ * Returns undefined if that is not possible or safe; the caller then writes a fresh checkout.
  */
-export async function moveCheckout(
+export async function reuseCheckout(
   job: Job,
   mirror: Mirror,
-  spare: ReusableCheckout,
+  previous: ReusableCheckout,
   { commit, dir }: { readonly commit: string; readonly dir: string },
 ): Promise<Built | undefined> {
   const tree = ['cat-file', '-e', `${commit}^{tree}`];
   await readFetching(job, mirror, commit, async () => (await inMirror(job, mirror, tree)).ok || undefined);
-  const changes = await changesBetween(job, mirror, spare.commit, commit);
+  const changes = await changesBetween(job, mirror, previous.commit, commit);
   const growth = changes ? await growthOf(job, mirror, changes) : NaN;
   if (changes === undefined || Number.isNaN(growth)) return undefined;
   const draft = job.scratch();
-  const taken = job.workspace.leaseRegistry.take(spare.entry, draft);
+  const taken = job.workspace.leaseRegistry.take(previous.entry, draft);
   const paths = [...new Set(changes.flatMap(({ path }) => withFolders(join('files', path))))];
   if (taken === undefined || !isIntact(draft, taken.snapshot, paths)) return undefined;
   const bytes = taken.bytes + growth;
@@ -86,12 +87,12 @@ export async function moveCheckout(
     return undefined;
 
   const root = join(draft, 'files');
-  const { ok } = await inMirror(job, mirror, ['read-tree', '-m', '-u', spare.commit, commit], {
+  const { ok } = await inMirror(job, mirror, ['read-tree', '-m', '-u', previous.commit, commit], {
     env: { GIT_WORK_TREE: root, GIT_INDEX_FILE: join(draft, 'index') },
     timeoutMs: LIMITS.transferMs,
   });
   if (!ok) return undefined;
-  // A link that led nowhere may now lead somewhere.
+  // A symbolic link that was dangling may have a target now, so check them all again.
   refuseEscapingLinks(
     root,
     linksIn(taken.snapshot).map((path) => relative('files', path)),
