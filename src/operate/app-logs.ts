@@ -8,7 +8,7 @@ import { type LogOptions, type LogReader, readLogs } from './logs.ts';
 import { resourceViews } from './resources.ts';
 import { allNodes, isPod, isUnwell, type TreeNode, treeOf } from './tree.ts';
 
-/** As with argocd. */
+/** The same limit as argocd's. */
 const MOST_PODS = 10;
 
 /** Chooses resources at any depth of an app's tree. */
@@ -18,7 +18,7 @@ export interface NodeFilter {
   readonly name?: string | undefined;
 }
 
-/** The resources that fit, and all below them. */
+/** The resources that match the filter, with all their descendants. */
 export function nodesUnder(roots: readonly TreeNode[], { group, kind, name }: NodeFilter): TreeNode[] {
   const fits = (node: TreeNode): boolean =>
     (group === undefined || node.group === group) &&
@@ -30,7 +30,7 @@ export function nodesUnder(roots: readonly TreeNode[], { group, kind, name }: No
   return allNodes(chosen);
 }
 
-/** The logs of an app's pods. Of too many pods, the unwell go first. */
+/** Reads the logs of an app's pods. If there are too many pods, the unhealthy ones are preferred. */
 export function readAppLogs(
   installation: Installation,
   app: Application,

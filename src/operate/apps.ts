@@ -18,7 +18,7 @@ export function refOf({ metadata }: Application): ObjectRef {
   return { ...Kind.application, namespace: metadata.namespace ?? '', name: metadata.name };
 }
 
-/** The name as a person would type it. */
+/** The name as the user would type it: `NAMESPACE/NAME` only outside the controller's namespace. */
 export function shownName(
   { namespace }: Installation,
   { metadata }: { readonly metadata: ObjectMeta },
@@ -26,7 +26,7 @@ export function shownName(
   return metadata.namespace === namespace ? metadata.name : `${metadata.namespace}/${metadata.name}`;
 }
 
-/** In every namespace, or in the controller's for someone who may not see more. */
+/** Lists in all namespaces, or only in the controller's if the user may not list cluster-wide. */
 export function listWherePermitted(
   { client, namespace }: Installation,
   kind: KindRef,
@@ -37,7 +37,10 @@ export function listWherePermitted(
   });
 }
 
-/** Its apps are those in its namespace, and those elsewhere that it looks after. */
+/**
+ * Whether this controller manages the app: it is in the controller's namespace, or its status names that
+ * namespace. With `--app-namespace`, every app counts.
+ */
 export function isOfInstallation({ namespace, appNamespace }: Installation, app: Application): boolean {
   return (
     Boolean(appNamespace) || [app.metadata.namespace, app.status?.controllerNamespace].includes(namespace)
@@ -56,7 +59,7 @@ export async function listApps(installation: Installation, filter: AppFilter = {
     .filter((app) => filter.project?.includes(app.spec.project) ?? true);
 }
 
-/** Reads `NAME` or `NAMESPACE/NAME`. */
+/** Parses `NAME` or `NAMESPACE/NAME`. */
 export function parseName(installation: Installation, text: string, of: 'an app' | 'a set'): NamespacedName {
   const [, namespace = installation.appNamespace ?? installation.namespace, name] =
     /^(?:([\w-]+)\/)?(\w[\w.-]*)$/.exec(text) ?? [];
@@ -64,7 +67,6 @@ export function parseName(installation: Installation, text: string, of: 'an app'
   return { namespace, name };
 }
 
-/** Undefined if there is none. */
 export async function findApp(installation: Installation, text: string): Promise<Application | undefined> {
   const id = parseName(installation, text, 'an app');
   return (await installation.client.get({ ...Kind.application, ...id })) as Application | undefined;
@@ -83,7 +85,10 @@ export async function getApp(installation: Installation, text: string): Promise<
   throw new InputError(`there is no Application "${text}"${where}${hint}`);
 }
 
-/** The apps that a command acts on. An empty selector, as from an unset variable, chooses none and not all. */
+/**
+ * The apps that a command acts on. An empty selector, as from an unset shell variable, is an error and never
+ * means all apps.
+ */
 export async function chooseApps(
   installation: Installation,
   names: readonly string[],
@@ -106,7 +111,7 @@ export async function chooseApps(
 
 export type AppPatch = Readonly<Record<string, unknown>> & { readonly metadata?: object };
 
-/** Merges in what `decide` makes of the app, and decides again if the app has changed meanwhile. */
+/** Patches the app with the result of `decide`. After a conflict, it reads the app and calls `decide` again. */
 export async function changeApp(
   installation: Installation,
   app: Application,
@@ -115,7 +120,7 @@ export async function changeApp(
   const name = `${app.metadata.namespace}/${app.metadata.name}`;
   return retryConflicts(async (isRetry) => {
     const current = isRetry ? await getApp(installation, name) : app;
-    if (current.metadata.uid !== app.metadata.uid) throw new InputError(`${name} was deleted and made again`);
+    if (current.metadata.uid !== app.metadata.uid) throw new InputError(`${name} was deleted and recreated`);
     const patch = decide(current);
     const metadata = { ...patch.metadata, resourceVersion: current.metadata.resourceVersion };
     const changed = await installation.client.patch(refOf(app), 'merge', { ...patch, metadata }, BY_CLI);

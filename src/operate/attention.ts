@@ -1,8 +1,8 @@
-/** How much an app needs a person, the most first. */
+/** How urgently an app needs attention, the most urgent first. */
 export const URGENCIES = ['failing', 'waiting', 'drifted', 'busy', 'fine'] as const;
 export type Urgency = (typeof URGENCIES)[number];
 
-/** What is busy or fine gets on by itself. */
+/** An app that is busy or fine needs no intervention. */
 export function needsAttention(urgency: Urgency): boolean {
   return urgency !== 'busy' && urgency !== 'fine';
 }

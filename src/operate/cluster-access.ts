@@ -4,18 +4,18 @@ import { InputError } from '../messages/errors.ts';
 import { type KubeObject, secretText, versionedKeyOf } from '../model/object.ts';
 import { BY_CLI } from './installation.ts';
 
-/** The names that `argocd cluster add` uses, so that either tool can take over from the other. */
+/** The name that `argocd cluster add` uses, so that either tool can take over from the other. */
 export const MANAGER = 'argocd-manager';
 const RBAC = 'rbac.authorization.k8s.io';
 const EVERYTHING = { apiGroups: ['*'], resources: ['*'], verbs: ['*'] };
-const TOKEN_PATIENCE_MS = 30_000;
+const TOKEN_TIMEOUT_MS = 30_000;
 
 export interface Account {
   readonly name: string;
   readonly namespace: string;
 }
 
-/** All rights in one namespace, or without one in the whole cluster. */
+/** A role and binding with full access to one namespace, or to the whole cluster if none is given. */
 function grant(account: Account, namespace?: string): KubeObject[] {
   const kind = namespace === undefined ? 'ClusterRole' : 'Role';
   const rules =
@@ -33,7 +33,7 @@ function grant(account: Account, namespace?: string): KubeObject[] {
   ];
 }
 
-/** Makes the account, with all rights in these namespaces, or in the whole cluster if there are none. */
+/** Creates the ServiceAccount, with full access to these namespaces, or to the whole cluster if there are none. */
 export async function createAccount(
   client: KubeClient,
   account: Account,
@@ -51,8 +51,8 @@ export async function createAccount(
   }
 }
 
-/** A token of the account that does not expire. */
-export async function lastingToken(client: KubeClient, account: Account): Promise<string> {
+/** Gets a long-lived token for the ServiceAccount. */
+export async function longLivedToken(client: KubeClient, account: Account): Promise<string> {
   const subject = `ServiceAccount ${account.namespace}/${account.name}`;
   if (!(await client.get({ group: '', kind: 'ServiceAccount', ...account })))
     throw new InputError(`there is no ${subject}`);
@@ -67,7 +67,7 @@ export async function lastingToken(client: KubeClient, account: Account): Promis
     },
   };
   await client.patch(versionedKeyOf(request), 'apply', request, BY_CLI);
-  for (const deadline = Date.now() + TOKEN_PATIENCE_MS; Date.now() < deadline; await sleep(100)) {
+  for (const deadline = Date.now() + TOKEN_TIMEOUT_MS; Date.now() < deadline; await sleep(100)) {
     const secret = await client.get(versionedKeyOf(request));
     const token = secret && secretText(secret, 'token');
     if (token) return token;

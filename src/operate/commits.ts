@@ -7,10 +7,12 @@ import type { CommitSummary } from '../git/types.ts';
 import type { Installation } from './installation.ts';
 import { withLocalEngine } from './local-engine.ts';
 
-/** By short revision. */
+/** Commit summaries by short revision. */
 export type Commits = Readonly<Record<string, CommitSummary>>;
 
-/** Who wrote the commits of an app's history, and what about. One that cannot be fetched from here is left out. */
+/**
+ * The author and subject of each commit in an app's history. Commits that this machine cannot fetch are omitted.
+ */
 export function readCommits({ home, namespace }: Installation, app: Application): Promise<Commits> {
   const deployed = (app.status?.history ?? []).flatMap((entry) =>
     sourcesOf(entry).map((source, index) => ({ source, commit: revisionsOf(entry)[index] ?? '' })),

@@ -8,10 +8,10 @@ import { type Installation, whoAmI } from './installation.ts';
 export function requireQuestion(installation: Installation, app: Application): Question {
   const question = openQuestion(app);
   if (question !== undefined) return question;
-  throw new InputError(`nothing of ${shownName(installation, app)} waits for a confirmation`);
+  throw new InputError(`${shownName(installation, app)} has no deletion that waits for a confirmation`);
 }
 
-/** Confirms, in the user's name, the deletions that this question lists. */
+/** Confirms, in the user's name, exactly the deletions that `question` lists. */
 export async function confirmDeletion(
   installation: Installation,
   app: Application,
@@ -22,6 +22,6 @@ export async function confirmDeletion(
     if (requireQuestion(installation, current).id === question.id)
       return { metadata: { annotations: { [Annotation.confirmed]: answer } } };
     const name = shownName(installation, app);
-    throw new InputError(`what waits in ${name} has changed since it was shown, so nothing was confirmed`);
+    throw new InputError(`the pending deletions of ${name} have changed since they were shown, so nothing was confirmed`);
   });
 }

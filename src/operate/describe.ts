@@ -17,7 +17,7 @@ import { buildTree, treeRows } from './tree.ts';
 
 export const APP_FORMATS = ['tree', 'tree=detailed', 'wide', 'json', 'yaml'] as const;
 
-/** A status that was worked out from an older spec says nothing about this one. */
+/** The app's sync and health status. The sync status is Unknown if it was computed for an older spec. */
 export function verdictOf(app: Application): { readonly sync: string; readonly health: string } {
   const sync = statusMatchesSpec(app) ? app.status?.sync?.status : undefined;
   return { sync: sync ?? 'Unknown', health: app.status?.health?.status ?? 'Unknown' };
@@ -29,7 +29,7 @@ export function policyOf(app: Application): string {
   return ['Auto', prune && 'Prune', selfHeal && 'SelfHeal'].filter(Boolean).join('-');
 }
 
-/** One name for the controller's own cluster, however it is written. */
+/** Normalises a cluster's name or URL, so that both spellings of the controller's own cluster are equal. */
 export function clusterName(text: string): string {
   return trimServer(text) === IN_CLUSTER.server ? IN_CLUSTER.name : trimServer(text);
 }
@@ -100,12 +100,15 @@ function summaryRows(app: Application): Row[] {
     ['Sync Policy:', policyOf(app)],
     ['Sync Status:', `${sync}${revision && ` (${revision})`}`],
     ['Health Status:', health],
-    ...(metadata.deletionTimestamp ? [['Deleting:', `asked for ${ago(metadata.deletionTimestamp)}`]] : []),
+    ...(metadata.deletionTimestamp ? [['Deleting:', `requested ${ago(metadata.deletionTimestamp)}`]] : []),
     ...(status?.operationState ? operationRows(status.operationState) : []),
   ];
 }
 
-/** Prints apps in one of `APP_FORMATS`. Data is one object for one named app, and otherwise a list. */
+/**
+ * Prints apps in one of `APP_FORMATS`. JSON and YAML give one object if a single app was named, and otherwise a
+ * list.
+ */
 export async function printApps(
   installation: Installation,
   apps: readonly Application[],

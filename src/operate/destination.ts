@@ -13,14 +13,17 @@ import type { ResourceView } from './resources.ts';
 import { note } from './text.ts';
 import { type AppTree, buildTree, type TreeNode, treeOf } from './tree.ts';
 
-const PATIENCE_MS = 10_000;
+const TREE_TIMEOUT_MS = 10_000;
 
 interface Connection {
   readonly id: string;
   readonly open: () => KubeClient;
 }
 
-/** Whoever can write a cluster Secret must not get to run a program on the machine of whoever looks at an app. */
+/**
+ * Detects a cluster Secret whose credentials come from a program; `\u` could hide either key. Being able to
+ * write such a Secret must not let someone run a program on the machine of a user who views an app.
+ */
 const RUNS_A_PROGRAM = /execProviderConfig|awsAuthConfig|\\u/i;
 const BY_PROGRAM = "the cluster's credentials come from a program, which is run only by the worker";
 
@@ -28,7 +31,7 @@ export function isHome({ name, server = '' }: Destination): boolean {
   return name === IN_CLUSTER.name || trimServer(server) === IN_CLUSTER.server;
 }
 
-/** The cluster Secret that leads to a destination. Undefined for the controller's own cluster. */
+/** The cluster Secret of a destination. Undefined for the controller's own cluster. */
 async function secretOf(
   installation: Installation,
   destination: Destination,
@@ -45,7 +48,10 @@ function runsProgram(secret: KubeObject | undefined): boolean {
   return secret !== undefined && RUNS_A_PROGRAM.test(secretText(secret, 'config') ?? '');
 }
 
-/** A diff uses the cluster Secret as the worker does. A shared console is a server like the worker, and may run one. */
+/**
+ * Throws if a diff in a personal console would run a cluster Secret's credential program. A shared console is a
+ * server like the worker, so it may run one.
+ */
 export async function requireNoProgram(installation: Installation, app: Application): Promise<void> {
   if (
     installation.home.onBehalfOf === undefined &&
@@ -54,7 +60,10 @@ export async function requireNoProgram(installation: Installation, app: Applicat
     throw new InputError(`${BY_PROGRAM} and by "tiphys app diff"`);
 }
 
-/** The context that the user names, or else their first with this very server. A name alone could lead to another cluster. */
+/**
+ * Connects through the user's kubeconfig: the context that `--destination-context` names, or else the first with
+ * the same server URL. Cluster names are not matched, because the same name could mean another cluster.
+ */
 export function ownConnection(
   { kubeconfig, destinationContext }: Installation['home'],
   server: string,
@@ -98,7 +107,10 @@ async function connectionTo(
   };
 }
 
-/** Lends a client of the app's destination: from its cluster Secret, or else from the user's own kubeconfig. */
+/**
+ * Runs `use` with a client for the app's destination, made from its cluster Secret or else from the user's
+ * kubeconfig.
+ */
 export async function withDestination<Result>(
   installation: Installation,
   app: Application,
@@ -113,7 +125,10 @@ export async function withDestination<Result>(
   );
 }
 
-/** The resources with all below them, or alone and with the reason if the destination is out of reach. */
+/**
+ * Reads the resources' descendants. If the destination cannot be reached, returns the resources alone, with the
+ * error in `unreachable`.
+ */
 export async function lookAtTree(
   installation: Installation,
   app: Application,
@@ -122,11 +137,11 @@ export async function lookAtTree(
 ): Promise<AppTree & { readonly unreachable?: string }> {
   if (views.length === 0) return { roots: [], hidden: [] };
   return withDestination(installation, app, (client) =>
-    treeOf(client.scoped({ signal: AbortSignal.timeout(PATIENCE_MS) }), views, workloadsOnly),
+    treeOf(client.scoped({ signal: AbortSignal.timeout(TREE_TIMEOUT_MS) }), views, workloadsOnly),
   ).catch((error: unknown) => ({ roots: buildTree(views, []), hidden: [], unreachable: messageOf(error) }));
 }
 
-/** The same, with a warning for what is not shown. */
+/** Like `lookAtTree`, but prints a warning for each part that could not be read. */
 export async function readTree(
   installation: Installation,
   app: Application,

@@ -62,7 +62,7 @@ export function drawRollout(view: RolloutView): string[] {
     ...view.steps.flatMap(drawStep),
     ...(commits.length > 0 ? ['', ...commits] : []),
     ...(view.unselected.length > 0
-      ? ['', printable(`In no step, and left alone: ${someOf(view.unselected, 10)}`)]
+      ? ['', printable(`Selected by no step, and never synced: ${someOf(view.unselected, 10)}`)]
       : []),
   ];
 }

@@ -13,7 +13,7 @@ import { treeOf } from './tree.ts';
 
 export interface AppEvent {
   readonly uid: string;
-  /** When it last happened. */
+  /** When the event last occurred. */
   readonly time: string;
   readonly count: number;
   readonly type: string;
@@ -23,9 +23,9 @@ export interface AppEvent {
 }
 
 export interface AppEvents {
-  /** The oldest first. */
+  /** Oldest first. */
   readonly events: readonly AppEvent[];
-  /** Why some may be missing. */
+  /** Reasons why some events may be missing. */
   readonly gaps: readonly string[];
 }
 
@@ -45,7 +45,7 @@ function eventOf(event: KubeObject): AppEvent {
   };
 }
 
-/** The events of an Application and of all in its tree, or only of the part that the filter chooses. */
+/** The events of an Application and of every resource in its tree, or only of those that the filter selects. */
 export async function readEvents(
   installation: Installation,
   app: Application,

@@ -1,8 +1,8 @@
 export const ExitCode = {
-  /** The command worked, and its answer is no: a sync failed, a diff or a fault was found. */
+  /** The command ran, and the result is negative: a sync failed, or a difference or problem was found. */
   no: 1,
   usage: 2,
-  /** As with argocd: an operating command could not do its job, or ran out of time. */
+  /** As with argocd: a cluster command could not do its job, or timed out. */
   error: 20,
 } as const;
 

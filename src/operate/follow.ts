@@ -11,13 +11,19 @@ import { createProgress } from './progress.ts';
 import { statesOf } from './states.ts';
 import { print } from './text.ts';
 
-/** The controller takes up a request well within this. */
+/** A running controller picks up a request well within this time. */
 const SLOW_ANSWER_MS = 10_000;
 
 export interface Goal {
-  /** What is still missing; undefined once it is reached. It throws when it cannot be reached any more. */
+  /**
+   * Describes what is still awaited, or returns undefined once the goal is reached. Throws if it can no longer
+   * be reached.
+   */
   readonly awaited: (app: Application) => string | undefined | Promise<string | undefined>;
-  /** Runs once the watch is in place, so that no state after it is missed. Older states are passed over. */
+  /**
+   * Runs once the watch has started, so that none of its effects is missed. States from before its write are
+   * skipped.
+   */
   readonly start?: () => Promise<Application>;
   readonly deletionIsGoal?: boolean;
   readonly quiet?: boolean;
@@ -29,7 +35,7 @@ function isUnanswered(app: Application): boolean {
   return asked || app.status === undefined || (app.operation !== undefined && !started);
 }
 
-/** Shows an app's progress until it reaches a goal, and gives its last state. */
+/** Shows an app's progress until it reaches a goal, and returns its final state. */
 export async function follow(installation: Installation, app: Application, goal: Goal): Promise<Application> {
   const name = shownName(installation, app);
   const progress = createProgress(name, process.stderr);
@@ -61,7 +67,7 @@ export async function follow(installation: Installation, app: Application, goal:
   }
 }
 
-/** A request to an app that workers leave alone would wait, and be acted on when nobody expects it. */
+/** Refuses a request for an app that workers skip. The request would stay pending, and run unexpectedly later. */
 export function requireReconciled(installation: Installation, app: Application): void {
   if (!skipsReconciling(app)) return;
   const name = shownName(installation, app);
@@ -70,7 +76,7 @@ export function requireReconciled(installation: Installation, app: Application):
   );
 }
 
-/** Asks the controller to compare again, which it acknowledges by taking the annotation off. */
+/** Sets the refresh annotation. The controller removes it when it has compared the app. */
 export function askForRefresh(
   installation: Installation,
   app: Application,

@@ -27,12 +27,15 @@ async function setsIn(path: string, namespace: string): Promise<ApplicationSet[]
   const inventory = await takeInventory(found, namespace);
   const faults = [...problems, ...inventory.problems];
   if (faults.length > 0) throw new InputError(faults.map(textOf).join('; '));
-  if (inventory.sets.length === 0) throw new InputError(`${path} holds no ApplicationSet`);
+  if (inventory.sets.length === 0) throw new InputError(`${path} contains no ApplicationSet`);
   for (const unknown of inventory.unknownFields) note(`warning: ${textOf(unknown)}`);
   return inventory.sets.map(({ object }) => object);
 }
 
-/** The apps of a file's sets, or of a set in the cluster. A partial answer is an error: it would read as deletions. */
+/**
+ * Generates the apps of the sets in a file, or of a set in the cluster. Any generator error fails the command,
+ * because a partial list would look like deletions.
+ */
 export async function generateApps(
   installation: Installation,
   subject: string,
@@ -48,7 +51,7 @@ export async function generateApps(
       const { configuration } = context;
       const sources = {
         ...generatorSources(context, { clusterSecrets: [], projects: await configuration.projects.fresh() }),
-        // Only a set that asks for clusters needs the right to read their Secrets.
+        // Read lazily, so that only a set with a cluster generator needs permission to read the Secrets.
         clusterSecrets: () => configuration.clusterSecrets.recent(),
       };
       const apps: Application[] = [];

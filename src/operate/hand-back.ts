@@ -22,8 +22,8 @@ import { listApps, listWherePermitted, shownName } from './apps.ts';
 import { BY_CLI, type Installation } from './installation.ts';
 import { note, print } from './text.ts';
 
-const PATIENCE_MS = 300_000;
-const LOOK_AGAIN_MS = 500;
+const DEFAULT_TIMEOUT_MS = 300_000;
+const POLL_MS = 500;
 
 function heldInSet(set: ApplicationSet): string | undefined {
   const { gates, soakMs, paused, problems } = controlsOf(set);
@@ -36,7 +36,10 @@ function heldInSet(set: ApplicationSet): string | undefined {
   return isHeld ? message : undefined;
 }
 
-/** Argo CD knows no gate, pause, hold or rollback of ours, and would deploy what each holds back. */
+/**
+ * Throws if a gate, pause, hold or rollback is holding something back. Argo CD does not know about those, and
+ * would deploy it.
+ */
 async function assertNothingHeld(installation: Installation, apps: readonly Application[]): Promise<void> {
   const owners = new Set(
     apps.flatMap(({ metadata }) => metadata.ownerReferences?.map(({ uid }) => uid) ?? []),
@@ -62,9 +65,9 @@ async function assertNothingHeld(installation: Installation, apps: readonly Appl
     );
 }
 
-async function waitWhile(patienceMs: number, what: () => Promise<string | undefined>): Promise<void> {
+async function waitWhile(timeoutMs: number, what: () => Promise<string | undefined>): Promise<void> {
   let told: string | undefined;
-  for (const deadline = Date.now() + patienceMs; ; await sleep(LOOK_AGAIN_MS)) {
+  for (const deadline = Date.now() + timeoutMs; ; await sleep(POLL_MS)) {
     const awaited = await what();
     if (awaited === undefined) return;
     if (Date.now() > deadline) throw new Error(`gave up waiting for ${awaited}`);
@@ -72,7 +75,7 @@ async function waitWhile(patienceMs: number, what: () => Promise<string | undefi
   }
 }
 
-/** The syncs that are under way, once it is sure that nothing is held. */
+/** Names the running syncs, if any. Throws if anything is held back. */
 async function runningSyncs(installation: Installation): Promise<string | undefined> {
   const apps = await listApps(installation);
   await assertNothingHeld(installation, apps);
@@ -89,7 +92,7 @@ async function scale({ client }: Installation, workload: KubeObject, replicas: u
 async function stopWorkers(
   installation: Installation,
   workers: KubeObject,
-  patienceMs: number,
+  timeoutMs: number,
 ): Promise<void> {
   const { client, namespace } = installation;
   const labelSelector = Object.entries(WORKER_SELECTOR)
@@ -97,7 +100,7 @@ async function stopWorkers(
     .join();
   await scale(installation, workers, 0);
   try {
-    await waitWhile(patienceMs, async () => {
+    await waitWhile(timeoutMs, async () => {
       const pods = await client.list({ group: '', kind: 'Pod' }, { namespace, labelSelector });
       const alive = pods.filter(
         (pod) => !['Succeeded', 'Failed'].includes(String(fieldAt(pod, 'status', 'phase'))),
@@ -107,37 +110,38 @@ async function stopWorkers(
     const late = await runningSyncs(installation);
     if (late !== undefined) throw new InputError(`${late} began meanwhile: try again`);
   } catch (error) {
-    // Somebody must be in charge.
+    // Restart the workers, so that the cluster is not left without a controller.
     await scale(installation, workers, fieldAt(workers, 'spec', 'replicas'));
     throw error;
   }
 }
 
 /** Lets running syncs end, stops the workers, and starts Argo CD's controllers again. */
-export async function handBack(installation: Installation, patienceMs = PATIENCE_MS): Promise<void> {
+export async function handBack(installation: Installation, timeoutMs = DEFAULT_TIMEOUT_MS): Promise<void> {
   const { client, namespace } = installation;
   const workloads = await listWorkloads(client, namespace);
   const controllers = workloads.filter(isArgoCdController);
   if (controllers.length === 0)
-    throw new InputError(`namespace ${namespace} has no controller of Argo CD to hand back to`);
-  await waitWhile(patienceMs, async () => {
+    throw new InputError(`namespace ${namespace} has no Argo CD controller to hand back to`);
+  await waitWhile(timeoutMs, async () => {
     const running = await runningSyncs(installation);
     if (running !== undefined && (await readStaleness(client, namespace)) !== undefined)
-      throw new InputError(`no worker is at work to finish ${running}: start one, and try again`);
+      throw new InputError(`no worker is running to finish ${running}: start one, and try again`);
     return running;
   });
   const workers = workloads.find(
     ({ kind, metadata }) => kind === 'Deployment' && metadata.name === WORKER_NAME,
   );
-  if (workers) await stopWorkers(installation, workers, patienceMs);
+  if (workers) await stopWorkers(installation, workers, timeoutMs);
   else
     note(
-      "There is no Deployment tiphys-worker: stop your workers. They stand still while Argo CD's controllers run.",
+      "There is no Deployment tiphys-worker: stop your workers. They stay idle while Argo CD's controllers run.",
     );
   const stopped = controllers.filter((workload) => fieldAt(workload, 'spec', 'replicas') === 0);
   const formerOf = ({ metadata }: KubeObject): number => Number(metadata.annotations?.[FORMER_REPLICAS]);
   for (const workload of stopped) {
-    // A take-over by hand has not recorded the replicas. Where a Deployment stands in for the StatefulSet, that one stays at 0.
+    // After a manual take-over, the former replica count is unknown. A StatefulSet that a Deployment of the same
+    // name replaces stays at 0.
     const isReplaced = controllers.some(
       (other) =>
         other.metadata.name === workload.metadata.name && other.kind === 'Deployment' && other !== workload,

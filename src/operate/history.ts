@@ -26,7 +26,7 @@ export interface Deployment {
   readonly isLastHealthy: boolean;
 }
 
-/** Only where the host's name tells its software. */
+/** A link to the commit, for hosts whose name shows that they run GitHub, GitLab or Bitbucket Cloud. */
 function commitUrlOf(repository: string, revision: string): string | undefined {
   const [, host = '', path] =
     /^(?:https:\/\/|ssh:\/\/\w+@|\w+@)([\w.-]+)[:/]([\w./-]+?)(?:\.git)?\/?$/.exec(repository) ?? [];
@@ -53,7 +53,7 @@ export function sourceViews(sources: readonly Source[], revisions: readonly stri
   });
 }
 
-/** The oldest first. */
+/** The app's history, oldest first. */
 export function deploymentsOf(app: Application): Deployment[] {
   const history = app.status?.history ?? [];
   const lastHealthy = lastHealthyEntry(app, recordOf(app));

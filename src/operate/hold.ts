@@ -26,7 +26,10 @@ export function holdApp(
   return writeHold(installation, app, Date.now() + forMs + 999, reason);
 }
 
-/** Writes a hold that has ended, so that the audit trail has who ended it. A worker then takes the annotation off. */
+/**
+ * Ends a hold by writing an expired one, so that the audit trail records who ended it. A worker then removes the
+ * annotation.
+ */
 export function unholdApp(installation: Installation, app: Application): Promise<Application> {
   return writeHold(installation, app, 0, '');
 }

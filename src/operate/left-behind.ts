@@ -17,7 +17,7 @@ import { changeApp } from './apps.ts';
 import { withDestination } from './destination.ts';
 import type { Installation } from './installation.ts';
 
-/** What an app has left on one cluster, with what the gate says of deleting each object. */
+/** The objects that an app left on one cluster, each with the deletion gate's objection, if any. */
 export interface LeftBehind {
   readonly dest: AppDestination;
   readonly objects: readonly { readonly live: KubeObject; readonly objection?: Objection }[];
@@ -34,7 +34,8 @@ export async function judgeLeftBehind(
   const found = (await eachOf(listed, (it) => readListed(there, versionedKeyOf(it)))).filter(
     (it) => it !== undefined,
   );
-  // The gate judges this as the deletion of an app that is still deployed there. The person's command is the confirmation.
+  // Have the gate treat this as the deletion of an app that is still deployed there. The user's command counts as
+  // the confirmation.
   const resources = found.map((live) => entryOf(versionedKeyOf(live)));
   const spec = {
     ...app.spec,
@@ -54,7 +55,7 @@ export async function judgeLeftBehind(
   };
 }
 
-/** The engine of a command only reads, so the writes go through the user's own connection. */
+/** The CLI's local engine is read-only, so writes use the user's own connection to the destination. */
 function writingTo(
   installation: Installation,
   dest: AppDestination,
@@ -63,7 +64,7 @@ function writingTo(
   return withDestination(installation, dest.app, (client) => write({ ...dest, client }));
 }
 
-/** Deletes what the gate lets go, its Namespaces last, and hands over what another app wants there. */
+/** Deletes the objects that the gate allows, Namespaces last, and hands over those that another app now defines. */
 export async function removeLeftBehind(
   installation: Installation,
   { dest, objects }: LeftBehind,
@@ -81,7 +82,7 @@ export async function removeLeftBehind(
   });
 }
 
-/** Takes the app's marks off, so that it would not prune these objects even if it moved back. */
+/** Removes the app's tracking metadata, so that it would not prune these objects even if it moved back. */
 export async function releaseLeftBehind(
   installation: Installation,
   { dest, objects }: LeftBehind,
@@ -91,7 +92,7 @@ export async function releaseLeftBehind(
   );
 }
 
-/** Takes a cluster out of the app's record. */
+/** Removes a former cluster from the app's record. */
 export function forgetCluster(
   installation: Installation,
   app: Application,

@@ -17,7 +17,7 @@ function unlessForbidden<Result>(call: Promise<Result>): Promise<Result | undefi
   return call.catch((error: unknown) => (isForbidden(error) ? undefined : Promise.reject(error as Error)));
 }
 
-/** Runs the worker's own steps on this machine, with the worker's settings. They cannot write. */
+/** Runs `use` with the worker's engine on this machine, with the worker's settings. The engine cannot write. */
 export async function withLocalEngine<Result>(
   flags: EngineOptions & Pick<EngineParts, 'localCheckout' | 'discreet'>,
   use: (engine: LocalEngine) => Promise<Result>,

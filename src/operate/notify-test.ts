@@ -18,9 +18,12 @@ import { withLocalEngine } from './local-engine.ts';
 import { explain } from './why/sentence.ts';
 
 export interface NotifyTest {
-  /** Without one, the message is about an app named `sample`. */
+  /** If absent, the message is about a made-up app named `sample`. */
   readonly app?: Application;
-  /** `SERVICE` or `SERVICE:RECIPIENT`. Without any: the app's subscribers, or with no app every service that needs no recipient. */
+  /**
+   * Each is `SERVICE` or `SERVICE:RECIPIENT`. The default is the app's subscribers; with no app, it is the
+   * global subscribers and every webhook.
+   */
   readonly recipient?: readonly string[];
   readonly template?: string;
   readonly dryRun?: boolean;
@@ -52,7 +55,7 @@ function receiversOf(
   ];
 }
 
-/** Sends one message to each receiver from this machine, once, and says how that went. */
+/** Sends one message to each receiver from this machine, with no retry, and returns the outcomes. */
 export function sendSamples({ home, namespace }: Installation, test: NotifyTest): Promise<Tried[]> {
   return withLocalEngine({ ...home, namespace }, async (context) => {
     const settings = await context.notifications.settings.fresh();

@@ -12,10 +12,13 @@ import { isHome, ownConnection } from './destination.ts';
 import { actingFor, type Installation } from './installation.ts';
 import type { LocalEngine } from './local-engine.ts';
 
-/** By `keyText`: what the user may not read at the destination, and what they may read but not try a change of. */
+/**
+ * The resources that the user has limited access to, by `keyText`. `unread`: they may not read it. `estimated`:
+ * they may read it, but its change cannot be tried in a dry run.
+ */
 export type Limits = Map<string, 'unread' | 'estimated'>;
 
-/** Any other refusal is for the real dry run to report. */
+/** Whether the user may patch the object. Errors other than Forbidden are left for the real dry run to report. */
 function mayPatch(client: KubeClient, ref: ObjectRef): Promise<boolean> {
   return client.patch(ref, 'merge', {}, { dryRun: true }).then(
     () => true,
@@ -23,7 +26,10 @@ function mayPatch(client: KubeClient, ref: ObjectRef): Promise<boolean> {
   );
 }
 
-/** Takes what is forbidden for absent, and makes the engine estimate where a dry run is. It notes both. */
+/**
+ * Wraps a client so that a forbidden read returns nothing, and a forbidden dry run is replaced by an estimate.
+ * Both cases are recorded in `limits`.
+ */
 function withinRights(client: KubeClient, limits: Limits): KubeClient {
   return {
     ...client,
@@ -45,7 +51,10 @@ function withinRights(client: KubeClient, limits: Limits): KubeClient {
   };
 }
 
-/** Stands for the destination's Secret. A Secret may be what lets the project in, so this one does. */
+/**
+ * A stand-in for a cluster Secret that the user cannot read. It is scoped to the app's project, because the real
+ * one may be what permits the project to use the cluster.
+ */
 function clusterSecretFor({ spec }: Application, server: string): KubeObject {
   const { destination } = spec;
   const name = destination.name ?? (server === IN_CLUSTER.server ? IN_CLUSTER.name : server);
@@ -53,7 +62,10 @@ function clusterSecretFor({ spec }: Application, server: string): KubeObject {
   return { apiVersion: 'v1', kind: 'Secret', metadata: { name: 'own-kubeconfig' }, stringData };
 }
 
-/** The same goes for the Secrets of the app's repositories. The worker checks both against the real ones. */
+/**
+ * Adds the app's repositories to the project, because a repository Secret that the user cannot read may be what
+ * permits them. The worker still checks against the real Secrets.
+ */
 function allowingSources(project: KubeObject, app: Application): KubeObject {
   const sourceRepos = [
     ...listAt(project, 'spec', 'sourceRepos'),
@@ -62,7 +74,10 @@ function allowingSources(project: KubeObject, app: Application): KubeObject {
   return { ...project, spec: { ...(fieldAt(project, 'spec') as object), sourceRepos } };
 }
 
-/** Lends an engine that reaches an app's destination as far as the user's rights go, with or without its Secret. */
+/**
+ * Runs `use` with an engine that reaches the app's destination with the user's permissions: through the cluster
+ * Secret if they may read it, and otherwise through their kubeconfig.
+ */
 export async function withOwnRights<Result>(
   engine: LocalEngine,
   { app, home }: { readonly app: Application; readonly home: Installation['home'] },

@@ -11,7 +11,7 @@ import type { Operation } from '../model/operation.ts';
 import { compareResources } from '../offline/diff/resources.ts';
 import type { Limits } from './own-rights.ts';
 
-/** Lends an engine that cannot write, and reaches the app's destination as far as the user's rights go. */
+/** Runs `use` with a read-only engine that reaches the app's destination with the user's permissions. */
 export type LendEngine = <Result>(
   app: Application,
   use: (context: StepContext, limits: Limits) => Promise<Result>,

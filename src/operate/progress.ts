@@ -16,7 +16,7 @@ function rowOf(view: ReturnType<typeof resourceViews>[number]): Row {
   return [describeKey(view), view.status, view.health, view.hook, view.message];
 }
 
-/** A line for each thing that changes. */
+/** Progress for logs and pipes: prints a line for each change. */
 function plainProgress(name: string, stream: NodeJS.WriteStream): SyncProgressView {
   let said = new Set<string>();
   const say = (line: string): void =>
@@ -33,7 +33,10 @@ function plainProgress(name: string, stream: NodeJS.WriteStream): SyncProgressVi
   };
 }
 
-/** One block, drawn over itself. It must fit the screen, or the cursor could not return to its top. */
+/**
+ * Progress for a terminal: redraws one block in place. The block must fit the screen, or the cursor could not
+ * return to its top.
+ */
 function liveProgress(name: string, stream: NodeJS.WriteStream): SyncProgressView {
   let block: readonly string[] = [];
   const draw = (lines: readonly string[], above = ''): void => {

@@ -38,7 +38,7 @@ function sourcesOf({ spec }: Project): string[] {
   return (spec.sourceRepos ?? []).map(hideUrlCredentials);
 }
 
-/** Without `apps`, they could not be read. */
+/** `apps` is undefined if the user may not list them. */
 export function projectRow(project: Project, apps: readonly Application[] | undefined): Row {
   const { metadata, spec } = project;
   const count = apps?.filter((app) => projectNameOf(app.spec) === metadata.name).length;
@@ -77,7 +77,7 @@ async function inForce(installation: Installation, own: Project): Promise<Projec
   }
 }
 
-/** What the controller lets the project's apps do. */
+/** Describes what the project permits, including what it inherits from global projects. */
 export async function describeProject(installation: Installation, own: Project): Promise<string[]> {
   const project = await inForce(installation, own);
   const { spec } = project;

@@ -35,7 +35,7 @@ function viewsOf(app: Application, { resource }: WaitFor): ResourceView[] {
   return resource ? chooseResources(app, resource) : resourceViews(app, false).filter((view) => !view.hook);
 }
 
-/** What keeps an app from being as `app wait` asks; undefined when nothing does. */
+/** Why the app is not yet in the state that `app wait` asks for; undefined once it is. */
 export function stillAwaited(app: Application, wanted: WaitFor): string | undefined {
   const busy = wanted.operation ? operationUnderWay(app) : undefined;
   const healths = [
@@ -69,7 +69,10 @@ export function stillAwaited(app: Application, wanted: WaitFor): string | undefi
   );
 }
 
-/** A resource that has turned Degraded between two states. One that was so from the start may yet recover. */
+/**
+ * A resource that became Degraded between two states. One that was already Degraded does not count: it may still
+ * recover.
+ */
 export function newlyDegraded(
   before: Application,
   after: Application,

@@ -9,18 +9,21 @@ import { BY_CLI, type Installation, type SecretType } from './installation.ts';
 
 export interface Registration {
   readonly type: SecretType;
-  /** What it registers, as people know it. */
+  /** The URL of the cluster or repository, for messages. */
   readonly subject: string;
   readonly fields: Readonly<Record<string, string | number | boolean | undefined>>;
   readonly labels?: Readonly<Record<string, string>> | undefined;
   readonly annotations?: Readonly<Record<string, string>> | undefined;
 }
 
-/** Credentials must not land in a mistyped namespace, where others may be able to read them. */
+/**
+ * Checks that a controller uses this namespace. Credentials must not be stored in a mistyped one, where others
+ * may be able to read them.
+ */
 export async function requireInstallation({ client, namespace }: Installation): Promise<void> {
   if ((await client.list(Kind.project, { namespace, metadataOnly: true })).length > 0) return;
   throw new InputError(
-    `namespace ${namespace} has no AppProject, so no controller lives there: --namespace names the controller's namespace`,
+    `namespace ${namespace} has no AppProject, so no controller runs there: --namespace names the controller's namespace`,
   );
 }
 

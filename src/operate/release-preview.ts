@@ -3,7 +3,7 @@ import { releaseOfApp, sourcesAt } from '../engine/rollout/rules/heal.ts';
 import { pinnedTo } from '../engine/rollout/rules/operation.ts';
 import { newestOf } from '../engine/rollout/rules/release.ts';
 import { type Release, stateOf } from '../engine/rollout/rules/state.ts';
-import { stepsOf, stepsSelecting } from '../engine/rollout/rules/steps.ts';
+import { deletionStep } from '../engine/rollout/rules/guards.ts';
 import { releaseAt } from '../engine/rollout/rules/view.ts';
 import { readPins } from '../engine/rollout/store.ts';
 import type { SyncTarget } from '../engine/sync/rules/start-operation.ts';
@@ -20,13 +20,15 @@ import type { Installation } from './installation.ts';
 import type { EffectWithDiff, OperationPreview } from './preview.ts';
 import { stagedApps } from './releases.ts';
 
-/** Each app is rendered on this machine, and the apps of one step mostly look alike. */
+/**
+ * Each app is rendered on this machine, and the apps of one step are usually alike, so only a few are previewed.
+ */
 const MOST_APPS = 10;
 
 export interface AppPreview {
   readonly name: string;
   readonly effects: readonly EffectWithDiff[];
-  /** Where the cluster differs from the release that the app has. The sync would overwrite these. */
+  /** Differences between the cluster and the app's deployed release. The sync would overwrite them. */
   readonly handEdits: readonly EffectWithDiff[];
 }
 
@@ -53,7 +55,7 @@ async function previewApp(preview: Preview, app: Application, target: SyncTarget
   return { name: app.metadata.name, effects, handEdits };
 }
 
-/** What opening a gate for a release would do to the steps that the gate guards. */
+/** Previews what approving a release at a gate would do to the steps that the gate guards. */
 export async function previewRelease(
   installation: Installation,
   set: ApplicationSet,
@@ -62,12 +64,13 @@ export async function previewRelease(
 ): Promise<ReleasePreview> {
   const state = stateOf(set);
   const nextGate = Math.min(...[...controlsOf(set).gates].filter((gate) => gate > step));
-  const stepOf = (app: Application): number => stepsSelecting(stepsOf(set), app)[0] ?? stepsOf(set).length;
+  const stepOf = (app: Application): number => deletionStep(set, app);
   const guarded = (await stagedApps(installation, set)).filter(
     (app) => stepOf(app) >= step && stepOf(app) < nextGate,
   );
   const kept = generatedApps(guarded, generationOf(set));
-  // A syncer may not read the release's Secret. The set's status then has the revisions, and the apps have the newest spec.
+  // A user with the syncer role cannot read the release's Secret. In that case use the revisions in the set's
+  // status, with the apps' current specs.
   const pins = await readPins(installation.client, set, release.stored).catch((error: unknown) =>
     isForbidden(error) ? undefined : Promise.reject(error as Error),
   );
@@ -93,7 +96,7 @@ export async function previewRelease(
     }
   }
   const rest = kept.slice(MOST_APPS).map(({ metadata }) => metadata.name);
-  if (rest.length > 0) notes.push(`Also synced, and not shown: ${someOf(rest)}.`);
+  if (rest.length > 0) notes.push(`Also synced, but not shown: ${someOf(rest)}.`);
   if (!pins && release.run !== newestOf(state?.releases ?? [])?.run)
     notes.push(
       "The diff uses the apps' newest spec. The sync uses the sources that they had in this release.",

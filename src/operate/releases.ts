@@ -17,7 +17,7 @@ import type { Installation } from './installation.ts';
 import { withLocalEngine } from './local-engine.ts';
 import { findRevision, type FoundRevision, hasRevision } from './revision-finder.ts';
 
-/** The set's apps that a step selects. */
+/** The set's apps that a rollout step selects. */
 export async function stagedApps({ client }: Installation, set: ApplicationSet): Promise<Application[]> {
   const { unselected } = viewOf(set);
   const near = await client.list(Kind.application, { namespace: set.metadata.namespace });
@@ -26,8 +26,8 @@ export async function stagedApps({ client }: Installation, set: ApplicationSet):
   );
 }
 
-/** Whether the apps and the generators read the same at two commits of a repository. */
-async function readTheSame(
+/** Whether the apps and the generators have the same inputs at two commits of a repository. */
+async function haveSameInputs(
   context: StepContext,
   { set, apps }: { readonly set: ApplicationSet; readonly apps: readonly Application[] },
   { commit, ...request }: FoundRevision['places'][number],
@@ -51,7 +51,10 @@ async function readTheSame(
   return true;
 }
 
-/** The run of the release under way that a commit belongs to. Any commit at which the apps read the same will do. */
+/**
+ * Finds the in-progress release that a commit belongs to, and returns its run. Any commit with the same inputs
+ * as the release belongs to it.
+ */
 export async function runOfRevision(
   installation: Installation,
   set: ApplicationSet,
@@ -68,7 +71,7 @@ export async function runOfRevision(
     for (const release of open)
       for (const place of places)
         for (const other of release.revisions)
-          if (await readTheSame(context, { set, apps }, place, other)) return release;
+          if (await haveSameInputs(context, { set, apps }, place, other)) return release;
     return undefined;
   };
   if (open.length === 0) throw new InputError(`${set.metadata.name} is not rolling out anything`);
@@ -83,7 +86,7 @@ export async function runOfRevision(
 export type Fate =
   { readonly kind: 'live' | 'under way' } | { readonly kind: 'failed'; readonly why: string };
 
-/** What has become of a commit. It is live once every step has a release that includes it. */
+/** The state of a commit in a rollout. It is live once every step has a release that includes it. */
 export async function fateOf(set: ApplicationSet, isIn: FoundRevision['isIn']): Promise<Fate> {
   const { releases = [], steps = [] } = stateOf(set) ?? {};
   const { aborted } = controlsOf(set);

@@ -17,7 +17,10 @@ export function isSettled({ status, health }: ResourceView): boolean {
   return ['Synced', 'Succeeded', 'Pruned'].includes(status) && ['', 'Healthy'].includes(health);
 }
 
-/** `withResults` shows the last operation's own words, as is wanted while it runs and right after. */
+/**
+ * With `withResults`, the last operation's results and messages are merged in, as is useful during and right
+ * after a sync.
+ */
 export function resourceViews(
   app: Application,
   withResults = isRunning(app.status?.operationState),
@@ -47,7 +50,7 @@ export function resourceViews(
 
 function patternOf(text: string): (key: ResourceKey) => boolean {
   const [, group, kind, namespace, name] = /^!?([^:]*):([^:]*):(?:([^/]*)\/)?(.*)$/.exec(text) ?? [];
-  // An empty name is a shell variable that was not set, and must not mean all.
+  // An empty name usually comes from an unset shell variable, and must not match everything.
   if (!kind || !name) {
     throw new InputError(
       `--resource "${text}" must be GROUP:KIND:NAME, such as apps:Deployment:web or :Service:web`,
@@ -61,7 +64,10 @@ function patternOf(text: string): (key: ResourceKey) => boolean {
     fits(name, key.name);
 }
 
-/** The app's resources that `--resource` patterns choose. None is an error: to the controller, none means all. */
+/**
+ * The app's resources that the `--resource` patterns select. Selecting none is an error, because the controller
+ * would take an empty list to mean all.
+ */
 export function chooseResources(app: Application, patterns: readonly string[]): ResourceView[] {
   const all = resourceViews(app, false).filter((view) => view.hook === '');
   const wanted = patterns.filter((pattern) => !pattern.startsWith('!'));
@@ -76,6 +82,6 @@ export function chooseResources(app: Application, patterns: readonly string[]): 
   const chosen = all
     .filter((view) => wanted.length === 0 || wanted.some((pattern) => patternOf(pattern)(view)))
     .filter((view) => !unwanted.some((matches) => matches(view)));
-  if (chosen.length === 0) throw new InputError(`--resource leaves no resource of ${app.metadata.name}`);
+  if (chosen.length === 0) throw new InputError(`--resource excludes every resource of ${app.metadata.name}`);
   return chosen;
 }

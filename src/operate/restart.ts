@@ -6,14 +6,14 @@ import { describeKey, type KubeObject, type ResourceKey } from '../model/object.
 import { withDestination } from './destination.ts';
 import { BY_CLI, type Installation } from './installation.ts';
 
-/** The one that `kubectl rollout restart` and Argo CD's action write. */
+/** The annotation that `kubectl rollout restart` and Argo CD's restart action write. */
 const RESTARTED_AT = 'kubectl.kubernetes.io/restartedAt';
 
 export function isRestartable({ group, kind }: ResourceKey): boolean {
   return group === 'apps' && ['Deployment', 'StatefulSet', 'DaemonSet'].includes(kind);
 }
 
-/** Has a workload replace its pods, and gives it as it was. */
+/** Triggers a rolling restart of a workload. Returns the object as it was before the patch. */
 export function restartWorkload(
   installation: Installation,
   app: Application,

@@ -6,7 +6,7 @@ import { sourcesOf } from '../model/target.ts';
 import { isCommit } from '../formats/revisions.ts';
 import type { RepositoryRequest } from '../workspace/types.ts';
 
-/** Whether a revision, or a commit's first seven or more digits, is among these. */
+/** Whether `wanted` is one of these revisions, or a prefix of one with at least seven hex digits. */
 export function hasRevision(revisions: readonly string[], wanted: string): boolean {
   const digits = /^[0-9a-f]{7,}$/i.test(wanted) ? wanted.toLowerCase() : undefined;
   return revisions.some(
@@ -15,15 +15,20 @@ export function hasRevision(revisions: readonly string[], wanted: string): boole
 }
 
 export interface FoundRevision {
-  /** The repositories that have it, and the commit that it names in each. */
+  /** The repositories that have the revision, and the commit that it resolves to in each. */
   readonly places: readonly (RepositoryRequest & { readonly commit: string })[];
-  /** Why a repository cannot be read from this machine. Only the revision itself is then recognised, and no later one. */
+  /**
+   * The error, if a repository cannot be read from this machine. Only the exact revision is then recognised, and
+   * none of its descendants.
+   */
   readonly unreachable: string | undefined;
-  /** Whether one of these revisions is the wanted one, or a commit that comes after it. */
+  /** Whether one of these revisions is the wanted one or a descendant of it. */
   isIn(revisions: readonly string[]): Promise<boolean>;
 }
 
-/** Looks for a revision that a person names in the repositories of these apps. It fails if none can have it. */
+/**
+ * Looks up a user-supplied revision in the repositories of these apps. Throws if it is certain that none has it.
+ */
 export async function findRevision(
   context: StepContext,
   apps: readonly Application[],
@@ -65,7 +70,7 @@ export async function findRevision(
       const isLater = await renderer
         .descendsFrom({ ...request, commit: revision, ancestor })
         .catch((error: unknown) => {
-          // The revision is another repository's.
+          // The revision belongs to another repository.
           if (error instanceof InputError) return false;
           throw error;
         });

@@ -5,7 +5,7 @@ import type { Operation } from '../model/operation.ts';
 import { revisionsOf } from '../model/target.ts';
 import { infoOf, isRollback } from '../state/operation.ts';
 
-/** The entry of the history with this ID, or without one what ran before the newest attempt to deploy. */
+/** The history entry with this ID or, without an ID, the one from `entryBefore`. */
 export function rollbackEntry(app: Application, asked: number | undefined): HistoryEntry {
   const history = app.status?.history ?? [];
   const entry = asked === undefined ? entryBefore(app) : history.find(({ id }) => id === asked);
@@ -26,18 +26,24 @@ export function rollbackRequest(
   };
 }
 
-/** What ran before the newest attempt to deploy. One that did not succeed has left no entry of its own. */
+/**
+ * The history entry that was deployed before the latest sync. A sync that failed added no entry, so that may be
+ * the last one.
+ */
 export function entryBefore({ status }: Application): HistoryEntry | undefined {
   const { history = [], operationState: state } = status ?? {};
   if (state === undefined || state.phase === 'Succeeded' || state.operation.sync?.dryRun)
     return history.at(-2);
-  // A rollback that failed is tried again, and not undone.
+  // After a failed rollback, the default is to retry that rollback and not to undo it.
   const aim = history.find(({ id }) => String(id) === infoOf(state.operation, OperationInfo.rollback));
   const tried = revisionsOf(state.syncResult).join();
   return aim ?? history.at(tried === '' || tried === revisionsOf(history.at(-1)).join() ? -2 : -1);
 }
 
-/** Whether a rollback is the likely cure. After one, the entry before is what was left. */
+/**
+ * Whether to suggest a rollback. Not right after one: the previous entry is then the version that was rolled
+ * back.
+ */
 export function suggestsRollback(app: Application): boolean {
   const operation = app.status?.operationState?.operation;
   return entryBefore(app) !== undefined && !(operation && isRollback(operation));

@@ -22,7 +22,10 @@ export async function getRollingSet(installation: Installation, text: string): P
   return set;
 }
 
-/** Writes a request on the condition that the set is as it was when the request was made of it. */
+/**
+ * Builds a request from the current set and writes it, starting over if the set changed in between. Returns the
+ * message for the user.
+ */
 export async function askRollout(
   installation: Installation,
   text: string,
@@ -37,7 +40,10 @@ export async function askRollout(
   });
 }
 
-/** Whether the state is about to change: a pass has written only half of it, or has yet to take in an undo or a resume. */
+/**
+ * Whether the rollout's state is about to change: a pass has written the state but not yet the status, or has
+ * not yet processed an undo or a resume.
+ */
 function isUnsettled(set: ApplicationSet): boolean {
   const state = stateOf(set);
   const shown = set.status?.conditions?.find(({ type }) => type === ROLLOUT_STATE);
@@ -46,7 +52,7 @@ function isUnsettled(set: ApplicationSet): boolean {
   return isResumed || isUndone || (state !== undefined && shown?.message !== state.message);
 }
 
-/** Tells each new state of the set until `isLast` accepts one, which it gives. */
+/** Calls `isLast` with each new state of the set, and returns the first state that it accepts. */
 export async function followRollout(
   installation: Installation,
   set: ApplicationSet,

@@ -17,7 +17,7 @@ export interface OperationOutcome {
   readonly fault?: string | undefined;
 }
 
-/** Writes the `operation` field, unless the app is busy. */
+/** Writes the app's `operation` field. Throws if the app already has an operation. */
 export async function requestOperation(
   installation: Installation,
   app: Application,
@@ -25,7 +25,7 @@ export async function requestOperation(
 ): Promise<Application> {
   const name = shownName(installation, app);
   const [username, block] = await Promise.all([whoAmI(installation), windowBlock(installation, app)]);
-  // The controller would hold the request, and deploy when the window ends and nobody is watching.
+  // Refuse now. Otherwise the controller would hold the request, and deploy unattended when the window allows it.
   if (block !== undefined && !build(app).sync?.dryRun) throw new InputError(`cannot sync ${name}: ${block}`);
   return changeApp(installation, app, (current) => {
     if (current.metadata.deletionTimestamp) throw new InputError(`${name} is being deleted`);
@@ -50,7 +50,7 @@ function faultOf(state: OperationState, app: Application): string | undefined {
     : undefined;
 }
 
-/** Asks for an operation and follows it to its end. */
+/** Requests an operation and follows it until it ends. */
 export async function runOperation(
   installation: Installation,
   app: Application,
@@ -75,7 +75,7 @@ export async function runOperation(
   const state = ended.status?.operationState;
   if (state === undefined || ended.metadata.deletionTimestamp)
     return { app: ended, fault: state && faultOf(state, ended) };
-  // So that whatever runs next, such as `app wait`, does not see the health from before the sync.
+  // Refresh first, so that a following command such as `app wait` does not see the health from before the sync.
   const fresh = state.operation.sync?.dryRun ? ended : await refreshApp(installation, ended);
   const { operation: _, ...rest } = fresh;
   return {

@@ -9,7 +9,7 @@ import type { ApplicationSet } from '../model/applicationset.ts';
 import { listWherePermitted, parseName, shownName } from './apps.ts';
 import type { Installation } from './installation.ts';
 
-/** Those in the controller's namespace, or in the one of `--app-namespace`. */
+/** The sets in the controller's namespace, or in `--app-namespace`. */
 export async function listSets({ client, namespace, appNamespace }: Installation): Promise<ApplicationSet[]> {
   const sets = await client.list(Kind.applicationSet, { namespace: appNamespace ?? namespace });
   return sets as unknown as ApplicationSet[];
@@ -37,7 +37,10 @@ export function rolloutOf(set: ApplicationSet): RolloutView | undefined {
   return isRolling(set) ? viewOf(set) : undefined;
 }
 
-/** The rollouts of these apps, by `setOf`. One that cannot be read is left out: it would only explain more. */
+/**
+ * The rollouts of these apps' sets, keyed by `setOf`. A set that cannot be read is skipped, since it only adds
+ * detail.
+ */
 export async function rolloutsOf(
   installation: Installation,
   apps: readonly Application[],
@@ -48,7 +51,7 @@ export async function rolloutsOf(
   return new Map(await Promise.all(names.map(async (name) => [name, await read(name)] as const)));
 }
 
-/** `matrix(git, clusters), list`. */
+/** For example, `matrix(git, clusters), list`. */
 export function generatorsText(generators: readonly unknown[]): string {
   return generators
     .flatMap((generator) => Object.entries(isRecord(generator) ? generator : {}))

@@ -4,14 +4,14 @@ import { note } from './text.ts';
 
 const RECHECK_MS = 10_000;
 
-/** Runs a command that shows statuses, and says on stderr if no worker keeps them current, then or while it runs. */
+/** Runs a command that shows statuses, and warns on stderr whenever no worker is keeping them up to date. */
 export async function warningOfOldStatus(
   installation: Installation,
   work: () => Promise<void>,
 ): Promise<void> {
   let hasWarned = false;
   async function check(): Promise<void> {
-    // The command itself reports a cluster that does not answer.
+    // Ignore errors: the command itself reports an unreachable cluster.
     const warning = await readStaleness(installation.client, installation.namespace).catch(() => undefined);
     if (warning !== undefined && !hasWarned) note(warning);
     hasWarned = warning !== undefined;

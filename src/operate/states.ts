@@ -5,7 +5,7 @@ import type { ApplicationSet } from '../model/applicationset.ts';
 import { messageOf } from '../messages/errors.ts';
 import type { Installation } from './installation.ts';
 
-/** Every state of one app or set, in order. Undefined means that it is gone. */
+/** Watches one app or set, and yields each of its states. Undefined means that it was deleted or recreated. */
 export async function* statesOf<Subject extends Application | ApplicationSet>(
   installation: Installation,
   kind: KindRef,

@@ -37,7 +37,7 @@ function targetsOf(app: Application): string[] {
   return sourcesOf(app.spec).map((source) => source.targetRevision || 'HEAD');
 }
 
-/** A revision for each source, or undefined if the flags ask for none. */
+/** A revision for each source, or undefined if the flags name none. */
 export function askedRevisions(app: Application, flags: RevisionFlags): string[] | undefined {
   const { revision, revisions = [], sourceNames = [] } = flags;
   const names = sourcesOf(app.spec).map((source) => source.name ?? '');
@@ -80,7 +80,7 @@ function retryOf(app: Application, flags: SyncFlags): RetryStrategy | undefined 
   return retry.limit ? retry : undefined;
 }
 
-/** The app's own sync options, with those of the flags in place of any of the same name. */
+/** The app's sync options, overridden by the flags. */
 function syncOptionsOf(app: Application, flags: SyncFlags): string[] {
   const switches = {
     Replace: flags.replace,

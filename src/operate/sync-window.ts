@@ -2,16 +2,14 @@ import { chooseCluster } from '../engine/destination/rules/choose-cluster.ts';
 import { withGlobalProjects } from '../engine/project/rules/global-projects.ts';
 import { syncWindowVerdict } from '../engine/project/rules/sync-windows.ts';
 import { clusterInfoOf } from '../kube/cluster-secret.ts';
-import { Kind } from '../kube/kinds.ts';
 import type { Application } from '../model/application.ts';
 import { projectNameOf } from '../model/names.ts';
-import type { Project } from '../model/project.ts';
 import { type Installation, listSecrets, withConsoleRights } from './installation.ts';
+import { listProjects } from './projects.ts';
 import { readSettings } from './settings.ts';
 
 async function findBlock(installation: Installation, app: Application): Promise<string | undefined> {
-  const { client, namespace } = installation;
-  const projects = (await client.list(Kind.project, { namespace })) as unknown as Project[];
+  const projects = await listProjects(installation);
   const own = projects.find(({ metadata }) => metadata.name === projectNameOf(app.spec));
   if (own === undefined || projects.every(({ spec }) => !spec.syncWindows?.length)) return undefined;
   const { destination } = app.spec;
@@ -30,7 +28,10 @@ async function findBlock(installation: Installation, app: Application): Promise<
   }).reason;
 }
 
-/** Why a sync window blocks a manual sync now. For someone who may not read projects, the controller will say. */
+/**
+ * Why a sync window blocks a manual sync now. Undefined if the user may not read projects; the controller still
+ * enforces the window.
+ */
 export function windowBlock(installation: Installation, app: Application): Promise<string | undefined> {
   return findBlock(withConsoleRights(installation), app).catch(() => undefined);
 }

@@ -9,7 +9,7 @@ export function runningId(app: Application): string | undefined {
   return isRunning(app.status?.operationState) ? progressOf(app).id : undefined;
 }
 
-/** Stops the sync that is under way, or withdraws one that has not started. */
+/** The patch that terminates the running sync, or withdraws one that has not started. */
 export function termination(app: Application, name: string, username: string | undefined): AppPatch {
   const id = runningId(app);
   if (id) {

@@ -38,7 +38,7 @@ export function section(header: Row, rows: readonly Row[]): string[] {
   return rows.length > 0 ? ['', ...table([header, ...rows])] : [];
 }
 
-/** `3m ago`, or nothing for no time. */
+/** For example, `3m ago`. Empty for a missing time. */
 export function ago(time: string | undefined, nowMs = Date.now()): string {
   const ms = nowMs - Date.parse(time ?? '');
   if (Number.isNaN(ms)) return '';
@@ -50,7 +50,7 @@ export function print(lines: readonly string[]): void {
   process.stdout.write(lines.map((line) => `${line}\n`).join(''));
 }
 
-/** Progress and warnings, which stay out of the data. */
+/** Prints progress or a warning on stderr, so that stdout holds only data. */
 export function note(line: string): void {
   process.stderr.write(`${printable(line)}\n`);
 }

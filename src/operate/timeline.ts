@@ -11,7 +11,7 @@ import { initiatorOf, kindOfOperation } from './describe.ts';
 
 export interface TimelineWave extends Omit<WaveProgress, 'phase' | 'label' | 'sent'> {
   readonly phase: string;
-  /** Fewer than its size where the status has no room for them all. */
+  /** There may be fewer than `size`, if the status had no room for all of them. */
   readonly results: readonly ResourceResult[];
 }
 
@@ -29,7 +29,10 @@ export interface Timeline {
   readonly waves: readonly TimelineWave[];
 }
 
-/** A result names its phase and not its wave, and a pruned resource or a deleted hook has left the status. */
+/**
+ * Assigns each result of the operation to a wave. This takes some guessing: a result records its phase but not
+ * its wave, and pruned resources and deleted hooks are no longer in `status.resources`.
+ */
 function wavesOf(app: Application): TimelineWave[] {
   const numbers = new Map(app.status?.resources?.map((it) => [keyText(it), it.syncWave ?? 0]));
   const waves = progressOf(app).waves.map((wave) => ({
@@ -46,7 +49,7 @@ function wavesOf(app: Application): TimelineWave[] {
       inPhase.find(names) ??
       inPhase.find(({ wave }) => wave === number) ??
       inPhase.find(({ results, size }) => results.length < size);
-    // An operation of Argo CD's, or one that failed before it had a plan, has no waves on record.
+    // No waves are recorded for an operation that Argo CD ran, or one that failed before it had a plan.
     if (home) home.results.push(result);
     else waves.push({ phase, wave: number ?? 0, label: '', size: 0, state: 'done', results: [result] });
   }

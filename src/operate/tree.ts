@@ -19,10 +19,10 @@ export interface AppTree {
   readonly hidden: readonly HiddenKind[];
 }
 
-/** Bookkeeping, which tells nobody what is wrong. */
+/** Bookkeeping kinds, which never explain a problem. */
 const LEFT_OUT = ['ControllerRevision', 'Endpoints', 'EndpointSlice'];
 
-/** What a pod's health leaves unsaid, such as why it has no node. */
+/** Details that a pod's health message lacks, such as why it is unschedulable. */
 function podDetail(pod: KubeObject): string {
   const containers = ['initContainerStatuses', 'containerStatuses'].flatMap((field) =>
     listAt(pod, 'status', field),
@@ -58,7 +58,10 @@ function isRetired({ kind, health, children }: TreeNode): boolean {
   return kind === 'ReplicaSet' && health === 'Healthy' && children.length === 0;
 }
 
-/** The app's resources with their descendants among `nodes`. A root keeps the controller's verdict. */
+/**
+ * The app's resources with their descendants among `nodes`. A root keeps the status and health that the
+ * controller reported.
+ */
 export function buildTree(roots: readonly ResourceView[], nodes: readonly ResourceNode[]): TreeNode[] {
   const byKey = new Map(nodes.map((node) => [keyText(node), node]));
   const byParent = new Map<string, ResourceNode[]>();
@@ -80,7 +83,7 @@ function withoutRetired(node: TreeNode): TreeNode {
   return { ...node, children: node.children.filter((child) => !isRetired(child)).map(withoutRetired) };
 }
 
-/** `workloadsOnly` spares the search of every kind below a custom resource. */
+/** Reads the tree under these resources. `workloadsOnly` avoids listing every kind under a custom resource. */
 export async function treeOf(
   client: KubeClient,
   views: readonly ResourceView[],
@@ -93,11 +96,12 @@ export async function treeOf(
     excludes: (kind) => LEFT_OUT.includes(kind.kind) || (workloadsOnly && !isWorkload(kind)),
   });
   const roots = buildTree(views, nodes);
-  // The app's own resources are known from its status, so a forbidden Secret, say, hides nothing.
+  // The app's own resources are known from its status, so being forbidden to list Secrets, for example, hides
+  // nothing.
   const hidesSome = (kind: GroupKind): boolean =>
     isWorkload(kind) || isCustomKind(kind) || !views.some((view) => view.kind === kind.kind);
   return {
-    // Where pods are hidden, a ReplicaSet without any may be the current one.
+    // Keep empty ReplicaSets if the user cannot list pods: one of them may be the current one.
     roots: hidden.some(({ kind }) => kind === 'Pod') ? roots : roots.map(withoutRetired),
     hidden: hidden.filter(hidesSome),
   };
@@ -117,7 +121,7 @@ export function isUnwell({ health }: ResourceView): boolean {
   return !['', 'Healthy', 'Missing'].includes(health);
 }
 
-/** The deepest unwell descendant, which is where the cause shows. A Degraded one goes first. */
+/** The deepest unhealthy descendant, which usually shows the cause. Degraded ones are preferred. */
 export function culpritOf(node: TreeNode): TreeNode {
   const below = node.children.map(culpritOf).filter(isUnwell);
   return below.find(({ health }) => health === 'Degraded') ?? below[0] ?? node;

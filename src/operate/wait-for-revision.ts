@@ -22,7 +22,7 @@ import { note } from './text.ts';
 
 type IsIn = FoundRevision['isIn'];
 
-/** Why the wanted commit will not become live and Healthy without a person or another commit. */
+/** Why the wanted commit cannot become live and Healthy without a manual fix or another commit. */
 async function failureOf(app: Application, isIn: IsIn): Promise<string | undefined> {
   const { sync, conditions, operationState } = app.status ?? {};
   const { attempted, compared, rolledBackFrom, deployed } = recordOf(app);
@@ -35,17 +35,17 @@ async function failureOf(app: Application, isIn: IsIn): Promise<string | undefin
   if (rolledBackFrom && isSeen && !isLive && hasSameInputs(rolledBackFrom, compared))
     return rolledBackFrom.reason;
   if (attempted && attempted.kind !== 'heal' && attempted.phase !== 'Succeeded') {
-    // Automated sync tries again only what is OutOfSync, and a failed hook leaves an app Synced.
+    // Auto-sync retries only an OutOfSync app, and a failed hook leaves the app Synced.
     const staysSo = hasSameInputs(attempted, compared) || (isAutomated(app) && sync?.status === 'Synced');
     if ((isSeen && staysSo) || (await isIn(attempted.revisions)))
       return `the sync to ${shortRevisions(attempted.revisions)} failed: ${attempted.message ?? ''}`;
   }
   const error = conditions?.find(({ type }) => type === 'ComparisonError')?.message;
   const isUnread = isSeen && !isLive && compared?.revisions.join() !== revisionsOf(sync).join();
-  return isUnread && error !== undefined ? `it cannot be compared: ${error}` : undefined;
+  return isUnread && error !== undefined ? `the app cannot be compared: ${error}` : undefined;
 }
 
-/** What keeps the commit from being live and Healthy; undefined once it is. It throws if that has failed. */
+/** Why the commit is not yet live and Healthy; undefined once it is. Throws if it has failed. */
 async function awaitedRevision(app: Application, wanted: string, isIn: IsIn): Promise<string | undefined> {
   const failure = await failureOf(app, isIn);
   if (failure !== undefined) throw new CommandFailure(`${app.metadata.name}: ${failure}`, ExitCode.no);
@@ -55,7 +55,8 @@ async function awaitedRevision(app: Application, wanted: string, isIn: IsIn): Pr
   const isSeen = await isIn(revisionsOf(sync));
   const isSynced =
     sync?.status === 'Synced' && statusMatchesSpec(app) && (has !== undefined || !recordOf(app).attempted);
-  // An app that waits for a sync or for its turn is OutOfSync with newer commits, and may well have the wanted one.
+  // An app that waits for a sync or for its rollout step is OutOfSync with newer commits, but may already run the
+  // wanted one.
   const isBehind =
     has !== undefined && !hasSameInputs(has, recordOf(app).compared) && (await isIn(has.revisions));
   if (!(isSeen && isSynced) && !isBehind) {
@@ -68,14 +69,14 @@ async function awaitedRevision(app: Application, wanted: string, isIn: IsIn): Pr
   return unwell;
 }
 
-/** Asks the app to read its repository now, so that a pipeline need not wait for the next poll. A viewer may not. */
+/** Requests a refresh, so that a pipeline need not wait for the next poll. Does nothing for a read-only user. */
 export async function hurry(installation: Installation, app: Application): Promise<void> {
   await askForRefresh(installation, app).catch((error: unknown) => {
     if (!isForbidden(error)) throw error;
   });
 }
 
-/** Runs `use` with the revision found in the apps' repositories. */
+/** Looks up the revision in the apps' repositories, and runs `use` with its `isIn`. */
 export function withRevision<Result>(
   installation: Installation,
   apps: readonly Application[],
@@ -90,7 +91,7 @@ export function withRevision<Result>(
   });
 }
 
-/** Fails when the app's rollout gives up on the commit before the app has it. Otherwise it never settles. */
+/** Rejects if the commit fails in the app's rollout before it reaches the app. Otherwise it never settles. */
 async function untilRolloutFails(
   installation: Installation,
   app: Application,
@@ -107,7 +108,7 @@ async function untilRolloutFails(
   };
   const follows = async (text: string): Promise<unknown> =>
     followRollout(installation, await getRollingSet(installation, text), hasFailed, note);
-  // The app may be in no rollout, or the user may not watch sets. Its own status then tells all there is.
+  // The app may be in no rollout, or the user may not watch sets. Only the app's own status is followed then.
   const failed = name !== undefined && (await follows(name).catch(() => undefined));
   if (failed) throw new CommandFailure(why, ExitCode.no);
   return new Promise(() => undefined);

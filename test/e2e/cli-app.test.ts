@@ -245,7 +245,7 @@ describe.concurrent('tiphys app', () => {
     await app.until('is OutOfSync', ({ status }) => status?.sync?.status === 'OutOfSync');
     const [refused, why] = await Promise.all([cli(`sync ${name}`), cli(`why ${name}`)]);
     expect(refused).toMatchObject(failure(20, 'a deny window is open'));
-    expect(why.stdout).toMatch(/It may not sync now: .*freeze/);
+    expect(why.stdout).toMatch(/The app cannot sync now: .*freeze/);
     expect((await app.get())?.operation).toBeUndefined();
   });
 

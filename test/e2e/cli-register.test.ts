@@ -18,7 +18,7 @@ test("cluster add makes an account with the asked rights, and stores its token a
   const add = ['cluster', 'add', context, '--name', 'edge', '--system-namespace', world.namespace];
 
   const mistaken = await world.tiphys([...add, '--namespace', managed]);
-  expect(mistaken).toMatchObject({ code: 20, stderr: expect.stringContaining('no controller lives there') });
+  expect(mistaken).toMatchObject({ code: 20, stderr: expect.stringContaining('no controller runs there') });
   expect(await world.get('ServiceAccount', 'argocd-manager')).toBeUndefined();
 
   const added = await world.tiphys([...add, '--managed-namespace', managed, '--label', 'env=prod']);

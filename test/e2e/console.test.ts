@@ -221,7 +221,7 @@ test('with Temporal down, a stuck sync shows its cause and its timeline, and can
   await dialog.getByLabel(/^Prune/).check();
   await shows(/^delete ConfigMap \S+\/settings/, dialog);
   await click('Roll back', dialog);
-  await shows('It was rolled back', why);
+  await shows('The app was rolled back', why);
   expect(await app.live('ConfigMap', 'settings')).toBeUndefined();
   await click('History');
   for (const mark of ['Terminated by admin', /^Rollback$/])

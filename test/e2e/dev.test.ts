@@ -95,7 +95,7 @@ test('the demo deploys its apps, its printed steps do what they say, and Ctrl-C 
   await shows(/^\+ +- name: DATABASE_URL$/, dialog);
   await capture('rollback');
   await click('Roll back', dialog);
-  await shows('It was rolled back', why);
+  await shows('The app was rolled back', why);
   await shows(/^Healthy$/, page.locator('.heading'));
   await capture('rolled-back');
 

@@ -48,7 +48,7 @@ test('the status draws each step with its release, its approvals and its apps', 
     '  ├─ prod-1  Waiting  1  Has pending changes, and is waiting for its turn',
     '  └─ prod-2  Waiting  1  Has pending changes, and is waiting for its turn',
     '',
-    'In no step, and left alone: lab',
+    'Selected by no step, and never synced: lab',
   ]);
   world.ask(approve);
   expect(world.runOn().state.phase).toBe('Complete');

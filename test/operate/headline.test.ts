@@ -68,13 +68,13 @@ describe('the headline', () => {
         'drifted',
         'Deployment web differs from aaaaaaa, and self-heal is off.',
       ],
-      [{ ...drift, ...condition('SyncWindowWarning') }, 'drifted', 'A sync window holds its sync.'],
+      [{ ...drift, ...condition('SyncWindowWarning') }, 'drifted', 'A sync window blocks the sync.'],
       [
         { sync: 'Unknown', ...condition('ComparisonError') },
         'failing',
-        'It cannot be compared with its source.',
+        'The app cannot be compared with its source.',
       ],
-      [operation('Running'), 'busy', 'The sync to aaaaaaa is under way.'],
+      [operation('Running'), 'busy', 'The sync to aaaaaaa is running.'],
       [
         operation('Running', { waiting: 'window' }),
         'drifted',
@@ -98,12 +98,12 @@ describe('the headline', () => {
       [
         { health: 'Degraded', ...condition('SyncWindowWarning') },
         'failing',
-        'Deployment web is Degraded. A sync window holds its automated sync or rollback.',
+        'Deployment web is Degraded. A sync window blocks the automated sync or rollback.',
       ],
       [
         { ...drift, ...operation('Failed'), ...condition('SyncWindowWarning') },
         'failing',
-        'The last sync, to aaaaaaa, failed. A sync window holds its automated sync or rollback.',
+        'The last sync, to aaaaaaa, failed. A sync window blocks the automated sync or rollback.',
       ],
       [operation('Failed'), 'fine', 'Synced and Healthy at aaaaaaa.'],
     ].map(([status, urgency, sentence]) => ({ status, urgency, sentence })),

@@ -43,7 +43,7 @@ describe('--resource', () => {
     ['apps:Deployment:', 'must be GROUP:KIND:NAME'],
     ['apps::web', 'must be GROUP:KIND:NAME'],
     [':Deployment:web', '(did you mean "apps:Deployment:web"?)'],
-    ['!*:*:*', 'leaves no resource'],
+    ['!*:*:*', 'excludes every resource'],
   ])('refuses %s', (pattern, message) => expect(() => chooseResources(app(), [pattern])).toThrow(message));
 
   test('never becomes an empty list, which would sync everything', () => {

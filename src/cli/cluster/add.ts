@@ -6,7 +6,7 @@ import { clusterInfoOf } from '../../kube/cluster-secret.ts';
 import type { Endpoint } from '../../kube/endpoint.ts';
 import { endpointOfKubeconfig } from '../../kube/kubeconfig.ts';
 import { InputError } from '../../messages/errors.ts';
-import { createAccount, lastingToken, MANAGER } from '../../operate/cluster-access.ts';
+import { createAccount, longLivedToken, MANAGER } from '../../operate/cluster-access.ts';
 import { confirm } from '../../operate/confirm.ts';
 import { type Installation, listSecrets } from '../../operate/installation.ts';
 import { alreadyRegistered, requireInstallation, writeRegistration } from '../../operate/registration.ts';
@@ -63,7 +63,7 @@ async function credentialsFor(endpoint: Endpoint, options: Options): Promise<obj
       }
       await createAccount(client, account, scope);
     }
-    return { bearerToken: await lastingToken(client, account) };
+    return { bearerToken: await longLivedToken(client, account) };
   } finally {
     await client.close();
   }

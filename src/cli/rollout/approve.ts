@@ -44,7 +44,7 @@ export async function agreeToRelease(
         `${name}: ${effects.some(({ verb }) => verb !== 'keep') ? 'the sync would do this' : 'nothing would change'}`,
       );
       printEffects(name, effects);
-      if (handEdits.length > 0) note(`${name}: the sync would remove these manual edits`);
+      if (handEdits.length > 0) note(`${name}: the sync would remove these hand edits`);
       printEffects(name, handEdits);
     }
     for (const line of [...deleted.map((name) => `delete   Application ${name}`), ...notes]) note(line);

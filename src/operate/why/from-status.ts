@@ -15,12 +15,15 @@ const MOST_RESOURCES = 5;
 
 export interface StatusFacts {
   readonly app: Application;
-  /** The name as a person would type it. */
+  /** The name as the user would type it. */
   readonly name: string;
   readonly tree: readonly TreeNode[];
-  /** Why a sync window blocks it now, if one does. */
+  /** Why a sync window blocks a sync now, if one does. */
   readonly windowBlock?: string | undefined;
-  /** What it waits for in a rollout. A sync by hand would pass over that. */
+  /**
+   * What the app waits for in a rollout. It replaces the advice to sync manually, which would bypass the
+   * rollout.
+   */
   readonly heldByRollout?: string | undefined;
 }
 
@@ -28,10 +31,10 @@ function standing({ app }: StatusFacts): (string | false)[] {
   const { deletionTimestamp, finalizers = [] } = app.metadata;
   const skipped = skipsReconciling(app);
   return [
-    skipped && `The controller leaves it alone: it has the annotation ${Annotation.skipReconcile}.`,
+    skipped && `The controller skips this app: it has the annotation ${Annotation.skipReconcile}.`,
     deletionTimestamp !== undefined &&
-      `Its deletion was asked for ${ago(deletionTimestamp)}, and waits for ${finalizers.join(', ')}.`,
-    !skipped && app.status === undefined && 'No worker has looked at it yet.',
+      `Deletion was requested ${ago(deletionTimestamp)}, and waits for ${finalizers.join(', ')}.`,
+    !skipped && app.status === undefined && 'No worker has reconciled this app yet.',
   ];
 }
 
@@ -43,7 +46,7 @@ function operation({ app }: StatusFacts): string[] {
     const doing = state.message ?? `waiting for ${someOf(pending)}`;
     return [`A sync that started ${ago(state.startedAt)} is ${state.phase}: ${doing}`];
   }
-  if (app.operation !== undefined) return ['A sync has been asked for, and no worker has started it.'];
+  if (app.operation !== undefined) return ['A sync was requested, but no worker has started it.'];
   const settled =
     app.status?.sync?.status === 'Synced' &&
     results.every((result) => !result.hookType || !hasFailed(result));
@@ -55,10 +58,10 @@ function operation({ app }: StatusFacts): string[] {
   ];
 }
 
-function conditions({ app }: StatusFacts, told: readonly string[]): string[] {
+function conditions({ app }: StatusFacts, operationReasons: readonly string[]): string[] {
   const message = app.status?.operationState?.message;
   return (app.status?.conditions ?? []).map((condition) =>
-    message && condition.type === ConditionType.sync && condition.message.includes(message) && told.length > 0
+    message && condition.type === ConditionType.sync && condition.message.includes(message) && operationReasons.length > 0
       ? 'Automated sync does not try this revision again: push a fix, or sync by hand.'
       : `${condition.type}: ${condition.message}`,
   );
@@ -68,8 +71,8 @@ function drift({ app, name, windowBlock, heldByRollout }: StatusFacts): (string 
   if (app.status === undefined || hasOperation(app) || app.metadata.deletionTimestamp) return [];
   const { sync, resources = [], conditions: present = [], history = [] } = app.status;
   if (!statusMatchesSpec(app))
-    return [present.length === 0 && 'Its spec has changed, and no worker has compared it since.'];
-  // After a rollback, the difference is meant, and a sync would undo it.
+    return [present.length === 0 && 'The spec has changed, and no worker has compared the app since.'];
+  // After a rollback the difference is intended, and a sync would undo the rollback.
   if (sync?.status !== 'OutOfSync' || present.some(({ type }) => type === ConditionType.rolledBack))
     return [];
   const differing = resources.filter((resource) => resource.status === 'OutOfSync');
@@ -79,10 +82,10 @@ function drift({ app, name, windowBlock, heldByRollout }: StatusFacts): (string 
   const deployed = revisionsOf(history.at(-1)).join() === revisionsOf(sync).join();
   return [
     changed.length > 0 &&
-      `Not as in ${shortRevisions(revisionsOf(sync))}: ${someOf(changed, MOST_RESOURCES)} (see "tiphys app diff ${name}").`,
+      `Differs from ${shortRevisions(revisionsOf(sync))}: ${someOf(changed, MOST_RESOURCES)} (see "tiphys app diff ${name}").`,
     extra.length > 0 &&
       `No longer in the source: ${someOf(extra, MOST_RESOURCES)}${isAutomated(app) && !prune ? '; automated pruning is off' : ''}.`,
-    windowBlock !== undefined && `It may not sync now: ${windowBlock}.`,
+    windowBlock !== undefined && `The app cannot sync now: ${windowBlock}.`,
     heldByRollout ??
       (!isAutomated(app) &&
         `Automated sync is off: run "tiphys app sync ${name}${extra.length > 0 ? ' --prune' : ''}".`),
@@ -106,10 +109,10 @@ function health({ tree }: StatusFacts): string[] {
   ];
 }
 
-/** Everything in an app's status that stands between it and Synced and Healthy, the most decisive first. */
+/** All the reasons in an app's status why it is not Synced and Healthy, the most important first. */
 export function reasonsFromStatus(facts: StatusFacts): string[] {
-  const told = operation(facts);
-  return [...standing(facts), ...told, ...conditions(facts, told), ...drift(facts), ...health(facts)].filter(
+  const operationReasons = operation(facts);
+  return [...standing(facts), ...operationReasons, ...conditions(facts, operationReasons), ...drift(facts), ...health(facts)].filter(
     (reason) => reason !== false,
   );
 }

@@ -4,26 +4,29 @@ import { ConditionType } from '../../state/conditions.ts';
 import { holdOf } from '../../state/hold.ts';
 import { resourceViews } from '../resources.ts';
 import { buildTree } from '../tree.ts';
-import { broken, drifted, erring, settling, skipped, uncompared } from './of-comparison.ts';
+import { broken, drifted, hasError, settling, skipped, uncompared } from './of-comparison.ts';
 import { deleting, failedSync, syncing, unconfirmed } from './of-operation.ts';
 import { conditionOf, type Headline, type HeadlineFacts, type Rule } from './rule.ts';
 
 export type { Headline, HeadlineFacts };
 
-/** A Deployment's default progress deadline. Other kinds, and syncs, have none and would be busy for ever. */
+/**
+ * A Deployment's default progress deadline. It is applied to other kinds and to syncs too, which have no
+ * deadline and would count as busy forever.
+ */
 const STALLED_MS = 600_000;
 
-/** Whoever sees a failure must not wait for a remedy that a window keeps from coming. */
+/** Mentions a blocking sync window, so that nobody waits for an automatic fix that cannot run. */
 function withWindow(rule: Rule): Rule {
   return (facts) => {
     const found = rule(facts);
     return found && conditionOf(facts.app, ConditionType.syncWindow)
-      ? { ...found, sentence: `${found.sentence} A sync window holds its automated sync or rollback.` }
+      ? { ...found, sentence: `${found.sentence} A sync window blocks the automated sync or rollback.` }
       : found;
   };
 }
 
-/** A hold is told with whatever else there is to say. */
+/** Puts an active hold in front of the headline. */
 function withHold(headline: Headline, { app, nowMs }: HeadlineFacts): Headline {
   const hold = holdOf(app, nowMs);
   if (hold === undefined) return headline;
@@ -31,13 +34,13 @@ function withHold(headline: Headline, { app, nowMs }: HeadlineFacts): Headline {
   return { ...headline, urgency, sentence: `${hold.message.replace(/\.?$/, '.')} ${headline.sentence}` };
 }
 
-/** The most decisive first. */
+/** In order of priority: the first rule that matches gives the headline. */
 const RULES = [
   skipped,
   unconfirmed,
   deleting,
   syncing,
-  erring,
+  hasError,
   withWindow(failedSync),
   withWindow(broken),
   uncompared,

@@ -6,7 +6,7 @@ import { type Headline, type HeadlineFacts, headlineOf } from './headline.ts';
 import { mayBeTroubled } from './trouble.ts';
 import type { AppTree } from '../tree.ts';
 
-/** A list of apps reads the pods of no more than this many, so that an outage does not add to its own load. */
+/** A list reads the pods of at most this many apps, so that it adds little load during an outage. */
 const MOST_APPS = 50;
 const MOST_RESOURCES = 5;
 
@@ -17,7 +17,7 @@ function suspectsOf(app: Application): ResourceView[] {
   return suspects.sort((a, b) => isDegraded(b) - isDegraded(a)).slice(0, MOST_RESOURCES);
 }
 
-/** The apps that are worth a closer look. */
+/** The first `MOST_APPS` apps whose pods are worth reading. */
 export function firstSuspects(apps: readonly HeadlineFacts[]): HeadlineFacts[] {
   const found: HeadlineFacts[] = [];
   for (const facts of apps) {
@@ -28,7 +28,10 @@ export function firstSuspects(apps: readonly HeadlineFacts[]): HeadlineFacts[] {
   return found;
 }
 
-/** The headline with what the tree shows. If pods could not be read, the `last` one stands: no news is not good news. */
+/**
+ * The headline, using the app's resource tree. If the pods could not be read, the `last` headline about a pod is
+ * kept, so that a failed read does not look like a recovery.
+ */
 export function headlineWithTree(
   facts: HeadlineFacts,
   { roots, hidden, unreachable }: AppTree & { readonly unreachable?: string },

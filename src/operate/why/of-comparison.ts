@@ -11,9 +11,9 @@ import { conditionOf, type Headline, type Rule } from './rule.ts';
 import { named, troubleIn } from './trouble.ts';
 
 const ERRORS: Readonly<Record<string, string>> = {
-  [ConditionType.invalidSpec]: 'Its spec is not valid.',
-  [ConditionType.comparison]: 'It cannot be compared with its source.',
-  [ConditionType.dependency]: 'Its dependencies cannot be met.',
+  [ConditionType.invalidSpec]: 'The spec is not valid.',
+  [ConditionType.comparison]: 'The app cannot be compared with its source.',
+  [ConditionType.dependency]: 'The dependencies of the app cannot be met.',
   [ConditionType.sync]: 'Automated sync has stopped.',
 };
 
@@ -23,14 +23,14 @@ function quoting(condition: Condition | undefined, urgency: Urgency, sentence: s
 
 export const skipped: Rule = ({ app }) =>
   skipsReconciling(app)
-    ? { urgency: 'drifted', sentence: `The controller leaves it alone: it has ${Annotation.skipReconcile}.` }
+    ? { urgency: 'drifted', sentence: `The controller skips this app: it has ${Annotation.skipReconcile}.` }
     : undefined;
 
-export const erring: Rule = ({ app }) => {
+export const hasError: Rule = ({ app }) => {
   const error = app.status?.conditions?.find(
     ({ type }) => type.endsWith('Error') && type !== ConditionType.sync,
   );
-  return quoting(error, 'failing', ERRORS[error?.type ?? ''] ?? `It has a condition ${error?.type}.`);
+  return quoting(error, 'failing', ERRORS[error?.type ?? ''] ?? `The app has the condition ${error?.type}.`);
 };
 
 export const broken: Rule = ({ app, tree }) => {
@@ -40,7 +40,7 @@ export const broken: Rule = ({ app, tree }) => {
   const remedy = suggestsRollback(app) ? 'rollback' : undefined;
   return {
     urgency: 'failing',
-    sentence: `${trouble?.clause ?? 'It is Degraded'}.`,
+    sentence: `${trouble?.clause ?? 'The app is Degraded'}.`,
     ...trouble?.told,
     since,
     remedy,
@@ -50,8 +50,8 @@ export const broken: Rule = ({ app, tree }) => {
 export const uncompared: Rule = ({ app }) => {
   if (statusMatchesSpec(app)) return undefined;
   return app.status?.sync
-    ? { urgency: 'busy', sentence: 'Its spec has changed, and no worker has compared it since.' }
-    : { urgency: 'busy', sentence: 'No worker has looked at it yet.', since: app.metadata.creationTimestamp };
+    ? { urgency: 'busy', sentence: 'The spec has changed, and no worker has compared the app since.' }
+    : { urgency: 'busy', sentence: 'No worker has reconciled this app yet.', since: app.metadata.creationTimestamp };
 };
 
 const inRollout: Rule = ({ app, rollout }) => {
@@ -71,7 +71,7 @@ const inRollout: Rule = ({ app, rollout }) => {
   if (own.phase === 'AwaitingApproval')
     return { urgency: 'waiting', sentence: `Someone must approve ${subject}.`, remedy: 'rollout' };
   const moves = rollout.phase === 'Progressing' || rollout.phase === 'Soaking';
-  return { ...common, urgency: moves ? 'busy' : 'drifted', sentence: `It waits for its turn in ${subject}.` };
+  return { ...common, urgency: moves ? 'busy' : 'drifted', sentence: `The app waits for its turn in ${subject}.` };
 };
 
 function difference(resources: readonly ResourceStatus[], revision: string): string | undefined {
@@ -88,17 +88,17 @@ export const drifted: Rule = (facts) => {
   const { sync, resources = [] } = app.status ?? {};
   if (sync?.status === 'Synced') return undefined;
   const held =
-    quoting(conditionOf(app, ConditionType.rolledBack), 'drifted', 'It was rolled back, and stays so.') ??
+    quoting(conditionOf(app, ConditionType.rolledBack), 'drifted', 'The app was rolled back, and stays at that revision.') ??
     quoting(conditionOf(app, ConditionType.sync), 'failing', ERRORS[ConditionType.sync] ?? '') ??
-    quoting(conditionOf(app, ConditionType.syncWindow), 'drifted', 'A sync window holds its sync.') ??
-    quoting(conditionOf(app, ConditionType.waitingForDependency), 'drifted', 'It waits for another app.') ??
+    quoting(conditionOf(app, ConditionType.syncWindow), 'drifted', 'A sync window blocks the sync.') ??
+    quoting(conditionOf(app, ConditionType.waitingForDependency), 'drifted', 'The app waits for another app.') ??
     inRollout(facts);
   if (held) return held;
   const differing = resources.filter(({ status, hook }) => status !== 'Synced' && !hook);
   const changed = differing.filter(({ requiresPruning }) => !requiresPruning);
   const what =
     difference(changed.length > 0 ? changed : differing, shortRevisions(revisionsOf(sync))) ??
-    `It is ${sync?.status}`;
+    `The app is ${sync?.status}`;
   const { prune, selfHeal } = app.spec.syncPolicy?.automated ?? {};
   const deployed = revisionsOf(app.status?.history?.at(-1)).join() === revisionsOf(sync).join();
   const off = [
@@ -114,5 +114,5 @@ export const settling: Rule = ({ app, tree }) => {
   if (status === 'Healthy') return undefined;
   const trouble = troubleIn(tree.filter(({ hook }) => !hook));
   const urgency = status === 'Progressing' ? 'busy' : status === 'Suspended' ? 'fine' : 'failing';
-  return { urgency, sentence: `${trouble?.clause ?? `Its health is ${status}`}.`, ...trouble?.told, since };
+  return { urgency, sentence: `${trouble?.clause ?? `The health status is ${status}`}.`, ...trouble?.told, since };
 };

@@ -34,7 +34,7 @@ export const deleting: Rule = ({ app }) => {
   const { deletionTimestamp: since, finalizers = [] } = app.metadata;
   if (since === undefined) return undefined;
   const detail = conditionOf(app, ConditionType.deletion)?.message ?? `Waits for ${finalizers.join(', ')}`;
-  return { urgency: 'busy', sentence: 'It is being deleted.', detail, since };
+  return { urgency: 'busy', sentence: 'The app is being deleted.', detail, since };
 };
 
 export const syncing: Rule = ({ app, tree }) => {
@@ -63,11 +63,11 @@ export const syncing: Rule = ({ app, tree }) => {
   return {
     ...common,
     urgency: 'busy',
-    sentence: `${sync} is under way${trouble ? `: ${trouble.clause}` : ''}.`,
+    sentence: `${sync} is running${trouble ? `: ${trouble.clause}` : ''}.`,
   };
 };
 
-/** Whether the app reads other files now than its last sync did. */
+/** Whether the app's inputs have changed since its last sync. */
 function isOfEarlierRelease(app: Application): boolean {
   const { attempted, compared } = recordOf(app);
   if (attempted && compared) return !hasSameInputs(attempted, compared);
@@ -75,7 +75,7 @@ function isOfEarlierRelease(app: Application): boolean {
   return revisionsOf(operationState?.syncResult).join() !== revisionsOf(sync).join();
 }
 
-/** The tree without hooks that an earlier sync has left behind, failed or not. */
+/** The tree without the hooks of earlier syncs. */
 function withoutOldHooks(app: Application, tree: readonly TreeNode[]): TreeNode[] {
   const own = new Set(app.status?.operationState?.syncResult?.resources?.map(keyText));
   return tree.filter((node) => !node.hook || own.has(keyText(node)));

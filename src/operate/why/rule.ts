@@ -4,24 +4,24 @@ import type { ResourceKey } from '../../model/object.ts';
 import type { Urgency } from '../attention.ts';
 import type { TreeNode } from '../tree.ts';
 
-/** The one thing that most stands between an app and Synced and Healthy. */
+/** The main reason why an app is not Synced and Healthy. */
 export interface Headline {
   readonly urgency: Urgency;
   readonly sentence: string;
-  /** The cluster's or the controller's own words. */
+  /** The original message from the cluster or the controller. */
   readonly detail?: string | undefined;
   readonly since?: string | undefined;
-  /** What a person would do about it. */
+  /** The suggested action. */
   readonly remedy?: 'sync' | 'rollback' | 'terminate' | 'confirm-deletion' | 'rollout' | undefined;
-  /** The pod whose log tells more. */
+  /** The pod whose log may show the cause. */
   readonly pod?: ResourceKey | undefined;
 }
 
 export interface HeadlineFacts {
   readonly app: Application;
-  /** Without it, only the status is read. */
+  /** If absent, only the app's status is used. */
   readonly tree?: readonly TreeNode[] | undefined;
-  /** Of the set that owns the app. */
+  /** The rollout of the set that owns the app. */
   readonly rollout?: RolloutView | undefined;
   readonly nowMs: number;
 }

@@ -5,8 +5,8 @@ import { fieldAt } from '../../formats/fields.ts';
 import { SearchAttribute } from '../../model/search-attributes.ts';
 import { WORKFLOW_TYPE, workflowId } from '../../model/workflows.ts';
 
-/** Only a worker can answer a query, and there may be none. */
-const QUERY_PATIENCE_MS = 3000;
+/** Only a worker can answer a query, and none may be running. */
+const QUERY_TIMEOUT_MS = 3000;
 const LONGEST_VALUE = 255;
 
 /** One run of one of an app's workflows. */
@@ -19,7 +19,7 @@ export interface Chapter {
   readonly startedAt: string;
   readonly closedAt?: string | undefined;
   readonly trigger: string;
-  /** Of a closed run: its decision with the reason, or its failure. */
+  /** For a closed run: its summary, or its error. */
   readonly outcome?: string | undefined;
   readonly waitingFor?: string | undefined;
 }
@@ -36,8 +36,8 @@ async function outcomeOf(client: Client, id: string, runId: string): Promise<str
 async function currentDetails(client: Client, id: string, runId: string): Promise<string> {
   const query = (): Promise<unknown> =>
     client.workflow.getHandle(id, runId).query('__temporal_workflow_metadata');
-  const answer = await client.withDeadline(Date.now() + QUERY_PATIENCE_MS, query).catch(() => undefined);
-  const details = answer === undefined ? 'a worker: none answers' : fieldAt(answer, 'currentDetails');
+  const answer = await client.withDeadline(Date.now() + QUERY_TIMEOUT_MS, query).catch(() => undefined);
+  const details = answer === undefined ? 'a worker (none is answering)' : fieldAt(answer, 'currentDetails');
   return typeof details === 'string' ? details : '';
 }
 
@@ -72,7 +72,10 @@ async function readChapter(client: Client, id: string, asked?: string): Promise<
   return { ...chapter, waitingFor: steps.join(', ') || (await currentDetails(client, id, runId)) };
 }
 
-/** A refresh retells the syncs that it started, and one that keeps failing says the same each time. */
+/**
+ * Removes repetition: a refresh's summary includes those of the syncs that it started, and a refresh that keeps
+ * failing has the same summary each time.
+ */
 function withoutRepeats(story: readonly Chapter[]): Chapter[] {
   const told = story.flatMap(({ kind, outcome }) => (kind !== 'refresh' && outcome ? [outcome] : []));
   const news = (outcome: string): string =>
@@ -87,11 +90,11 @@ function withoutRepeats(story: readonly Chapter[]): Chapter[] {
     .map((chapter) => ({ ...chapter, outcome: chapter.outcome && news(chapter.outcome) }));
 }
 
-/** The newest runs of an app's workflows, in the order of their ends. Its last sync is always among them. */
+/** The latest runs of an app's workflows, ordered by end time. The last sync is always included. */
 export async function readStory(client: Client, app: NamespacedName, most: number): Promise<Chapter[]> {
   const label = JSON.stringify(`${app.namespace}/${app.name}`.slice(0, LONGEST_VALUE));
   const query = `${SearchAttribute.app} = ${label} AND WorkflowType != "${WORKFLOW_TYPE.flag}"`;
-  // The search attribute is unknown until a worker has run.
+  // The query fails until a worker has registered the search attribute.
   const page = await client.workflowService
     .listWorkflowExecutions({
       namespace: client.options.namespace,
@@ -100,7 +103,7 @@ export async function readStory(client: Client, app: NamespacedName, most: numbe
     })
     .catch(() => ({ executions: [] }));
   const chapters = await Promise.all([
-    // The index lags, so the newest of each kind is asked for by its ID.
+    // The search index lags, so also fetch the latest run of each kind by its workflow ID.
     ...(['refresh', 'sync', 'finalize'] as const).map((kind) => readChapter(client, workflowId(kind, app))),
     ...page.executions.map(({ execution }) =>
       readChapter(client, execution?.workflowId ?? '', execution?.runId ?? ''),

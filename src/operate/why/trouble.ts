@@ -3,7 +3,7 @@ import type { ResourceKey } from '../../model/object.ts';
 import type { ResourceView } from '../resources.ts';
 import { culpritOf, isPod, isUnwell, type TreeNode } from '../tree.ts';
 
-/** What `kubectl get pods` shows as a status, as the end of "its pod …". */
+/** Maps the status that `kubectl get pods` shows to a phrase that completes "a pod …". */
 const POD_TROUBLES: Readonly<Record<string, string>> = {
   CrashLoopBackOff: 'crashes in a loop',
   ImagePullBackOff: 'cannot pull its image',
@@ -20,12 +20,12 @@ const POD_TROUBLES: Readonly<Record<string, string>> = {
 export interface Trouble {
   /** A sentence without its full stop. */
   readonly clause: string;
-  /** Something in it is Degraded, so waiting is unlikely to help. */
+  /** A resource is Degraded, so waiting is unlikely to help. */
   readonly isBroken: boolean;
   readonly told: { readonly detail: string | undefined; readonly pod: ResourceKey | undefined };
 }
 
-/** `Deployment web`: within one app, the namespace is noise. */
+/** For example, `Deployment web`. The namespace is left out, since it adds little within one app. */
 export function named({ kind, name }: Partial<ResourceKey>): string {
   return `${kind} ${name}`;
 }
@@ -35,12 +35,12 @@ function stateOf(node: TreeNode): string {
   return Object.hasOwn(POD_TROUBLES, reason) ? `${POD_TROUBLES[reason]}` : `is ${node.health}`;
 }
 
-/** A hook has a phase in place of a health. */
+/** A hook has a phase instead of a health status. */
 export function mayBeTroubled(view: ResourceView): boolean {
   return isUnwell(view) || (view.hook !== '' && ['Running', 'Failed', 'Error'].includes(view.status));
 }
 
-/** The worst that is wrong among these resources and below them. */
+/** The worst problem among these resources and their descendants. */
 export function troubleIn(roots: readonly TreeNode[]): Trouble | undefined {
   const unwell = roots
     .filter(mayBeTroubled)
