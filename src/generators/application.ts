@@ -14,7 +14,7 @@ import { applyPatch } from './template-merge.ts';
 const NAME = /^[a-z0-9](?:[-a-z0-9]*[a-z0-9])?(?:\.[a-z0-9](?:[-a-z0-9]*[a-z0-9])?)*$/;
 const LONGEST_NAME = 253;
 
-/** The template with one element's parameters in it, and then the `templatePatch`. */
+/** Renders the template with one element's parameters, then applies `templatePatch`. */
 export function fillTemplate(
   template: unknown,
   params: Dict,
@@ -43,11 +43,12 @@ export function fillTemplate(
   if (other !== undefined)
     throw new InputError(`spec.templatePatch may set metadata and spec, not ${other.slice(0, 100)}`);
   checkFields(applicationSpecSchema, patch['spec'], ['spec'], 'spec.templatePatch: ');
-  // A patch is text with parameters in it, so it is never trusted with the project.
+  // As in Argo CD, the patch may not change the project: it is templated text, into which a parameter could inject
+  // fields.
   return applyPatch(applyPatch(draft, patch), { spec: { project: fieldAt(draft, 'spec', 'project') } });
 }
 
-/** Checks a filled template, and makes it an Application in the set's namespace. */
+/** Validates a rendered template, and turns it into an Application in the set's namespace. */
 export function toApplication(draft: unknown, set: ApplicationSet): Application {
   const [name = '', labels, annotations, finalizers] = ['name', 'labels', 'annotations', 'finalizers'].map(
     (field) => fieldAt(draft, 'metadata', field),

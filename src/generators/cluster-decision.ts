@@ -48,7 +48,7 @@ export async function generateDecisions(generator: DecisionGenerator, context: C
   const paramsOf = (decision: unknown): Dict => {
     const fields = new Map([...dictOf(decision)].map(([key, value]) => [key, print(value)]));
     const cluster = fields.get(matchKey);
-    if (!cluster) throw new InputError(`it has no ${matchKey}`);
+    if (!cluster) throw new InputError(`the decision has no ${matchKey}`);
     const params = new Map([['name', cluster], ['server', servers.get(cluster)], ...fields]);
     // A decision may name clusters that are not registered here; they get no Application.
     return servers.has(cluster) ? withLiteralValues(context, params, Object.entries(values)) : new Map();

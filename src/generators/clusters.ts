@@ -6,7 +6,7 @@ import type { ObjectMeta } from '../model/object.ts';
 import { matchesSelector } from '../model/selector.ts';
 import { normalizeName } from '../template/functions/names.ts';
 import { type Dict, TextDict, toDict } from '../template/go/values.ts';
-import { type Context, type Element, elementsOf, wholeAnswer } from './context.ts';
+import { type Context, type Element, elementsOf, generateWholeOrNothing } from './context.ts';
 import { shaped, withValues } from './params.ts';
 
 type ClustersGenerator = NonNullable<Generator['clusters']>;
@@ -15,11 +15,11 @@ interface Cluster {
   readonly name: string;
   readonly server: string;
   readonly project: string;
-  /** Of its Secret. The built-in cluster has none. */
+  /** The metadata of the cluster's Secret. The built-in cluster has none. */
   readonly metadata?: ObjectMeta;
 }
 
-/** By name, with the built-in cluster last unless a Secret describes it. */
+/** All clusters, sorted by name. The built-in cluster comes last, unless a Secret registers it. */
 export function readClusters({ sources, once }: Context): Promise<Cluster[]> {
   return once(['clusters'], async () => {
     const clusters = (await sources.clusterSecrets())
@@ -33,7 +33,7 @@ export function readClusters({ sources, once }: Context): Promise<Cluster[]> {
 function metadataParams({ labels, annotations }: ObjectMeta): Dict {
   const params: Dict = new Map();
   for (const [name, map = {}] of Object.entries({ labels, annotations })) {
-    // kubectl's note of what it applied holds the Secret's credentials.
+    // The last-applied annotation contains the Secret's credentials, so templates must not see it.
     const harmless = Object.entries(map).filter(([key]) => key !== Annotation.lastApplied);
     if (Object.keys(map).length > 0) params.set(name, new TextDict(harmless));
   }
@@ -61,7 +61,7 @@ async function selectClusters({ selector, values }: ClustersGenerator, context: 
 
 export async function generateClusters(generator: ClustersGenerator, context: Context): Promise<Element[]> {
   if (!generator.flatList) return selectClusters(generator, context);
-  const elements = await wholeAnswer(context, (inner) => selectClusters(generator, inner));
+  const elements = await generateWholeOrNothing(context, (inner) => selectClusters(generator, inner));
   if (elements === undefined) return [];
   return [{ origin: 'all clusters', params: new Map([['clusters', elements.map(({ params }) => params)]]) }];
 }

@@ -5,17 +5,20 @@ import { print } from '../template/go/print.ts';
 import type { Dict, Value } from '../template/go/values.ts';
 import { identityOf } from '../template/go/json.ts';
 import type { Path } from '../template/templating.ts';
-import { checkElementCount, type Context, type Element, wholeAnswer } from './context.ts';
+import { checkElementCount, type Context, type Element, generateWholeOrNothing } from './context.ts';
 import { overlay } from './params.ts';
 
-/** Runs one generator of a matrix or merge. It reports its failures. */
+/** Runs one generator of a matrix or merge. Failures go to `context.report`, and are not thrown. */
 export type RunChild = (generator: Generator, context: Context) => Promise<Element[]>;
 
 function childOf(context: Context, index: number): Context {
   return { ...context, path: [...context.path, 'generators', index] };
 }
 
-/** A generator's `values` wait for its own parameters, and the template of an inner generator is not used. */
+/**
+ * The fields of a matrix's second generator that are not rendered with the first one's parameters: `values` is
+ * rendered later, with its own parameters too, and an inner generator's `template` is unused.
+ */
 function isFilledLater(path: Path): boolean {
   return (
     (path.at(-1) === 'values' || path.at(-1) === 'template') &&
@@ -72,7 +75,10 @@ export async function generateMatrix(
   return elements;
 }
 
-/** A parameter by name. `target.env` also reaches into the nested parameters of Go templates. */
+/**
+ * Looks up a parameter. A dotted name such as `target.env` also reaches into the nested parameters of Go
+ * templates.
+ */
 function parameterOf(params: Dict, name: string): Value {
   if (params.has(name)) return params.get(name);
   for (const [key, value] of params) {
@@ -110,8 +116,8 @@ export async function generateMerge(
   if (mergeKeys.length === 0) throw new InputError('a merge needs mergeKeys');
   const merged = byKey(await run(base, childOf(context, 0)), mergeKeys);
   for (const [index, generator] of overrides.entries()) {
-    // With an override missing, an Application would silently fall back to the base's parameters.
-    const elements = await wholeAnswer(childOf(context, index + 1), (inner) => run(generator, inner));
+    // If an override were missing, its Application would silently get the base's parameters.
+    const elements = await generateWholeOrNothing(childOf(context, index + 1), (inner) => run(generator, inner));
     if (elements === undefined) return [];
     for (const [key, { params, origin }] of byKey(elements, mergeKeys)) {
       const under = merged.get(key);

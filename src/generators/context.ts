@@ -7,10 +7,10 @@ import type { Path, Templating } from '../template/templating.ts';
 import type { Budget as YamlBudget } from '../yaml/budget.ts';
 import type { GeneratorSources, GitRevision } from './types.ts';
 
-/** One set of parameters, which becomes one Application. Elements share their maps, so nobody changes them. */
+/** One set of parameters, which becomes one Application. Elements share their maps, so never modify one. */
 export interface Element {
   readonly params: Dict;
-  /** For messages: `cluster prod`, `file apps/web/config.json`. */
+  /** Where the element came from, for messages. For example, `cluster prod` or `apps/web/config.json`. */
   readonly origin: string;
 }
 
@@ -18,20 +18,23 @@ export interface Context {
   readonly set: ApplicationSet;
   readonly sources: GeneratorSources;
   readonly templating: Templating;
-  /** Where the running generator stands in the set. */
+  /** The path of the running generator in the set's spec. */
   readonly path: Path;
   /** In the second generator of a matrix: the parameters of the first. */
   readonly inherited?: Dict;
-  /** For the parameters of all elements together. */
+  /** Limits the total number of parameter values in all elements. */
   readonly room: Budget;
-  /** What the YAML of all files and patches together may expand to. */
+  /** Limits the total size to which the YAML of all files and patches may expand. */
   readonly yamlBudget: YamlBudget;
   readonly revisions: GitRevision[];
-  /** How long services that limit our rate have asked us to wait. */
+  /** The delays that rate-limited services have asked for. */
   readonly waitsMs: number[];
-  /** Says that the answer is partial. */
+  /** Records a problem, which marks the expansion as partial. */
   readonly report: (path: Path, message: string, need?: Need) => void;
-  /** Reads once per expansion: a matrix runs its second generator many times, and must see one state. */
+  /**
+   * Caches a read for the whole expansion. A matrix runs its second generator many times, and must see the same
+   * data each time.
+   */
   readonly once: <T>(key: readonly unknown[], read: () => T | Promise<T>) => Promise<T>;
 }
 
@@ -42,7 +45,7 @@ export function checkElementCount(count: number): void {
     throw new InputError(`more than ${MOST_ELEMENTS} elements; split the ApplicationSet`);
 }
 
-/** An element for each item that `paramsOf` can read. The others are reported, and hold nothing up. */
+/** Turns each item into an element. An item for which `paramsOf` throws is reported and skipped. */
 export function elementsOf<Item>(
   context: Context,
   items: readonly Item[],
@@ -64,8 +67,11 @@ export function elementsOf<Item>(
   });
 }
 
-/** Runs a generator whose partial answer would make wrong Applications, not just fewer. */
-export async function wholeAnswer(
+/**
+ * Runs a generator whose partial result would produce wrong Applications, not just fewer. Undefined if it
+ * reported any problem.
+ */
+export async function generateWholeOrNothing(
   context: Context,
   generate: (context: Context) => Promise<Element[]>,
 ): Promise<Element[] | undefined> {

@@ -26,7 +26,7 @@ interface Candidate extends Element {
   readonly template: unknown;
 }
 
-interface Made {
+interface GeneratedApp {
   readonly app: Application;
   readonly origin: string;
 }
@@ -76,11 +76,11 @@ async function generateAll(outer: Context): Promise<Candidate[]> {
   return candidates;
 }
 
-async function makeAll(candidates: readonly Candidate[], context: Context, report: Report): Promise<Made[]> {
-  const made: Made[] = [];
+async function renderAll(candidates: readonly Candidate[], context: Context, report: Report): Promise<GeneratedApp[]> {
+  const generated: GeneratedApp[] = [];
   let turnStart = performance.now();
   for (const { template, params, origin } of candidates) {
-    // A large set shares its process with heartbeats and other sets.
+    // Yield to the event loop, so that a large set does not block heartbeats and other sets.
     if (performance.now() - turnStart > LONGEST_TURN_MS) {
       await setImmediate(undefined, { signal: context.sources.signal });
       turnStart = performance.now();
@@ -89,19 +89,19 @@ async function makeAll(candidates: readonly Candidate[], context: Context, repor
     try {
       const draft = fillTemplate(template, params, context);
       stage = 'validate';
-      made.push({ app: toApplication(draft, context.set), origin });
+      generated.push({ app: toApplication(draft, context.set), origin });
     } catch (error) {
       report(stage, `${origin}: ${messageOf(error)}`);
     }
   }
-  return made;
+  return generated;
 }
 
-/** A name that two elements claim goes to neither: which one came first is an accident. */
-function withoutDuplicates(made: readonly Made[], set: ApplicationSet, report: Report): Application[] {
+/** Drops every app whose name is generated more than once. Keeping the first would depend on an arbitrary order. */
+function withoutDuplicates(generated: readonly GeneratedApp[], set: ApplicationSet, report: Report): Application[] {
   const origins = new Map<string, string>();
   const duplicates = new Set<string>();
-  for (const { app, origin } of made) {
+  for (const { app, origin } of generated) {
     const { name } = app.metadata;
     const first = origins.get(name);
     origins.set(name, origin);
@@ -112,10 +112,10 @@ function withoutDuplicates(made: readonly Made[], set: ApplicationSet, report: R
       `ApplicationSet ${set.metadata.name} contains applications with duplicate name: ${name} (from ${first}, and ${origin})`,
     );
   }
-  return made.map(({ app }) => app).filter(({ metadata }) => !duplicates.has(metadata.name));
+  return generated.map(({ app }) => app).filter(({ metadata }) => !duplicates.has(metadata.name));
 }
 
-/** Runs a set's generators and fills its template with each of their elements. */
+/** Runs a set's generators, and renders its template for each element. */
 export async function expandApplicationSet(
   set: ApplicationSet,
   sources: GeneratorSources,
@@ -132,7 +132,7 @@ export async function expandApplicationSet(
   let applications: Application[] = [];
   try {
     context = contextOf(set, sources, createTemplating(set.spec), report);
-    applications = withoutDuplicates(await makeAll(await generateAll(context), context, report), set, report);
+    applications = withoutDuplicates(await renderAll(await generateAll(context), context, report), set, report);
   } catch (error) {
     report(context === undefined ? 'template' : 'generate', messageOf(error));
   }

@@ -16,7 +16,7 @@ export interface Tree {
 
 export type FileText = { readonly path: string } & ({ readonly text: string } | { readonly problem: string });
 
-/** Symbolic links count as files and are not followed. */
+/** Lists a checkout's files and directories. Symbolic links count as files, and are not followed. */
 export async function readTree(root: string): Promise<Tree> {
   const files: string[] = [];
   const folders = [''];
@@ -38,7 +38,7 @@ async function readInside(root: string, path: string): Promise<FileText> {
     !target.startsWith(root + sep) ||
     target.slice(root.length).split(sep).includes('.git')
   ) {
-    return { path, problem: 'it links to nothing inside the repository' };
+    return { path, problem: 'the link does not lead to a file inside the repository' };
   }
   const info = await stat(target);
   if (!info.isFile()) return { path, problem: 'it is not a file' };

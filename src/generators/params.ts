@@ -20,7 +20,7 @@ export function dictOf(data: unknown): Dict {
   return toDict(data);
 }
 
-/** Nested for Go templates, flat for the others. */
+/** Keeps parameters nested for Go templates, and flattens them for `{{param}}` templates. */
 export function shaped({ templating }: Context, params: Dict): Dict {
   return templating.goTemplate ? params : flatten(params);
 }
@@ -30,7 +30,7 @@ export function withLiteralValues(context: Context, params: Dict, values: readon
   return new Map([...params, ...shaped(context, new Map([['values', new TextDict(values)]]))]);
 }
 
-/** Adds a generator's `values`, filled from the other parameters and never from each other. */
+/** Adds a generator's `values`. They are rendered with the other parameters, and cannot refer to each other. */
 export function withValues(
   context: Context,
   params: Dict,

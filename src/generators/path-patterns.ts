@@ -3,8 +3,8 @@ import { RE2JS } from 're2js';
 import { InputError } from '../messages/errors.ts';
 
 /**
- * Argo CD reads `directories` as Go's `path.Match` does. It reads `files` as a Git pathspec, where `*` crosses
- * folders, or with its newer globbing, where only `**` does.
+ * Argo CD matches `directories` with Go's `path.Match`. It matches `files` as a Git pathspec, where `*` also
+ * matches `/`, or with its newer globbing (doublestar), where only `**` does.
  */
 export type Dialect = 'directory' | 'pathspec' | 'doublestar';
 
@@ -61,7 +61,7 @@ function compile(pattern: string, dialect: Dialect): (path: string) => boolean {
   } catch {
     throw new InputError(`path "${pattern}" is not a valid pattern`);
   }
-  // A pathspec that names a folder takes all that is in it.
+  // A pathspec that names a directory matches everything in it.
   const folder = `${clean.replace(/\/$/, '')}/`.replace(/^\.\/$/, '');
   const start = /^[^*?[{\\]*/.exec(clean)?.[0] ?? '';
   return (path) =>
@@ -69,7 +69,7 @@ function compile(pattern: string, dialect: Dialect): (path: string) => boolean {
     (path.startsWith(start) && expression.matches(path));
 }
 
-/** The paths that a pattern takes and that no `exclude` pattern does, whatever their order. */
+/** The paths that match a pattern and no `exclude` pattern. The order of the patterns does not matter. */
 export function selectPaths(
   paths: readonly string[],
   patterns: readonly { readonly path: string; readonly exclude?: boolean }[],

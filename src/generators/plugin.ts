@@ -8,7 +8,8 @@ import { readConfigMap, readSecret } from './references.ts';
 import { bodyOf } from './services/answers.ts';
 import { type ServiceOptions, withService } from './services/http.ts';
 
-// An answer without the list is an error and not "no elements". Go writes an empty list as null.
+// A response without `parameters` is an error, not an empty result. Null is allowed because Go writes an empty list
+// that way.
 const answerSchema = z.object({ output: z.object({ parameters: z.array(z.unknown()).nullable() }) });
 
 async function optionsOf(name: string, context: Context): Promise<ServiceOptions> {

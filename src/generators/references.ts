@@ -17,7 +17,7 @@ export interface Login {
 }
 
 function dataOf(subject: string, read: (key: string) => unknown): ConfigData {
-  // A value from `--from-file` or a YAML block ends in a newline.
+  // Values are trimmed, because one from `--from-file` or a YAML block ends in a newline.
   const get = (key: string): string | undefined => {
     const value = read(key);
     return typeof value === 'string' ? value.trim() : undefined;
@@ -30,7 +30,7 @@ function dataOf(subject: string, read: (key: string) => unknown): ConfigData {
   return { get, need };
 }
 
-/** A ConfigMap in `namespace`, or in the controller's. */
+/** Reads a ConfigMap in `namespace`, which defaults to the controller's. */
 export async function readConfigMap(
   { once, sources }: Context,
   name: string,
@@ -41,7 +41,7 @@ export async function readConfigMap(
   return dataOf(`ConfigMap ${name}`, (key) => fieldAt(found, 'data', key));
 }
 
-/** A Secret in `namespace`, or in the controller's. */
+/** Reads a Secret in `namespace`, which defaults to the controller's. */
 export async function readSecret(
   { once, sources }: Context,
   name: string,
@@ -52,7 +52,10 @@ export async function readSecret(
   return { ...dataOf(`Secret ${name}`, (key) => secretText(found, key)), metadata: found.metadata };
 }
 
-/** What a `tokenRef` names, in the set's namespace. Without one, the worker's `variable` stands in, as in Argo CD. */
+/**
+ * Reads the token that a `tokenRef` names, in the set's namespace. Without a reference, it falls back to the
+ * worker's environment variable `variable`, as Argo CD does.
+ */
 export async function readToken(
   context: Context,
   ref: SecretRef | undefined,

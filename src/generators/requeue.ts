@@ -19,7 +19,7 @@ function intervalsOf(generator: Generator, usualSeconds: number, depth: number):
   return [...own, ...children.flatMap((child) => intervalsOf(child, usualSeconds, depth + 1))];
 }
 
-/** The shortest interval that a generator asks for. One of 0 asks for none. */
+/** The shortest polling interval among the generators. An interval of 0 turns polling off for its generator. */
 export function requeueAfterMs(generators: readonly Generator[], usualMs = 180_000): number | undefined {
   const seconds = generators
     .flatMap((generator) => intervalsOf(generator, usualMs / 1000, 0))

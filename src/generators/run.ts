@@ -26,7 +26,7 @@ const GENERATORS: { readonly [Name in Kind]: Generate<Name> } = {
   clusters: generateClusters,
   git: generateGit,
   clusterDecisionResource: generateDecisions,
-  // These load an HTTP client, which most sets and every offline command can do without.
+  // Imported on demand: these load an HTTP client, which most sets and all offline commands do not need.
   plugin: async (config, context) => (await import('./plugin.ts')).generatePlugin(config, context),
   pullRequest: async (config, context) =>
     (await import('./pull-requests.ts')).generatePullRequests(config, context),
@@ -38,7 +38,10 @@ const GENERATORS: { readonly [Name in Kind]: Generate<Name> } = {
 const KINDS = Object.keys(GENERATORS) as Kind[];
 const DEEPEST_COMBINATION = 2;
 
-/** Under Argo CD's CRD the API server drops a misspelt generator, which kubectl's note of the set still names. */
+/**
+ * The keys at `path` in the last-applied annotation. With Argo CD's CRD, the API server prunes a misspelt
+ * generator, and only that annotation still has its name.
+ */
 function appliedKeys({ metadata }: ApplicationSet, path: Path): string[] {
   try {
     const applied: unknown = JSON.parse(metadata.annotations?.[Annotation.lastApplied] ?? '{}');
@@ -50,7 +53,7 @@ function appliedKeys({ metadata }: ApplicationSet, path: Path): string[] {
   }
 }
 
-/** The kinds that an entry of `generators` names. An entry with none is reported. */
+/** The generator kinds in one entry of `generators`. Reports an entry that has none, or an unknown one. */
 export function kindsOf(generator: Generator, { set, path, report }: Context): Kind[] {
   const kinds = KINDS.filter((kind) => generator[kind] !== undefined);
   const keys =
@@ -63,7 +66,7 @@ export function kindsOf(generator: Generator, { set, path, report }: Context): K
   if (kinds.length === 0)
     report(
       path,
-      `it names no generator; use one of ${KINDS.join(', ')} (the API server drops a misspelt one)`,
+      `the entry names no generator; use one of ${KINDS.join(', ')} (the API server drops a misspelt one)`,
     );
   return kinds;
 }
@@ -81,7 +84,7 @@ function generate<Name extends Kind>(
       new InputError('this generator calls a service, so it cannot run offline'),
     );
   }
-  // Passing over a misspelt filter would make Applications that nobody asked for.
+  // Ignoring a misspelt filter would generate unwanted Applications.
   if (kind !== 'matrix' && kind !== 'merge') checkFields(generatorSchema.shape[kind], config, []);
   return GENERATORS[kind](config, context);
 }
@@ -99,7 +102,7 @@ function select(elements: readonly Element[], selector: LabelSelector): Element[
   });
 }
 
-/** The elements of one generator that pass its selector. A failure is reported, and gives none. */
+/** The elements of one generator that match its selector. On failure, it reports the problem and returns none. */
 export async function runGenerator(generator: Generator, kind: Kind, outer: Context): Promise<Element[]> {
   const context = { ...outer, path: [...outer.path, kind] };
   const { selector } = generator;
@@ -116,6 +119,6 @@ export async function runGenerator(generator: Generator, kind: Kind, outer: Cont
 async function runChild(generator: Generator, context: Context): Promise<Element[]> {
   const [kind, other] = kindsOf(generator, context);
   if (other !== undefined)
-    context.report(context.path, `it names both ${kind} and ${other}; give each its own entry`);
+    context.report(context.path, `the entry names both ${kind} and ${other}; give each its own entry`);
   return kind === undefined || other !== undefined ? [] : runGenerator(generator, kind, context);
 }

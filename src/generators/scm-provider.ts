@@ -68,7 +68,10 @@ async function anyTakes(
   return false;
 }
 
-/** As in Argo CD, a branch must pass one of the filters about repositories and one of those about branches. */
+/**
+ * As in Argo CD, a branch must pass at least one repository filter and at least one branch filter, where there
+ * are any.
+ */
 async function search(organization: Organization, filters: readonly Filter[]): Promise<Found[]> {
   const aboutRepositories = filters.filter(({ about }) => about === 'repositories');
   const aboutBranches = filters.filter(({ about }) => about === 'branches');

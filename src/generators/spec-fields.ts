@@ -6,13 +6,15 @@ import { isRecord } from '../formats/fields.ts';
 import { projectNameOf } from '../model/names.ts';
 import type { Path } from '../template/templating.ts';
 
-/** Gives a field's new value, or undefined to drop it. */
+/** Returns a field's new value, or undefined to drop the field. */
 type Visit = (value: unknown, path: Path, shape: z.ZodRawShape) => unknown;
 
-/** Fields that mean something even when they are empty or false. */
+/** Fields that have a meaning even when they are empty or false. */
 const MEANINGFUL =
   /\.(?:automated\.\w+|parameters\.\d+\.(?:string|array|map)|valuesObject|revisionHistoryLimit|factor)$/;
-/** With `directory: {}` gone, the kind of a source is found from its files. */
+/**
+ * Objects that are dropped when empty. Without `directory: {}`, the type of a source is detected from its files.
+ */
 const OPTION_BLOCKS = /^spec\.(?:syncPolicy|source\.(?:helm|kustomize|directory(?:\.jsonnet)?))$/;
 
 function fieldOf(shape: z.ZodRawShape, key: unknown): z.core.$ZodType | undefined {
@@ -33,7 +35,10 @@ function mapFields(schema: z.core.$ZodType | undefined, value: unknown, path: Pa
   return Object.fromEntries(entries.filter(([, item]) => item !== undefined));
 }
 
-/** Refuses a field that the schema does not know. The API server checks neither a patch nor a nested generator. */
+/**
+ * Throws for a field that is not in the schema. The API server validates neither a `templatePatch` nor a nested
+ * generator.
+ */
 export function checkFields(schema: z.core.$ZodType, fields: unknown, root: Path, prefix = ''): void {
   mapFields(schema, fields, root, (value, path, shape) => {
     const key = String(path.at(-1));
@@ -44,7 +49,10 @@ export function checkFields(schema: z.core.$ZodType, fields: unknown, root: Path
   });
 }
 
-/** Without the empty fields that Argo CD leaves out, so that an app does not change when its set changes hands. */
+/**
+ * Drops the empty fields that Argo CD omits, so that apps do not change when Tiphys takes over a set or hands it
+ * back.
+ */
 export function tidySpec(spec: ApplicationSpec): ApplicationSpec {
   const whole = { ...spec, project: projectNameOf(spec) };
   return mapFields(applicationSpecSchema, whole, ['spec'], (value, path, shape) => {

@@ -2,7 +2,10 @@ import { InputError } from '../messages/errors.ts';
 import { isRecord } from '../formats/fields.ts';
 import { withoutNulls } from '../formats/without-nulls.ts';
 
-/** A generator's template over the set's. Its empty texts and lists, which the CRD forces on it, override nothing. */
+/**
+ * Merges a generator's template over the set's. Empty strings and lists override nothing, because the CRD
+ * requires some fields even in a partial template.
+ */
 export function mergeTemplates(base: unknown, over: unknown, field = ''): unknown {
   const empty =
     over === undefined || over === null || over === '' || (Array.isArray(over) && over.length === 0);
@@ -14,7 +17,10 @@ export function mergeTemplates(base: unknown, over: unknown, field = ''): unknow
   return Object.fromEntries(merged);
 }
 
-/** Kubernetes' strategic merge patch, for an Application: its only list that merges is `metadata.finalizers`. */
+/**
+ * A strategic merge patch for an Application. `metadata.finalizers` is the only list that is merged; others are
+ * replaced.
+ */
 export function applyPatch(base: unknown, patch: unknown, path = ''): unknown {
   if (path === '.metadata.finalizers' && Array.isArray(base) && Array.isArray(patch)) {
     return [...new Set<unknown>([...(patch as unknown[]), ...(base as unknown[])])];

@@ -170,7 +170,7 @@ describe('problems', () => {
   const one = list({ name: 'a' });
   test.each([
     [{ cluster: {} }, '"cluster" is not a generator (did you mean "clusters"?)'],
-    [{}, 'it names no generator'],
+    [{}, 'the entry names no generator'],
     [{ list: { elementsYaml: 'a: b' } }, 'elementsYaml must hold a list'],
     [
       { ...one, selector: { matchExpressions: [{ key: 'a', operator: 'Is' }] } },
@@ -178,7 +178,7 @@ describe('problems', () => {
     ],
     [matrix(one, { clusters: { selctor: {} } }), 'unknown field selctor (did you mean "selector"?)'],
     [matrix(one), 'a matrix takes two generators, not 1'],
-    [matrix(one, { ...one, clusters: {} }), 'it names both list and clusters'],
+    [matrix(one, { ...one, clusters: {} }), 'the entry names both list and clusters'],
     [matrix(one, matrix(one, matrix(one, one))), 'can be nested only once'],
     [merge(['nmae'], one, list({ name: 'b' })), 'have none of the mergeKeys (nmae)'],
     [merge([], one, one), 'a merge needs mergeKeys'],
@@ -187,7 +187,7 @@ describe('problems', () => {
       'elements[0] and elements[1] have the same mergeKeys',
     ],
     [{ git: { repoURL: REPO, revision: '' } }, 'give directories or files'],
-    [{ pullRequest: {} }, 'it names no provider; use one of github, gitlab, gitea'],
+    [{ pullRequest: {} }, 'the generator names no provider; use one of github, gitlab, gitea'],
     [{ scmProvider: { awsCodeCommit: {} } }, 'awsCodeCommit is not supported'],
   ])('%j', async (generator, message) => {
     expect(await expand([generator])).toMatchObject({

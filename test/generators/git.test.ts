@@ -57,7 +57,7 @@ test('a broken file, or a link out of the repository, is reported and blocks no 
   expect(messages).toEqual([
     expect.stringContaining('spec.generators[0].git: b.yaml:1: '),
     'spec.generators[0].git: c.yaml: expected a map of parameters',
-    'spec.generators[0].git: d.yaml: it links to nothing inside the repository',
+    'spec.generators[0].git: d.yaml: the link does not lead to a file inside the repository',
   ]);
   expect(messages.join()).not.toContain('hunter2');
 });

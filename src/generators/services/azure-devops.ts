@@ -10,14 +10,14 @@ import { listAll, type Paging } from './paging.ts';
 type PullConfig = NonNullable<z.infer<typeof pullRequestProviders.azuredevops>>;
 type ProjectConfig = NonNullable<z.infer<typeof scmProviders.azureDevOps>>;
 
-/** Served by Azure DevOps Server 2019 and all that came after. */
+/** Supported by Azure DevOps Server 2019 and later. */
 const API_VERSION = '5.0';
 const PAGE_SIZE = 100;
 
 const valuesOf = <T>(item: z.ZodType<T>): z.ZodType<T[]> =>
   z.object({ value: z.array(item) }).transform(({ value }) => value);
 
-/** Pull requests are counted off, and nothing but a short page marks their end. */
+/** Pull requests are paged by offset, and only a short page marks the end. */
 const BY_COUNT: Paging = {
   first: { $top: String(PAGE_SIZE) },
   read(answer, item, before) {
@@ -71,7 +71,7 @@ const branch = z
   .object({ name: branchName, objectId: z.string() })
   .transform(({ name, objectId }): Branch => ({ name, sha: objectId }));
 
-/** Lends a client whose paths start at a project's repositories. */
+/** Runs `use` with a client whose paths are relative to the project's repositories. */
 async function withRepositories<T>(
   context: Context,
   {
@@ -89,7 +89,7 @@ async function withRepositories<T>(
 ): Promise<T> {
   checkAllowed(api, context);
   const token = await readToken(context, tokenRef);
-  // Without the second header, a bad token gets a sign-in page in place of a 401.
+  // Without `x-tfs-fedauthredirect`, a bad token gets a sign-in page instead of a 401.
   const headers = { authorization: token && basicLogin('', token), 'x-tfs-fedauthredirect': 'Suppress' };
   return withService(context, { base: api || 'https://dev.azure.com', headers }, (service) =>
     use(({ segments, query }) =>
@@ -106,7 +106,7 @@ export async function listAzurePulls(config: PullConfig, context: Context): Prom
   const pulls = await withRepositories(context, config, (service) =>
     listAll(service, call, pull, ({ number }) => number, BY_COUNT),
   );
-  // One that was only just opened has no commit yet.
+  // A pull request that was only just opened has no commit yet.
   return pulls.filter(({ sha }) => sha !== '').filter(hasLabels(config.labels));
 }
 
@@ -126,14 +126,14 @@ export function withAzureProject<T>(
             id,
             organization,
             name,
-            // Argo CD gives this address whatever `cloneProtocol` says.
+            // Argo CD uses this URL regardless of `cloneProtocol`.
             urls: { ssh: remoteUrl, https: remoteUrl },
             defaultBranch: isDisabled ? '' : (defaultBranch ?? ''),
             labels: [],
           }));
         },
         async branches({ id, defaultBranch }) {
-          // The filter matches the start of a name.
+          // The API's filter matches by prefix, so the exact name is checked below.
           const call = {
             segments: [String(id), 'refs'],
             query: { filter: `heads/${allBranches ? '' : defaultBranch}` },

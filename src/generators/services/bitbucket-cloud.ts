@@ -10,7 +10,7 @@ import { listAll, type Paging } from './paging.ts';
 type PullConfig = NonNullable<z.infer<typeof pullRequestProviders.bitbucket>>;
 type WorkspaceConfig = NonNullable<z.infer<typeof scmProviders.bitbucket>>;
 
-/** The `next` link is opaque, so its whole query is used. Pull requests refuse a `pagelen` above 50. */
+/** The `next` link is opaque, so its whole query is used. The pull request API rejects a `pagelen` above 50. */
 const PAGING: Paging = {
   first: { pagelen: '50' },
   read(answer, item) {
@@ -37,7 +37,7 @@ const pull = z
     author: author?.nickname ?? '',
     labels: [],
   }));
-/** Both Bitbuckets list a repository's addresses by protocol. The server calls HTTPS `http`. */
+/** Bitbucket Cloud and Server both list clone URLs by protocol. Server names its HTTPS URL `http`. */
 export const cloneLinks = z
   .object({ clone: z.array(z.object({ name: z.string(), href: z.string() })) })
   .transform(({ clone }) => ({

@@ -13,7 +13,7 @@ type ProjectConfig = NonNullable<z.infer<typeof scmProviders.bitbucketServer>>;
 
 const NO_CONTENT = 204;
 
-/** The next page need not start where this one ends, so only `nextPageStart` counts. */
+/** The next page need not start where this one ends, so always use `nextPageStart`. */
 const PAGING: Paging = {
   first: { limit: '100' },
   read(answer, item) {
@@ -85,7 +85,7 @@ export async function withBitbucketServerProject<T>(
   use: (project: Organization) => Promise<T>,
 ): Promise<T> {
   const repositories = ['projects', config.project, 'repos'];
-  // A template gets a repository's name, as in Argo CD, but a URL takes its slug.
+  // Templates get the repository's name, as in Argo CD, but API URLs need its slug.
   const slugs = new Map<HostedRepository['id'], string>();
   const within = ({ id }: HostedRepository, ...rest: string[]): string[] => [
     ...repositories,
@@ -112,7 +112,7 @@ export async function withBitbucketServerProject<T>(
           ? undefined
           : await unlessMissing(service({ segments: [...segments, 'default'] }));
         if (answer !== undefined && answer.status !== NO_CONTENT) return [bodyOf(answer, branch)];
-        // That route is deprecated, so only the list proves that there is no default branch.
+        // The default-branch endpoint is deprecated, so only the list of branches proves that there is no default.
         const all = await listAll(
           service,
           { segments, query: { orderBy: 'ALPHABETICAL' } },

@@ -17,7 +17,7 @@ import { listAll, nextPageOf, type Paging } from './paging.ts';
 type PullConfig = NonNullable<z.infer<typeof pullRequestProviders.gitea>>;
 type OrganizationConfig = NonNullable<z.infer<typeof scmProviders.gitea>>;
 
-/** A server may cut `limit` down, and some lists have no `Link` header, so a short page is no sign of the end. */
+/** A server may lower `limit`, and some lists have no `Link` header, so a short page does not mark the end. */
 const PAGING: Paging = {
   first: { limit: '50', page: '1' },
   read(answer, item, before) {
@@ -99,7 +99,7 @@ export async function withGiteaOrganization<T>(
         const found: HostedRepository[] = [];
         for (const { id, name, ssh_url, html_url, default_branch, empty, archived } of all) {
           if (empty || (archived && excludeArchivedRepos)) continue;
-          // As in Argo CD, these are the labels of its issues, and the HTTPS address is that of its page.
+          // As in Argo CD, the labels are the repository's issue labels, and the HTTPS URL is that of its web page.
           const labels = await listAll(
             service,
             { segments: ['repos', owner, name, 'labels'] },

@@ -37,7 +37,7 @@ const branch = z
   .object({ name: z.string(), commit: z.object({ sha: z.string() }) })
   .transform(({ name, commit }): Branch => ({ name, sha: commit.sha }));
 
-/** GitHub Enterprise Server has its API under `/api/v3`, which `api` may leave out. */
+/** GitHub Enterprise Server serves its API under `/api/v3`, which `api` may omit. */
 function optionsOf(api: string | undefined, token: string | undefined): ServiceOptions {
   const given = (api || 'https://api.github.com').replace(/\/$/, '');
   const whole = given.endsWith('/api/v3') || /(?:^|\.)api\./.test(parseUrl(given).hostname);
@@ -75,7 +75,8 @@ async function logIn(
   const { api, appSecretName, tokenRef } = config;
   checkAllowed(api, context);
   if (!appSecretName) return optionsOf(api, await readToken(context, tokenRef, 'GITHUB_TOKEN'));
-  // A missing installation is not a missing repository, which a generator may be told to pass over.
+  // A 404 here means that the app is not installed. It must not look like a missing repository, which
+  // `continueOnRepoNotFoundError` ignores.
   const options = await context.once(['app', appSecretName, api, owner], () =>
     unlessMissing(logInAsApp(context, appSecretName, api, owner)),
   );

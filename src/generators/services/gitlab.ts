@@ -83,7 +83,7 @@ export async function withGitLabGroup<T>(
         const query = {
           ...OLDEST_FIRST,
           topic,
-          // Without it GitLab lists all, and with `true` only those that are archived.
+          // Without this parameter GitLab lists all projects, and with `true` only the archived ones.
           archived: config.includeArchivedRepos === false ? 'false' : undefined,
           include_subgroups: String(includeSubgroups),
           with_shared: String(includeSharedProjects),
@@ -116,7 +116,7 @@ export async function withGitLabGroup<T>(
         const tree = await unlessMissing(
           service({ segments: inRepository(id, 'tree'), query: { ref, path } }),
         );
-        // Before 17.7, GitLab answers with an empty list for a folder that is not there.
+        // Before 17.7, GitLab returns an empty list instead of a 404 for a missing directory.
         return tree !== undefined && bodyOf(tree, z.array(z.unknown())).length > 0;
       },
     }),

@@ -14,7 +14,7 @@ export interface PullRequest {
 }
 
 export interface HostedRepository {
-  /** The service's own ID. */
+  /** The repository's ID at the hosting service. */
   readonly id: number | string;
   readonly organization: string;
   readonly name: string;
@@ -29,21 +29,21 @@ export interface Branch {
   readonly sha: string;
 }
 
-/** What holds repositories: an organization, a group, a workspace or a project. */
+/** A container of repositories: an organization, a group, a workspace or a project. */
 export interface Organization {
   repositories(): Promise<HostedRepository[]>;
-  /** The default branch alone, unless the generator asks for all. */
+  /** Only the default branch, unless the generator sets `allBranches`. */
   branches(repository: HostedRepository): Promise<Branch[]>;
   hasPath(repository: HostedRepository, branch: Branch, path: string): Promise<boolean>;
 }
 
-/** Why a generator cannot run, if it names none of `providers`, or only the one that is not supported. */
+/** The error for a generator that names no supported provider; undefined if it names one. */
 export function providerProblem(generator: object, providers: object): string | undefined {
   const supported = Object.keys(providers).filter((name) => name !== 'awsCodeCommit');
   if (supported.some((name) => fieldAt(generator, name))) return undefined;
   const problem = fieldAt(generator, 'awsCodeCommit')
     ? 'awsCodeCommit is not supported'
-    : 'it names no provider';
+    : 'the generator names no provider';
   return `${problem}; use one of ${supported.join(', ')}`;
 }
 
@@ -62,7 +62,7 @@ export function checkAllowed(api: string | undefined, { sources }: Context): voi
   }
 }
 
-/** A filter's regular expression as a test. One that is absent lets everything pass. */
+/** Compiles a filter's regular expression to a predicate. An absent pattern matches everything. */
 export function matcherOf(pattern: string | undefined): (text: string) => boolean {
   const expression = compileRegexp(pattern ?? '');
   return (text) => expression.matcher(text).find();

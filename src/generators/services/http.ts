@@ -9,7 +9,7 @@ import type { Context } from '../context.ts';
 
 export interface ServiceOptions {
   readonly base: string;
-  /** They hold the token, and go to the origin of `base` only. */
+  /** The headers include the token, so they are sent only to the origin of `base`. */
   readonly headers: Readonly<Record<string, string | undefined>>;
   readonly timeoutMs?: number;
   readonly ca?: string;
@@ -19,14 +19,14 @@ export interface ServiceOptions {
 export type Query = Readonly<Record<string, string | undefined>>;
 
 export interface Call {
-  /** Each is encoded, so a name with `/`, `?` or `#` in it stays one segment. */
+  /** Path segments. Each is URL-encoded, so a name that contains `/`, `?` or `#` stays one segment. */
   readonly segments: readonly string[];
   readonly query?: Query;
-  /** Makes it a POST. */
+  /** With a body, the request is a POST. */
   readonly body?: unknown;
 }
 
-/** Gives a successful answer. Every other is an error, which never quotes the service: it might echo a token. */
+/** Makes a call, and throws unless it succeeds. Errors never quote the response, which might echo a token. */
 export type Service = (call: Call) => Promise<Answer>;
 
 export class NotFoundError extends InputError {}
@@ -53,7 +53,7 @@ function urlOf(base: string, { segments, query = {} }: Call): URL {
   return url;
 }
 
-/** How long a service asks us to keep away, if the answer is about a rate limit. */
+/** How long the service asks us to wait, if this is a rate-limit response. */
 function rateLimitMs(answer: Answer): number | undefined {
   const limit = (name: string): string | undefined =>
     answer.header(`x-ratelimit-${name}`) ?? answer.header(`ratelimit-${name}`);
@@ -72,11 +72,11 @@ function requestOf({ body }: Call, { headers }: ServiceOptions): HttpRequest {
   return { method: 'POST', headers: { 'content-type': 'application/json', ...headers }, body: toJson(body) };
 }
 
-async function ask(context: Context, send: () => Promise<Answer>): Promise<Answer> {
+async function sendWithRetries(context: Context, send: () => Promise<Answer>): Promise<Answer> {
   for (let tries = 0; ;) {
     const answer = await send();
     if (isSuccess(answer)) {
-      // Azure DevOps asks for a pause while it still answers, and blocks those who go on.
+      // Azure DevOps sends Retry-After with successful responses too, and blocks clients that ignore it.
       const pauseMs = Math.min(retryAfterMs(answer), LONGEST_WAIT_MS);
       if (pauseMs > 0) await setTimeout(pauseMs, undefined, { signal: context.sources.signal });
       return answer;
@@ -96,7 +96,7 @@ async function ask(context: Context, send: () => Promise<Answer>): Promise<Answe
   }
 }
 
-/** Lends a client of one service. Calls go one after another, as GitHub asks. */
+/** Runs `use` with a client for one service. Callers make their calls one at a time, as GitHub's guidelines sendWithRetries. */
 export async function withService<T>(
   context: Context,
   options: ServiceOptions,
@@ -109,14 +109,14 @@ export async function withService<T>(
     tlsFor: () => ({ ca: options.ca, insecure: options.insecure }),
     sameOriginOnly: true,
   };
-  // A matrix would otherwise call a service that is down, or has told us to wait, once for each row.
+  // Remember an outage or rate limit, or a matrix would call the service again for each of its rows.
   const outage = await context.once(['outage', options.base], (): { error?: Error } => ({}));
   const waits = context.waitsMs.length;
   try {
     return await withHttp(http, (send) =>
       use(async (call) => {
         const url = urlOf(options.base, call);
-        return ask(context, async () => {
+        return sendWithRetries(context, async () => {
           if (outage.error !== undefined) throw outage.error;
           return send(url, requestOf(call, options)).catch((error: Error) => {
             throw error instanceof InputError ? error : (outage.error = forLackOf('network', error));

@@ -11,7 +11,7 @@ const ENDLESS = 'the pages of the list do not end';
 /** How one service splits a list into pages. */
 export interface Paging {
   readonly first: Query;
-  /** A page's items, and the query for the page after it. `before` counts what earlier pages held. */
+  /** Returns a page's items, and the query for the next page. `before` counts the pages and items read so far. */
   read<T>(
     answer: Answer,
     item: z.ZodType<T>,
@@ -19,7 +19,7 @@ export interface Paging {
   ): { readonly items: T[]; readonly next?: Query };
 }
 
-/** Only the number is taken from a link: behind a proxy, its host is often not the one that we can reach. */
+/** The number of the next page. The rest of the link is ignored: behind a proxy, its host is often unreachable. */
 export function nextPageOf(answer: Answer): string | undefined {
   const link = /<([^<>]*)>; *rel="next"/.exec(answer.header('link') ?? '')?.[1];
   const page = answer.header('x-next-page') || /[?&]page=(\d+)/.exec(link ?? '')?.[1];
@@ -28,7 +28,7 @@ export function nextPageOf(answer: Answer): string | undefined {
   return page;
 }
 
-/** GitHub's and GitLab's: a header names the next page. */
+/** Paging for GitHub and GitLab, where a header names the next page. */
 const BY_HEADER: Paging = {
   first: { per_page: '100', page: '1' },
   read(answer, item, before) {
@@ -43,8 +43,9 @@ const BY_HEADER: Paging = {
 };
 
 /**
- * Every item of a paged list. When an item goes away between two pages, the rest move up and one is never seen,
- * which would delete its Application. So all pages but the last are read again, and must not have changed.
+ * Reads every item of a paged list. If an item is removed between two page requests, the rest shift and one is
+ * missed, which would delete its Application. So all pages but the last are read a second time, and the listing
+ * starts over if any has changed.
  */
 export async function listAll<T>(
   service: Service,
@@ -78,10 +79,10 @@ export async function listAll<T>(
       pages.push(await read(query, pages));
       checkElementCount(countIn(pages));
     }
-    let steady = true;
+    let isUnchanged = true;
     for (const [index, { query, ids }] of pages.slice(0, -1).entries())
-      steady &&= (await read(query, pages.slice(0, index))).ids === ids;
-    if (steady)
+      isUnchanged &&= (await read(query, pages.slice(0, index))).ids === ids;
+    if (isUnchanged)
       return [...new Map(pages.flatMap(({ items }) => items).map((each) => [idOf(each), each])).values()];
   }
   throw new Error('the list kept changing while its pages were read');
