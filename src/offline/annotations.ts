@@ -26,19 +26,22 @@ export function findingOf(problem: Problem): Finding {
   };
 }
 
-/** As compilers print it, so that editors and CI problem matchers find the place. */
+/** The format of compilers, so that editors and CI problem matchers find the location. */
 export function asLine({ severity, file, line, message }: Finding): string {
   return `${file === undefined ? '' : `${file}:${line}: `}${severity}: ${message}\n`;
 }
 
-/** At the line that is at fault, in a file named from the repository's root, as the hosts want it. */
+/**
+ * The finding at the line that caused it, with the file relative to the repository root, as GitHub and GitLab
+ * require.
+ */
 function annotationOf(problem: Problem): Finding {
   const finding = findingOf({ ...problem, where: problem.cause ?? problem.where });
   const path = finding.file && resolvedPath(finding.file);
   return path ? { ...finding, file: relative(checkoutRoot(path) ?? '.', path) } : finding;
 }
 
-/** Workflow commands of GitHub Actions. */
+/** Formats problems as GitHub Actions workflow commands. */
 export function forGitHub(problems: readonly Problem[]): string {
   const escaped = (text: string, special: RegExp): string => text.replaceAll(special, encodeURIComponent);
   const command = ({ severity, file, line, message }: Finding): string => {
@@ -48,12 +51,12 @@ export function forGitHub(problems: readonly Problem[]): string {
   return problems.map(annotationOf).map(command).join('');
 }
 
-/** A Code Quality report of GitLab's. */
+/** Formats problems as a GitLab Code Quality report. */
 export function forGitLab(problems: readonly Problem[]): unknown[] {
   const severities = { error: 'major', warning: 'minor', unchecked: 'info' };
   const uses = new Map<string, number>();
   return problems.map(annotationOf).map(({ severity, file = '.', line = 1, message }) => {
-    // Without the line, so that a finding stays the same one when lines above it move.
+    // The fingerprint omits the line number, so that it stays the same when lines above the finding move.
     const identity = digestOf([file, message]);
     uses.set(identity, (uses.get(identity) ?? 0) + 1);
     return {

@@ -5,7 +5,7 @@ import type { FieldPath } from '../yaml/expand.ts';
 import { readDocuments } from '../yaml/read.ts';
 import type { Found } from './files.ts';
 
-/** What the chart's own values.yaml sets, where Argo CD's default is another. */
+/** Defaults in the chart's values.yaml that differ from Argo CD's own. */
 const CHART_DEFAULTS = { 'application.instanceLabelKey': 'argocd.argoproj.io/instance' };
 
 interface Values {
@@ -18,7 +18,10 @@ function isOfArgoChart({ values }: Values): boolean {
   return parts.some((path) => isRecord(fieldAt(values, ...path)));
 }
 
-/** At the top of a values file, under a dependency's name in an umbrella chart's, or in an Application. */
+/**
+ * The places where the chart's values may be: the top of a values file, under a dependency's name in an umbrella
+ * chart's values, or in an Application that deploys the chart.
+ */
 function candidatesIn(value: Found['value']): Values[] {
   if (value['kind'] === undefined)
     return [
@@ -36,7 +39,7 @@ function candidatesIn(value: Found['value']): Values[] {
     }));
 }
 
-/** The chart prints each value as text. */
+/** The chart renders every value as a string. */
 function asTexts(map: unknown): Record<string, unknown> {
   return Object.fromEntries(
     Object.entries(isRecord(map) ? map : {}).map(([key, item]) => [
@@ -46,7 +49,10 @@ function asTexts(map: unknown): Record<string, unknown> {
   );
 }
 
-/** The two ConfigMaps and the cluster Secrets that Argo CD's Helm chart makes of a values document, if this is one. */
+/**
+ * If the document holds values for Argo CD's Helm chart, returns the two ConfigMaps and the cluster Secrets that
+ * the chart would create.
+ */
 export function objectsOfChartValues({ value, origin }: Found): Found[] {
   const { values, at } = candidatesIn(value).find(isOfArgoChart) ?? {};
   if (at === undefined) return [];
@@ -57,7 +63,7 @@ export function objectsOfChartValues({ value, origin }: Found): Found[] {
   const { create: _, annotations: __, ...settings } = asTexts(fieldAt(values, 'configs', 'cm'));
   const data = { ...CHART_DEFAULTS, ...asTexts(fieldAt(values, 'server', 'config')), ...settings };
   const given = fieldAt(values, 'configs', 'clusterCredentials');
-  // A list before version 7 of the chart.
+  // `clusterCredentials` was a list before version 7 of the chart.
   const clusters: [string, unknown][] = Array.isArray(given)
     ? given.map((cluster: unknown) => [textAt(cluster, 'name'), cluster])
     : Object.entries(isRecord(given) ? given : {});

@@ -5,21 +5,23 @@ import { normalizeRepoUrl } from '../formats/repo-url.ts';
 import { isInside } from '../workspace/files/paths.ts';
 import { checkoutRoot, type LocalGit, resolvedPath } from './git.ts';
 
-/** A folder that stands in for a repository. */
+/** A local folder that is read instead of fetching a repository. */
 export interface Checkout {
   readonly url: string;
   readonly dir: string;
-  /** Where its commits and tags are. It differs from `dir` for an export. */
+  /** The Git checkout that has its commits and tags. It differs from `dir` when `dir` is an exported commit. */
   readonly history: string;
-  /** What `dir` holds; HEAD of `history` if absent. */
+  /** The commit that `dir` holds. If absent, `dir` is the working tree. */
   readonly commit?: string;
-  /** The branch that a diff's change is bound for. */
+  /** For `diff`: the branch that the change will be merged into. */
   readonly baseBranch?: string;
-  /** Read `dir` whatever `targetRevision` says. */
+  /** Read `dir` regardless of `targetRevision`. */
   readonly anyRevision?: boolean;
 }
 
-/** The same for every way to reach a repository: `git@host:org/repo.git` and `https://host/org/repo`. */
+/**
+ * A key that is equal for all URLs of a repository, such as `git@host:org/repo.git` and `https://host/org/repo`.
+ */
 export function repositoryKey(url: string): string {
   const path = url.replace(/^file:\/\//, '');
   if (isAbsolute(path)) return resolvedPath(path).replace(/\/\.git$/, '');
@@ -33,7 +35,7 @@ export function folderAt(path: string, flag: string): string {
   throw new InputError(`${flag}: ${path} is not a folder`);
 }
 
-/** Reads `--repo URL=DIR`. */
+/** Parses `--repo URL=DIR`. */
 export function parseMapping(text: string): Checkout {
   const cut = text.indexOf('=');
   if (cut < 1 || cut === text.length - 1)
@@ -44,13 +46,19 @@ export function parseMapping(text: string): Checkout {
   return { url: text.slice(0, cut), dir, history: dir };
 }
 
-/** Outside Git, a folder is its own repository, or the current folder is if that holds it. */
+/**
+ * The repository root for a folder outside Git: the current folder if that contains it, and otherwise the folder
+ * itself.
+ */
 function plainRoot(path: string): string | undefined {
   if (statSync(path, { throwIfNoEntry: false })?.isDirectory() !== true) return undefined;
   return isInside(resolvedPath('.'), resolvedPath(path)) ? resolvedPath('.') : resolvedPath(path);
 }
 
-/** The checkouts that hold these paths, each under its own path and the URLs of its remotes. */
+/**
+ * The checkouts that contain these paths. Each is listed once under its own path, and once for the URL of each
+ * remote.
+ */
 export async function checkoutsAround(paths: readonly string[], git: LocalGit): Promise<Checkout[]> {
   const roots = new Set(paths.flatMap((path) => checkoutRoot(path) ?? []));
   const lists = [...roots].map(async (dir) =>

@@ -7,7 +7,7 @@ import { type Found, type Input, readInputs } from './files.ts';
 import { type FileParameters, readParameters } from './parameters.ts';
 import { failOnErrors } from './problem.ts';
 
-/** The flags that stand for keys of Argo CD's ConfigMaps. They win over the file. */
+/** The flags that correspond to keys of Argo CD's ConfigMaps. They override the files. */
 export interface SettingFlags {
   readonly trackingMethod?: string;
   readonly appLabelKey?: string;
@@ -23,11 +23,14 @@ export interface SettingFlags {
 export interface Config {
   readonly settings: Settings;
   readonly parameters: FileParameters;
-  /** Whether Kustomize's build options were given at all, and are not just the default. */
+  /**
+   * Whether argocd-cm or `--kustomize-build-options` was given, so that the build options are not just a
+   * default.
+   */
   readonly knowsBuildOptions: boolean;
-  /** The controller's. */
+  /** The controller's namespace. */
   readonly namespace: string;
-  /** All that the files hold: cluster and repository Secrets, projects, CRDs. */
+  /** All objects in the `--config` files, including cluster and repository Secrets, projects and CRDs. */
   readonly found: readonly Found[];
 }
 
@@ -43,7 +46,7 @@ export function isSettingsMap({ value }: Found): boolean {
   return value['kind'] === 'ConfigMap' && fieldAt(value, 'metadata', 'name') === 'argocd-cm';
 }
 
-/** The data of one `argocd-cm`. Its errors name the line of the key. */
+/** Validates and returns the data of one `argocd-cm`. Errors name the line of the key. */
 export function settingsData({ value, origin }: Found): Record<string, string> {
   const given = value['data'] ?? {};
   if (!isRecord(given)) throw new InputError(`${origin.locate(['data'])}: argocd-cm: data must be a map`);

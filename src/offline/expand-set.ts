@@ -11,14 +11,14 @@ import type { Workspace } from './workspace.ts';
 export interface Expanded {
   readonly set: Defined<ApplicationSet>;
   readonly applications: readonly Defined<Application>[];
-  /** With an error, `applications` is partial. */
+  /** If any of these is an error, `applications` may be incomplete. */
   readonly problems: readonly Problem[];
 }
 
 function generatorRenderer(workspace: Workspace): GeneratorSources['renderer'] {
   const { renderer, parameters } = workspace;
   const localDirs = new Set<string>();
-  // A local tree goes by its folder, since a working tree has no commit of its own.
+  // A working tree has no commit, so a local tree's folder is used as its revision.
   return {
     async resolveRevision(source, access, signal) {
       const tree = await workspace.treeOf(source);
@@ -40,7 +40,8 @@ function generatorSources(workspace: Workspace): GeneratorSources {
     clusterSecrets: () => cluster.secrets('cluster'),
     readSecret: (name, namespace) => cluster.find('Secret', name, namespace),
     readConfigMap: (name, namespace) => cluster.find('ConfigMap', name, namespace),
-    // Generators read a project for its signature keys only, and uncommitted edits have no signature.
+    // Generators use a project only for its signature keys. Give them an empty one, since uncommitted edits are
+    // unsigned.
     readProject: (name) => ({ apiVersion: '', kind: 'AppProject', metadata: { name }, spec: {} }),
     listResources(apiVersion, plural, { name }) {
       const kind = cluster
@@ -60,7 +61,7 @@ function generatorSources(workspace: Workspace): GeneratorSources {
   };
 }
 
-/** Whether a template asked for something that its element lacks. */
+/** Whether the template used a parameter that the element does not have. */
 function isUnfilled({ spec }: Application): boolean {
   const sources = sourcesOf(spec).map(({ repoURL, path, chart, targetRevision }) => [
     repoURL,
@@ -79,7 +80,8 @@ export async function expandSet(workspace: Workspace, set: Defined<ApplicationSe
   const origin: Origin = { locate: (path = []) => set.origin.locate(['spec', 'template', ...path]) };
   const generators = ['spec', 'generators'];
   const kinds = toJson(set.object.spec.generators);
-  // The built-in cluster then stands alone, without the labels and annotations that its Secret may have.
+  // Without cluster Secrets, only the built-in cluster is generated, and it lacks the labels and annotations that
+  // the template may use.
   const lacksClusters = workspace.cluster.clusters().length === 0 && kinds.includes('"clusters":');
   const applications = expansion.applications.filter((app) => !(lacksClusters && isUnfilled(app)));
   const problems = expansion.problems.map(({ stage, message, need }): Problem => ({

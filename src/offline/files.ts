@@ -14,7 +14,7 @@ import { type Origin, type Problem, problemOf } from './problem.ts';
 export interface Found {
   readonly value: Readonly<Record<string, unknown>>;
   readonly origin: Origin;
-  /** The real path of its file, if that was met in a folder and not asked for by name. */
+  /** The real path of the object's file, if the file was found in a folder and not named on the command line. */
   readonly metIn?: string;
 }
 
@@ -27,9 +27,9 @@ export interface Input {
 export const STDIN = '-';
 const MANIFEST_FILE = /\.(?:ya?ml|json)$/i;
 const KUSTOMIZATION = /^(?:kustomization\.ya?ml|Kustomization)$/;
-/** A file met in a folder is parsed only if it may hold something of Argo CD's. */
+/** A file found in a folder is parsed only if it matches this, and so may hold an Argo CD object. */
 const OF_INTEREST = /argoproj\.io|argocd-|kind"?:\s*["']?(?:App|Secret|ConfigMap|Placement)/;
-/** And its syntax errors matter only if it may define apps, projects, clusters or repositories. */
+/** Syntax errors in such a file are reported only if it may define apps, projects, clusters or repositories. */
 const DEFINES = /kind["']?\s*:\s*["']?(?:Application|ApplicationSet|AppProject)\b|argoproj\.io\/secret-type/;
 const REASONS: Readonly<Record<string, string>> = {
   ENOENT: 'no such file or folder',
@@ -40,18 +40,21 @@ const REASONS: Readonly<Record<string, string>> = {
 export interface Scan {
   readonly found: Found[];
   readonly problems: Problem[];
-  /** Why a file could not be read, by its real path. */
+  /** The error for each file that could not be read, by its real path. */
   readonly broken: Map<string, Problem>;
-  /** The folders that a tool builds. */
+  /** The folders that Kustomize or Helm builds. */
   readonly kustomizations: Input[];
   readonly charts: Input[];
-  /** Files that are not parsed unless they are needed. */
+  /** Files that are parsed later, and only if needed. */
   readonly crdFiles: Input[];
   readonly settingsFiles: Input[];
   readonly jsonnetFiles: Input[];
 }
 
-/** The objects in files and folders. A file that cannot be read is a problem, and the others still count. */
+/**
+ * Reads the objects in files and folders. An unreadable file is reported as a problem, and the others are still
+ * read.
+ */
 export function readInputs(inputs: readonly Input[]): Scan {
   const scan: Scan = {
     found: [],
@@ -64,7 +67,7 @@ export function readInputs(inputs: readonly Input[]): Scan {
     jsonnetFiles: [],
   };
   const seen = new Set<string>();
-  // A repository may hold far more than one app, so only what aliases add is limited.
+  // A repository may hold far more than one app's manifests, so limit only the expansion of YAML aliases.
   const budget = { ...newBudget(), values: Infinity, characters: Infinity };
 
   function visit(input: Input, named: boolean): void {
@@ -86,7 +89,10 @@ export function readInputs(inputs: readonly Input[]): Scan {
   return scan;
 }
 
-/** Leaves out what only looks like a manifest: a chart's templates, our own output. */
+/**
+ * The entries to read in a folder. Skips files that only look like manifests: a chart's templates, and the
+ * output of `tiphys render`.
+ */
 function childrenOf(folder: Input, scan: Scan): Input[] {
   const entries = readdirSync(folder.path, { withFileTypes: true });
   if (entries.some(({ name }) => name === OUTPUT_MARK)) return [];
@@ -141,7 +147,7 @@ function objectsIn(value: unknown, prefix: FieldPath, locate: (path: FieldPath) 
   return [{ value, origin: { locate: (path = []) => locate([...prefix, ...path]) } }];
 }
 
-/** Fails for a path on the command line that is not there. */
+/** Throws if a path from the command line does not exist. */
 export function requirePaths(paths: readonly string[]): void {
   const missing = paths.find((path) => path !== STDIN && !existsSync(path));
   if (missing === undefined) return;

@@ -4,14 +4,17 @@ import { InputError } from '../messages/errors.ts';
 import type { FindProgram } from '../programs/names.ts';
 import { runProgram } from '../programs/run.ts';
 
-/** Read-only questions to the user's own checkouts. */
+/** Read-only Git commands on the user's own checkouts. */
 export interface LocalGit {
   remotes(root: string): Promise<string[]>;
-  /** Local branches first. `target` is what a remote's HEAD points at, and else empty. */
+  /**
+   * All refs, local branches first. `target` is the ref that a remote's HEAD points to, and is empty for other
+   * refs.
+   */
   refs(root: string): Promise<{ ref: string; isCurrent: boolean; target: string }[]>;
   /** Undefined if the checkout has no such revision. */
   commitOf(root: string, revision: string): Promise<string | undefined>;
-  /** Where HEAD left `commit`; `commit` itself if a shallow clone cannot tell. */
+  /** The merge base of HEAD and `commit`, or `commit` itself if a shallow clone has none. */
   forkPoint(root: string, commit: string): Promise<string>;
   /** Whether the clone may lack branches and tags: it is shallow, or fetches single branches. */
   isPartial(root: string): Promise<boolean>;
@@ -22,7 +25,7 @@ export interface LocalGit {
 }
 
 const TIME_LIMIT_MS = 300_000;
-/** Git sets these for its hooks, where they would point every call at the hook's repository. */
+/** Git sets these when it runs a hook. Left set, they would direct every call to the hook's repository. */
 const HOOK_VARIABLES = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined };
 
 export function createLocalGit(findProgram: FindProgram): LocalGit {
@@ -43,7 +46,7 @@ export function createLocalGit(findProgram: FindProgram): LocalGit {
 
   async function exportCommit(root: string, commit: string, target: string): Promise<void> {
     mkdirSync(target, { recursive: true });
-    // An index of our own leaves the user's alone, and unlike `git archive` it ignores export-ignore.
+    // A temporary index leaves the user's untouched and, unlike `git archive`, does not drop export-ignore files.
     const env = { GIT_INDEX_FILE: `${target}.tiphys-index` };
     const plain = ['-c', 'core.sparseCheckout=false', '-c', 'core.splitIndex=false'];
     await git(root, [...plain, 'read-tree', commit], env);
@@ -96,7 +99,7 @@ export function createLocalGit(findProgram: FindProgram): LocalGit {
   };
 }
 
-/** An absolute path with links resolved, as far as it exists. */
+/** An absolute path, with symbolic links resolved in the part of it that exists. */
 export function resolvedPath(path: string): string {
   const full = resolve(path);
   return existsSync(full)
@@ -104,7 +107,7 @@ export function resolvedPath(path: string): string {
     : join(resolvedPath(dirname(full)), relative(dirname(full), full));
 }
 
-/** The top folder of the Git checkout that holds a path. */
+/** The root of the Git checkout that contains a path. */
 export function checkoutRoot(path: string): string | undefined {
   for (let folder = resolvedPath(path); ; folder = dirname(folder)) {
     if (existsSync(join(folder, '.git'))) return folder;

@@ -21,7 +21,7 @@ export interface HealthReport {
   readonly rule: string | null;
 }
 
-/** Unlike a manifest, an object that is written to try a script needs no name. */
+/** Names are optional here, since an object written to test a health script needs none. */
 function objectsIn(value: unknown, place: string): KubeObject[] {
   const itemsIn = (items: readonly unknown[]): KubeObject[] =>
     items.flatMap((item, index) => objectsIn(item, `${place}: item ${index + 1}`));
@@ -41,7 +41,7 @@ function objectsIn(value: unknown, place: string): KubeObject[] {
 function readBytes(path: string): Buffer {
   if (path === STDIN) return readFileSync(0);
   const file = statSync(path);
-  if (file.isDirectory()) throw new InputError(`${path}: a folder; name its files`);
+  if (file.isDirectory()) throw new InputError(`${path}: is a folder; name its files instead`);
   if (file.size > SIZE_LIMIT) throw new InputError(`${path}: larger than ${SIZE_LIMIT / 2 ** 20} MiB`);
   try {
     return readFileSync(path);
@@ -58,7 +58,7 @@ export function readObjectsToJudge(path: string): KubeObject[] {
   return documents.flatMap(({ value, line }) => objectsIn(value, `${name}:${line}`));
 }
 
-/** CRDs among the objects or in the configuration stand in for those of a cluster. */
+/** Assesses each object's health. CRDs among the objects or in `--config` are used in place of a cluster's. */
 export async function reportHealth(
   judge: HealthJudge,
   objects: readonly KubeObject[],

@@ -12,14 +12,14 @@ import { schemaProblems, unknownFields } from '../model/field-problems.ts';
 import type { Found } from './files.ts';
 import type { Defined, Problem } from './problem.ts';
 
-/** What the files stand in for: the objects that the controller would find in its cluster. */
+/** The objects in files that the controller would find in its cluster. */
 export interface Inventory {
   readonly applications: Defined<Application>[];
   readonly sets: Defined<ApplicationSet>[];
   readonly projects: Defined<Project>[];
-  /** Everything else with a name: Secrets and ConfigMaps above all. */
+  /** All other named objects, mainly Secrets and ConfigMaps. */
   readonly others: Defined<KubeObject>[];
-  /** Why objects were left out. */
+  /** The errors of the objects that were rejected. */
   readonly problems: Problem[];
   /** Warnings about fields that the API server would drop. */
   readonly unknownFields: Problem[];
@@ -29,7 +29,7 @@ const KINDS = ['Application', 'ApplicationSet', 'AppProject'];
 /** The API server keeps nulls inside these fields. */
 const FREE_FORM = ['valuesObject', 'elements', 'input'];
 
-/** Checks Argo CD's resources as the API server would. One without a namespace gets the controller's. */
+/** Validates Argo CD's resources as the API server would. One without a namespace gets the controller's. */
 export async function takeInventory(found: readonly Found[], namespace: string): Promise<Inventory> {
   const inventory: Inventory = {
     applications: [],
@@ -65,8 +65,8 @@ export async function takeInventory(found: readonly Found[], namespace: string):
   for (const item of found) {
     const { value, origin } = item;
     const kind = value['apiVersion'] === ARGO_API_VERSION ? value['kind'] : undefined;
-    const slip = typeSlip(item);
-    if (slip !== undefined) inventory.problems.push(slip);
+    const typo = typoInType(item);
+    if (typo !== undefined) inventory.problems.push(typo);
     else if (kind === 'Application') add(inventory.applications, applicationSchema, item);
     else if (kind === 'AppProject')
       add(inventory.projects, projectSchema, { origin, value: { ...value, spec: value['spec'] ?? {} } });
@@ -90,8 +90,11 @@ function faultIn({ value, origin }: Found, message: string, path?: FieldPath): P
     : { severity: 'error', where, message };
 }
 
-/** A slip in `apiVersion` or `kind` would otherwise hide an app. Other groups have Applications of their own. */
-function typeSlip(item: Found): Problem | undefined {
+/**
+ * Reports a typo in `apiVersion` or `kind`, which would otherwise hide an app. An `Application` kind of an
+ * unrelated API group is not an error.
+ */
+function typoInType(item: Found): Problem | undefined {
   const { apiVersion, kind } = item.value;
   if (apiVersion === ARGO_API_VERSION) {
     if (typeof kind !== 'string') return faultIn(item, 'kind is missing');

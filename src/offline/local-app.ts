@@ -16,7 +16,10 @@ export interface LocalFlags {
   readonly localRepoRoot?: string;
 }
 
-/** The app of that name, written out or generated. Faults of other objects matter only if it is not found. */
+/**
+ * Finds the app of this name, whether it is in a file or generated. Errors in other objects are reported only if
+ * it is not found.
+ */
 export async function pickApp(
   workspace: Workspace,
   name: string,
@@ -35,7 +38,7 @@ export async function pickApp(
   if (app !== undefined && second === undefined) return app;
   if (app !== undefined && second !== undefined)
     throw new InputError(
-      `"${name}" fits the Applications at ${app.origin.locate()} and ${second.origin.locate()}: write NAMESPACE/NAME, or remove one`,
+      `"${name}" matches the Applications at ${app.origin.locate()} and ${second.origin.locate()}: write NAMESPACE/NAME, or remove one`,
     );
   const sets = new Set(workspace.inventory.sets.map(({ object }) => object.metadata.name));
   failOnErrors(
@@ -52,7 +55,7 @@ function rootAround(local: string): string {
   return checkoutRoot(local) ?? (isInside(resolvedPath('.'), local) ? resolvedPath('.') : local);
 }
 
-/** The repository's root, and the way from there to `--local`. */
+/** The repository root, and the path of `--local` relative to it. */
 export function localFolders({ local, localRepoRoot }: LocalFlags): { root?: string; path?: string } {
   const given = localRepoRoot === undefined ? undefined : folderAt(localRepoRoot, '--local-repo-root');
   if (local === undefined) return { root: given };
@@ -62,7 +65,10 @@ export function localFolders({ local, localRepoRoot }: LocalFlags): { root?: str
   throw new InputError(`--local ${local} is outside --local-repo-root ${localRepoRoot}`);
 }
 
-/** Which of several sources the local flags mean: by its path, by its repository, or the only one in Git. */
+/**
+ * Guesses which of several sources the local flags refer to: by its path, by its repository, or because it is
+ * the only Git source.
+ */
 function meantSource(
   sources: readonly Source[],
   path: string | undefined,
@@ -79,7 +85,7 @@ function meantSource(
   return guesses.find((guess) => new Set(guess.map(identity)).size === 1)?.[0];
 }
 
-/** The app with `--local` in place of its source's path, and the checkout that `--local-repo-root` stands for. */
+/** The app with its source's path replaced by `--local`, and the checkout at `--local-repo-root`. */
 export function localize(
   app: Application,
   flags: LocalFlags,

@@ -10,7 +10,7 @@ import { textOf } from './find/argo-text.ts';
 import type { Origin } from './problem.ts';
 import { fileIn, filesOf, type Reads } from './reads.ts';
 
-/** What Helm printed for a source: each document under the name of its template. */
+/** Helm's raw output for each source, in which a `# Source:` comment names each document's template. */
 export type HelmOutputs = ReadonlyMap<Source, string>;
 
 function valuesAlong(value: unknown, path: FieldPath): unknown[] {
@@ -23,7 +23,10 @@ function valuesAlong(value: unknown, path: FieldPath): unknown[] {
   return values;
 }
 
-/** Of a resource and its patches, the one that sets the field. Kustomize may have added to the name. */
+/**
+ * Among a resource and its patches, the document that most likely sets the field. Names are matched loosely,
+ * because Kustomize may add a prefix or suffix.
+ */
 function likeliest(documents: readonly Found[], object: KubeObject, path: FieldPath): Found | undefined {
   const wanted = valuesAlong(object, path);
   const rank = ({ value }: Found): number[] => {
@@ -53,7 +56,10 @@ function hasField(text: string, key: string, value: string): boolean {
   return lines.includes(`${key}:${value}`);
 }
 
-/** Templates are no YAML, so their keys are looked for in order, from the document of that kind. */
+/**
+ * The line of a field in a Helm template. A template is not valid YAML, so this searches for each key of the
+ * path in turn, within the document of the object's kind.
+ */
 function lineInTemplate(text: string, { kind, metadata }: KubeObject, path: FieldPath): number {
   const documents = text.split(/^(?=---)/m);
   const ofKind = documents.filter((document) => hasField(document, 'kind', kind));
@@ -91,7 +97,7 @@ function templateOf(reads: readonly Reads[], outputs: HelmOutputs, object: KubeO
   return undefined;
 }
 
-/** Where the objects of a rendering are written. It reads files only when it is asked for a place. */
+/** Maps rendered objects back to their source files. Files are read only when a location is asked for. */
 export function originsOf(
   reads: readonly Reads[],
   outputs: HelmOutputs,
@@ -116,7 +122,7 @@ export function originsOf(
   });
 }
 
-/** The `FILE:LINE` of the checkout that a tool's error names, if it names one. */
+/** The `FILE:LINE` in the checkout that a tool's error message refers to, if any. */
 export function placeNamedIn(message: string, reads: readonly Reads[]): string | undefined {
   for (const [, name = '', line = '1'] of message.matchAll(
     /([\w@./-]+\.(?:ya?ml|json|tpl|\w*sonnet))(?::(\d+))?/g,

@@ -6,11 +6,11 @@ import { toJson } from '../formats/json.ts';
 import { type KubeObject, keyOf } from '../model/object.ts';
 import { writeYaml } from '../yaml/write.ts';
 
-/** Marks an app's folder as written by us, and so as safe to empty. */
+/** Marks an app's folder as written by `tiphys render`, and so as safe to overwrite. */
 export const OUTPUT_MARK = '.tiphys-rendered';
 const LONGEST_NAME = 200;
 
-/** One path segment that means nothing to a file system or a shell: `system:view` becomes `system%3Aview`. */
+/** Escapes text to a file name that is safe for file systems and shells: `system:view` becomes `system%3Aview`. */
 function fileNameOf(text: string): string {
   const escaped = text.replace(/^[.-]|[^\w.-]/gu, (char) =>
     [...Buffer.from(char)].map((byte) => `%${byte.toString(16).toUpperCase().padStart(2, '0')}`).join(''),
@@ -20,7 +20,10 @@ function fileNameOf(text: string): string {
     : `${escaped.slice(0, LONGEST_NAME - 20)}~${digestOf(text).slice(0, 16)}`;
 }
 
-/** Writes `<dir>/<app>/<namespace>_<kind>.<group>_<name>.yaml`, in place of what an earlier run wrote there. */
+/**
+ * Writes `<dir>/<app>/<namespace>_<kind>.<group>_<name>.yaml` for each manifest, replacing the output of an
+ * earlier run.
+ */
 export function writeAppFolder(
   dir: string,
   app: string,
@@ -40,7 +43,7 @@ export function writeAppFolder(
     const base = fileNameOf(
       [namespace, type, name || manifest.metadata.generateName].filter(Boolean).join('_'),
     );
-    // Hooks may share a generateName, and some file systems take two names that differ in case for one.
+    // Number duplicates: hooks may share a generateName, and some file systems are case-insensitive.
     const count = (uses.get(base.toLowerCase()) ?? 0) + 1;
     uses.set(base.toLowerCase(), count);
     const text = format === 'json' ? `${toJson(manifest, 2)}\n` : writeYaml(manifest);

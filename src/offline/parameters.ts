@@ -7,7 +7,7 @@ import type { Found } from './files.ts';
 
 const USED = ['submodules', 'generatorSubmodules', 'hiddenDirectories', 'newGitFileGlobbing'] as const;
 
-/** What `argocd-cmd-params-cm` says about the files that sources and Git generators see. */
+/** The settings in `argocd-cmd-params-cm` that affect which files sources and Git generators see. */
 export interface FileParameters {
   readonly skipSubmodules?: boolean;
   readonly helm4?: boolean;
@@ -18,7 +18,7 @@ export interface FileParameters {
   };
 }
 
-/** Of several such ConfigMaps the later wins, and a flag wins over all. */
+/** Later ConfigMaps override earlier ones, and flags override all of them. */
 export function readParameters(
   found: readonly Found[],
   {

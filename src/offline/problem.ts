@@ -5,24 +5,24 @@ import type { FieldPath } from '../yaml/expand.ts';
 
 export interface Problem {
   readonly severity: 'error' | 'warning';
-  /** `apps/web.yaml:14`. Empty if the message says it already. */
+  /** For example, `apps/web.yaml:14`. Empty if the message already includes the location. */
   readonly where: string;
   readonly message: string;
-  /** The name of the object that it is about, where that is known. */
+  /** The name of the object that has the problem, if known. */
   readonly name?: string;
-  /** A warning that leaves the rendering whole, and that `validate` counts as an error. */
+  /** A warning for `render` and `diff`, since the output is still complete, but an error for `validate`. */
   readonly failsValidation?: boolean;
-  /** A warning about how the files were read, and not about them. */
+  /** A warning about how the files were read, not about their content. */
   readonly isNote?: boolean;
-  /** For an error that says nothing against the files: what this machine lacks to check them. */
+  /** Set if the files may be correct: what this machine lacks to check them. */
   readonly need?: Need;
-  /** The `FILE:LINE` that the message blames, where that is not `where`. */
+  /** The `FILE:LINE` that the message points to, if it differs from `where`. */
   readonly cause?: string;
 }
 
 /** Where an object came from. */
 export interface Origin {
-  /** The place of one of its fields, or of the object itself. It may parse the file again. */
+  /** The `FILE:LINE` of a field, or of the object itself. It may parse the file again. */
   locate(path?: FieldPath): string;
 }
 
@@ -47,7 +47,7 @@ export function warningIn(subject: Named, message: string, path?: FieldPath): Pr
   return { ...errorIn(subject, message, path), severity: 'warning' };
 }
 
-/** For an error whose message names its file. */
+/** For an error whose message already names its file. */
 export function problemOf(error: unknown): Problem {
   return { severity: 'error', where: '', message: messageOf(error) };
 }
@@ -60,7 +60,7 @@ export function isError({ severity }: Problem): boolean {
   return severity === 'error';
 }
 
-/** An error of the files, and not a lack of this machine. */
+/** A real error in the files, as opposed to something missing on this machine. */
 export function isFault(problem: Problem): boolean {
   return isError(problem) && problem.need === undefined;
 }

@@ -11,14 +11,14 @@ import { requestFor } from './request.ts';
 import type { WorkingTree } from './trees.ts';
 import type { Workspace } from './workspace.ts';
 
-/** What an app reads of one source that is in a working tree. */
+/** The files that an app reads from one source in a working tree. */
 export interface Reads {
   readonly source: Source;
   readonly tree: WorkingTree;
   readonly inputs: SourceInputs;
 }
 
-/** It fetches nothing and runs no tool. */
+/** Works out which local files an app reads, without fetching anything or running a tool. */
 export async function readsOf(workspace: Workspace, app: Application): Promise<Reads[]> {
   const sources = sourcesOf(app.spec);
   const trees = await Promise.all(sources.map(workspace.workingTreeOf));
@@ -33,12 +33,12 @@ export async function readsOf(workspace: Workspace, app: Application): Promise<R
   });
 }
 
-/** A file of a working tree, named as the user would from the current folder. */
+/** A file of a working tree, shown relative to the current folder. */
 export function fileIn({ dir, shownAs }: WorkingTree, path: string): Input {
   return { path: join(dir, path), shown: relative(resolvedPath('.'), join(shownAs, path)) };
 }
 
-/** The files that are there. Where the inputs are unknown, all in the source's folder. */
+/** The existing files that the sources read. If a source's inputs are unknown, all files in its folder. */
 export function filesOf(reads: readonly Reads[]): Input[] {
   return reads.flatMap(({ source, tree, inputs }) => {
     const paths = new InputPaths(tree.dir);

@@ -15,7 +15,7 @@ import { filesOf, type Reads } from './reads.ts';
 import { instanceOf, requestFor } from './request.ts';
 import { type IsNamespaced, knownScopes } from './scopes.ts';
 import { sourceNote } from './source-notes.ts';
-import { withheldFrom } from './withheld.ts';
+import { unavailableInput } from './unavailable.ts';
 import type { Workspace } from './workspace.ts';
 
 export interface Rendered {
@@ -23,7 +23,7 @@ export interface Rendered {
   readonly manifests?: readonly KubeObject[];
   readonly sourceTypes?: readonly (SourceType | '')[];
   readonly reproducible?: boolean;
-  /** Where one of `manifests` is written. */
+  /** Locates one of `manifests` in the source files. */
   readonly originOf?: (manifest: KubeObject) => Origin;
   readonly problems: readonly Problem[];
 }
@@ -70,15 +70,15 @@ function place(workspace: Workspace, app: Application, manifests: readonly KubeO
   });
 }
 
-/** A file that cannot be read is reported once, whichever apps stumble over it. */
+/** Turns a rendering error into a problem. An unreadable file is reported once, however many apps fail on it. */
 function failureOf(
   workspace: Workspace,
   blame: (message: string) => Problem,
   error: unknown,
   reads: readonly Reads[],
 ): Problem {
-  const withheld = needOf(error) === undefined ? withheldFrom(reads) : undefined;
-  if (withheld !== undefined) return { ...blame(withheld), need: 'checkout' };
+  const unavailable = needOf(error) === undefined ? unavailableInput(reads) : undefined;
+  if (unavailable !== undefined) return { ...blame(unavailable), need: 'checkout' };
   const problem = blame(messageOf(error));
   const { broken } = workspace.files.scan;
   const files =
@@ -88,7 +88,10 @@ function failureOf(
   return known ?? { ...problem, need, cause: need ? undefined : placeNamedIn(messageOf(error), reads) };
 }
 
-/** What the controller would apply for an app. It never throws. With `reads`, problems can name their files. */
+/**
+ * Renders the manifests that the controller would apply for an app. It never throws. With `reads`, problems can
+ * name the files that caused them.
+ */
 export async function renderApp(
   workspace: Workspace,
   app: Defined<Application>,

@@ -1,7 +1,7 @@
 import type { GroupKind, KubeObject } from '../model/object.ts';
 import { fieldAt } from '../formats/fields.ts';
 
-/** The cluster-scoped kinds of each of Kubernetes' own groups. Their other kinds are namespaced. */
+/** The cluster-scoped kinds of each built-in API group. Their other kinds are namespaced. */
 const BUILT_IN: ReadonlyMap<string, string> = new Map([
   ['', 'ComponentStatus Namespace Node PersistentVolume'],
   [
@@ -36,7 +36,7 @@ export function isBuiltInGroup(group: string): boolean {
 /** Undefined for a kind whose scope only the cluster knows. */
 export type IsNamespaced = (kind: GroupKind) => boolean | undefined;
 
-/** Stands in for discovery: Kubernetes' own kinds, and those that CRDs among `objects` define. */
+/** Replaces API discovery: knows the built-in kinds, and those that CRDs among `objects` define. */
 export function knownScopes(objects: readonly KubeObject[]): IsNamespaced {
   const definitions = objects.filter(({ kind }) => kind === 'CustomResourceDefinition');
   return ({ group, kind }) => {

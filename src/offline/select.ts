@@ -27,7 +27,7 @@ export function selects({ app: patterns, selector = '' }: Selection): (app: Appl
     (selector === '' || matchesSelector(labels, app.metadata.labels));
 }
 
-/** Renders the selected apps, and those that may make one. */
+/** Renders the selected apps, and any parent app that may produce one. */
 export function surveySelection(workspace: Workspace, selection: Selection): Promise<Survey> {
   const { recursive } = selection;
   const isSelected = selects(selection);
@@ -40,7 +40,7 @@ export function unknownApp(name: string, apps: readonly Application[], place: st
   return new InputError(`no Application named "${name}" in ${place}${didYouMean(name, names)}; ${there}`);
 }
 
-/** Fails for a name that no app has. */
+/** Throws if a pattern matches no app. */
 export function requireNames(patterns: readonly string[], apps: readonly Application[], place: string): void {
   const missing = patterns.find((pattern) => !apps.some((app) => isNamed(app, pattern)));
   if (missing !== undefined) throw unknownApp(missing, apps, place);

@@ -4,7 +4,7 @@ import type { Source } from '../model/source.ts';
 import { repositoryKey } from './checkouts.ts';
 import type { Workspace } from './workspace.ts';
 
-/** Says when a source is not read from the working tree, though the user may well think that it is. */
+/** A warning for a source that is not read from the working tree, although the user would probably expect that. */
 export async function sourceNote(workspace: Workspace, source: Source): Promise<string | undefined> {
   const { repoURL, path = '', chart } = source;
   const tree = await workspace.treeOf(source);

@@ -8,8 +8,11 @@ import type { RepositoryAccess } from '../workspace/types.ts';
 import type { Inventory } from './inventory.ts';
 import type { Defined } from './problem.ts';
 
-/** Answers from files what the controller asks its cluster. Of two objects with one name, the later counts. */
-export interface StandIn {
+/**
+ * A simulated cluster that answers the controller's reads from files. Of two objects with the same name, the
+ * later one wins.
+ */
+export interface SimulatedCluster {
   add(inventory: Inventory): void;
   kinds(): string[];
   /** In the controller's namespace, unless another is named. */
@@ -18,29 +21,29 @@ export interface StandIn {
   secrets(...types: string[]): KubeObject[];
   clusters(): readonly ClusterInfo[];
   projects(): Project[];
-  /** Each that was added under the name: overlays make one for each installation. */
+  /** All projects of this name. There may be several, because overlays make one for each installation. */
   projectsNamed(name: string): Project[];
   access(project: string): RepositoryAccess;
 }
 
-export function createStandIn(home: string, skipSubmodules?: boolean): StandIn {
-  const shelves = new Map<string, Map<string, KubeObject>>();
+export function createSimulatedCluster(home: string, skipSubmodules?: boolean): SimulatedCluster {
+  const byKindAndNamespace = new Map<string, Map<string, KubeObject>>();
   const projects = new Map<string, Project[]>();
   let clusters: ClusterInfo[] | undefined;
 
-  function shelve({ object }: Defined<KubeObject>): void {
+  function store({ object }: Defined<KubeObject>): void {
     // A CRD has no namespace, whatever its manifest says.
     const namespace = object.kind === 'CustomResourceDefinition' ? home : object.metadata.namespace || home;
     const key = `${object.kind}/${namespace}`;
-    shelves.set(key, (shelves.get(key) ?? new Map<string, KubeObject>()).set(object.metadata.name, object));
+    byKindAndNamespace.set(key, (byKindAndNamespace.get(key) ?? new Map<string, KubeObject>()).set(object.metadata.name, object));
   }
 
-  const objects: StandIn['objects'] = (kind, namespace = home) => [
-    ...(shelves.get(`${kind}/${namespace}`)?.values() ?? []),
+  const objects: SimulatedCluster['objects'] = (kind, namespace = home) => [
+    ...(byKindAndNamespace.get(`${kind}/${namespace}`)?.values() ?? []),
   ];
-  const find: StandIn['find'] = (kind, name, namespace = home) =>
-    shelves.get(`${kind}/${namespace}`)?.get(name);
-  const secrets: StandIn['secrets'] = (...types) =>
+  const find: SimulatedCluster['find'] = (kind, name, namespace = home) =>
+    byKindAndNamespace.get(`${kind}/${namespace}`)?.get(name);
+  const secrets: SimulatedCluster['secrets'] = (...types) =>
     objects('Secret').filter(({ metadata }) => types.includes(metadata.labels?.[Label.secretType] ?? ''));
 
   function dataOf(name: string): Record<string, string> {
@@ -54,11 +57,11 @@ export function createStandIn(home: string, skipSubmodules?: boolean): StandIn {
   return {
     add(inventory) {
       clusters = undefined;
-      for (const other of inventory.others) shelve(other);
+      for (const other of inventory.others) store(other);
       for (const { object } of inventory.projects)
         projects.set(object.metadata.name, [object, ...(projects.get(object.metadata.name) ?? [])]);
     },
-    kinds: () => [...shelves.keys()].map((key) => key.slice(0, key.indexOf('/'))),
+    kinds: () => [...byKindAndNamespace.keys()].map((key) => key.slice(0, key.indexOf('/'))),
     objects,
     find,
     secrets,

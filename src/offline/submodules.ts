@@ -3,7 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import { realPath, statsOf } from '../workspace/files/paths.ts';
 import { textOf } from './find/argo-text.ts';
 
-/** The submodules that a tree's `.gitmodules` names. */
+/** The submodules listed in a tree's `.gitmodules`. */
 export function submodulesOf(dir: string): { path: string; isCheckedOut: boolean }[] {
   return Array.from(textOf(join(dir, '.gitmodules')).matchAll(/^\s*path\s*=\s*(.*\S)/gm), ([, path = '']) => {
     const folder = join(dir, path);
@@ -14,7 +14,10 @@ export function submodulesOf(dir: string): { path: string; isCheckedOut: boolean
   });
 }
 
-/** A tree as a worker that skips submodules has it: their folders are empty. It is a copy where that differs. */
+/**
+ * The tree as a worker that skips submodules sees it, with their folders empty. Makes a copy if any is checked
+ * out.
+ */
 export function withEmptySubmodules(dir: string, scratch: () => string): string {
   const filled = submodulesOf(dir).flatMap(({ path, isCheckedOut }) => (isCheckedOut ? join(dir, path) : []));
   if (filled.length === 0) return dir;

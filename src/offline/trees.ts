@@ -16,21 +16,21 @@ export interface Tree {
   readonly otherBranch?: string;
 }
 
-/** The files that a user edits, or the same at a diff's base. */
+/** The user's working tree or, for the base of a diff, an export of the base commit. */
 export interface WorkingTree extends Tree {
-  /** The user's own folder. */
+  /** The user's own folder, for messages. */
   readonly shownAs: string;
 }
 
 export interface TreeFinder {
   readonly checkoutOf: (source: Source) => Checkout | undefined;
-  /** Undefined for a source that edits do not reach. */
+  /** Undefined for a source that local edits do not affect. */
   readonly workingTreeOf: (source: Source) => Promise<WorkingTree | undefined>;
   /** A source's files on this machine; undefined if they must be fetched. */
   readonly treeOf: (source: Source) => Promise<Tree | undefined>;
-  /** The folder of a tree, as a worker that skips submodules has it. */
+  /** A tree's folder as a worker that skips submodules sees it. */
   readonly withoutSubmodules: (dir: string) => string;
-  /** For the renderer: the folder that `treeOf` has found, or with no revision the checkout itself. */
+  /** For the renderer: the folder that `treeOf` found or, without a revision, the checkout itself. */
   readonly localCheckout: (repoURL: string, targetRevision?: string) => string | undefined;
 }
 
@@ -39,12 +39,15 @@ type Place = 'working tree' | 'remote' | { readonly ref: string; readonly otherB
 export const COMMIT = /^[0-9a-f]{7,40}$/i;
 export const BRANCH = /^refs\/(?:heads|remotes\/[^/]+)\//;
 
-/** Whether a source's `targetRevision` has a say in what is read. */
+/** Whether a source's `targetRevision` affects what is read from this checkout. */
 export function hasHistory({ history, anyRevision }: Checkout): boolean {
   return anyRevision !== true && checkoutRoot(history) === history;
 }
 
-/** The working tree stands for the branches that its edits are bound for. Edits move no other revision. */
+/**
+ * Decides where to read a revision. The working tree is used for the branches that its edits would land on: the
+ * current, default and base branches. Other revisions come from Git history or the remote.
+ */
 async function placeOf(
   git: LocalGit,
   { history, baseBranch }: Checkout,
@@ -67,7 +70,7 @@ async function placeOf(
     ? highestIn(revision, tags, tagPrefix)
     : tags.find((each) => [each, `refs/tags/${each}`].includes(revision));
   if (tag !== undefined) return { ref: `refs/tags/${tag}` };
-  // A shallow clone lacks most tags and branches, so the name has to tell which it is.
+  // A shallow clone lacks most tags and branches, so guess from the name whether it is a branch.
   const isNoBranch =
     isExactVersion(given) || mayBeRange(revision) || /^(?:-|refs\/(?!heads\/))/.test(revision);
   return isNoBranch ? 'remote' : 'working tree';

@@ -3,7 +3,7 @@ import { oneLine } from '../messages/printable.ts';
 import type { Problem } from './problem.ts';
 import type { Workspace } from './workspace.ts';
 
-/** What could not be checked here for one lack, and what would make it checkable. */
+/** The apps that could not be checked for one reason, and how to make them checkable. */
 export interface Gap {
   readonly lack: string;
   readonly remedy: string;
@@ -24,7 +24,7 @@ function adviceFor(
       'the network',
       `run ${toConnect.filter(Boolean).join(' and ') || 'where their servers can be reached'}, or map a repository with --repo URL=DIR`,
     ],
-    credentials: ['credentials', 'pass their Secrets with --config, or log Git in'],
+    credentials: ['credentials', 'pass their Secrets with --config, or log in with Git'],
     plugin: [
       'a plugin',
       `pass it with --plugin-dir, or in kustomize.buildOptions${flags.offline === true ? ', and add --run-plugins' : ''}`,
@@ -39,13 +39,13 @@ function adviceFor(
       'objects or services of the cluster',
       'pass its cluster Secrets and AppProjects with --config; a plugin generator needs its service',
     ],
-    checkout: ['files that this checkout withholds', 'check out its submodules, or unlock git-crypt'],
+    checkout: ['files that are missing or locked in this checkout', 'check out its submodules, or unlock git-crypt'],
     history: ["the repository's branches and tags", 'fetch them: this clone is shallow or has one branch'],
   };
   return advice[need];
 }
 
-/** `networkFlag` is what else a command needs before it fetches. */
+/** `networkFlag` is the flag, if any, that the command needs before it fetches remote sources. */
 export function gapsIn(problems: readonly Problem[], workspace: Workspace, networkFlag = ''): Gap[] {
   const names = new Map<Need, Set<string>>();
   for (const { need, name, where } of problems)

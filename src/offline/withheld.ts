@@ -20,8 +20,11 @@ function absentSubmodule({ source, tree, inputs }: Reads): string | undefined {
     ?.path;
 }
 
-/** What an app reads that the repository has and this checkout does not, if anything. It explains a failure. */
-export function withheldFrom(reads: readonly Reads[]): string | undefined {
+/**
+ * Explains a rendering failure if the app reads something that this checkout lacks: a submodule, or a file
+ * locked by git-crypt.
+ */
+export function unavailableInput(reads: readonly Reads[]): string | undefined {
   const submodule = reads.map(absentSubmodule).find(Boolean);
   if (submodule !== undefined) return `the submodule ${submodule} is not checked out`;
   const locked = filesOf(reads).find(({ path }) => isEncrypted(path));

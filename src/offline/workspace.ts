@@ -14,7 +14,7 @@ import type { Builders } from './find/builders.ts';
 import { createLocalGit, type LocalGit, resolvedPath } from './git.ts';
 import { type Inventory, takeInventory } from './inventory.ts';
 import { failOnErrors } from './problem.ts';
-import { createStandIn, type StandIn } from './stand-in.ts';
+import { createSimulatedCluster, type SimulatedCluster } from './stand-in.ts';
 import { createTreeFinder, type TreeFinder } from './trees.ts';
 
 export interface OfflineFlags extends SettingFlags {
@@ -31,14 +31,14 @@ export interface OfflineFlags extends SettingFlags {
   readonly discreet?: boolean;
 }
 
-/** What one command shares between the states of the files that it looks at. */
+/** The flags, tools and limits of one command, shared by all versions of the files that it reads. */
 export interface Machine {
   readonly flags: OfflineFlags;
   readonly cacheDir: string;
   readonly findProgram: FindProgram;
   readonly git: LocalGit;
   readonly limit: LimitFunction;
-  /** A folder that goes when the process ends. */
+  /** A temporary folder that is removed when the process exits. */
   readonly scratch: () => string;
 }
 
@@ -46,19 +46,19 @@ export interface Machine {
 export interface View {
   readonly inputs: readonly Input[];
   readonly config: readonly Input[];
-  /** The first that fits a URL counts. */
+  /** The first that matches a URL is used. */
   readonly checkouts: readonly Checkout[];
 }
 
-/** One state of the files, with all that the controller would take from its cluster. */
+/** One version of the files, with everything that the controller would read from its cluster. */
 export interface Workspace extends Machine, Omit<Config, 'found'>, Omit<TreeFinder, 'localCheckout'> {
   readonly files: Files;
-  /** The real paths of what was asked for. */
+  /** The real paths of the command's arguments. */
   readonly folders: readonly string[];
   readonly inventory: Inventory;
-  readonly cluster: StandIn;
+  readonly cluster: SimulatedCluster;
   readonly checkouts: readonly Checkout[];
-  /** It reads a source's local tree once `treeOf` has found it. */
+  /** Reads a source from its local tree, once `treeOf` has found that. */
   readonly renderer: Renderer;
 }
 
@@ -70,12 +70,12 @@ export function createMachine(flags: OfflineFlags, findProgram: FindProgram, cac
     process.once('exit', () => rmSync(made, { recursive: true, force: true }));
     return (folder = made);
   };
-  // One more than the cores keeps them busy while we read a tool's output or wait for a server.
+  // One more than the number of cores keeps them busy while this process parses output or waits for a server.
   const limit = pLimit(flags.parallel ?? availableParallelism() + 1);
   return { flags, cacheDir, findProgram, git: createLocalGit(findProgram), limit, scratch };
 }
 
-/** The files as they are now. */
+/** The files as they are in the working tree. */
 export async function workingView(
   machine: Machine,
   paths: readonly string[],
@@ -117,7 +117,10 @@ export function sourceReader(
   return { renderer, checkouts, ...trees };
 }
 
-/** Files that a kustomization takes in count as it builds them. It passes its other objects on as they are. */
+/**
+ * Whether an object should be read only from a kustomization's output. That applies to patches and Argo CD's
+ * resources; other objects are read directly.
+ */
 function isTakenIn({ value, metIn = '' }: Found, ingredients: Builders['ingredients']): boolean {
   const ingredient = ingredients.get(metIn);
   return (
@@ -144,7 +147,7 @@ export async function openWorkspace(machine: Machine, view: View, given?: Files)
   const raw = files.scan.found.filter((item) => !isTakenIn(item, files.ingredients));
   const inventory = await takeInventory(raw, config.namespace);
   inventory.problems.unshift(...files.scan.problems);
-  const cluster = createStandIn(config.namespace, config.parameters.skipSubmodules);
+  const cluster = createSimulatedCluster(config.namespace, config.parameters.skipSubmodules);
   cluster.add(configured);
   cluster.add(inventory);
   const folders = view.inputs.map(({ path }) => resolvedPath(path));

@@ -40,7 +40,7 @@ test('changes show app by app, and exit with 1', async () => {
   expect(outline(stdout)).toEqual([
     [
       'db changed',
-      'moves from cluster https://kubernetes.default.svc to prod; all that it has on the old one stays there',
+      'moves from cluster https://kubernetes.default.svc to prod; its resources on the old cluster stay there',
     ],
     ['fresh added', 'db added'],
     ['old removed', 'db removed'],

@@ -1,7 +1,7 @@
 import { chmodSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { UNSTEADY } from '../../src/offline/diff/unsteady.ts';
+import { RANDOM_PLACEHOLDER } from '../../src/offline/diff/unsteady.ts';
 import { tiphys } from '../support/cli.ts';
 import { writeFiles } from '../support/git.ts';
 import { configMap, secret } from '../support/objects.ts';
@@ -131,8 +131,8 @@ ${JSON.stringify({ ...secret('b', {}), stringData: undefined, data: { login: 'LO
   const files = { 'app.yaml': app('web'), ...chart('web', template), 'web/values.yaml': { host: 'old' } };
   const { stdout } = await diff(files, { 'web/values.yaml': { host: 'new' } });
   expect(stdout.match(/^[-+].*/gm)).toEqual([
-    `-  url: db://app:${UNSTEADY}@old`,
-    `+  url: db://app:${UNSTEADY}@new`,
+    `-  url: db://app:${RANDOM_PLACEHOLDER}@old`,
+    `+  url: db://app:${RANDOM_PLACEHOLDER}@new`,
     '-  login: ++++++++ (before)',
     '+  login: ++++++++ (after)',
   ]);

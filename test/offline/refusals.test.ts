@@ -67,9 +67,9 @@ test.concurrent(
     await repo.git('tag', 'v1.0.0');
     const { stdout } = await repo.run('validate', '.');
     expect(stdout.match(/"\S+" is no branch.*/g)).toEqual([
-      '"mian" is no branch, tag or commit of this checkout (did you mean "main"?)',
-      '"v2.0.0" is no branch, tag or commit of this checkout (did you mean "v1.0.0"?)',
-      '"abcdef1" is no branch, tag or commit of this checkout (git fetch may bring it)',
+      '"mian" is not a branch, tag or commit of this checkout (did you mean "main"?)',
+      '"v2.0.0" is not a branch, tag or commit of this checkout (did you mean "v1.0.0"?)',
+      '"abcdef1" is not a branch, tag or commit of this checkout (git fetch may bring it)',
     ]);
     writeFileSync(join(repo.dir, '.git/shallow'), `${await repo.head()}\n`);
     expect(await repo.run('validate', '.')).toMatchObject({

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { maskText, UNSTEADY } from '../../src/offline/diff/unsteady.ts';
+import { maskText, RANDOM_PLACEHOLDER } from '../../src/offline/diff/unsteady.ts';
 
 const bytes = (seed: string, length: number) =>
   createHash('shake256', { outputLength: length }).update(seed).digest();
@@ -13,10 +13,10 @@ const RANDOM = {
 };
 
 test.each([
-  ['at the start', '+abcd/efgh', 'ijkl+mnop', UNSTEADY],
-  ['at the end', 'abcd+efgh/', 'ij/klmnop', UNSTEADY],
-  ['beside steady text', 'key: +abcd/ next', 'key: ef+gh/ij next', `key: ${UNSTEADY} next`],
-  ['that the steady text has too', 'abcd/path', 'ef/gh/path', `${UNSTEADY}/path`],
+  ['at the start', '+abcd/efgh', 'ijkl+mnop', RANDOM_PLACEHOLDER],
+  ['at the end', 'abcd+efgh/', 'ij/klmnop', RANDOM_PLACEHOLDER],
+  ['beside steady text', 'key: +abcd/ next', 'key: ef+gh/ij next', `key: ${RANDOM_PLACEHOLDER} next`],
+  ['that the steady text has too', 'abcd/path', 'ef/gh/path', `${RANDOM_PLACEHOLDER}/path`],
 ])('a random sign %s is masked, though the other rendering has one elsewhere', (_, text, other, masked) => {
   expect([maskText(text, [other]), maskText(other, [text])]).toEqual([masked, masked]);
 });
@@ -35,10 +35,10 @@ test.each(Object.entries(RANDOM))('three renderings keep just the text around %s
       const rendering = (run: number) => first + rest.map((part, at) => draws[at]![run] + part).join('');
       // Padding is as steady as the length, so it may stay.
       const masked = maskText(rendering(0), [rendering(1), rendering(2)]).replaceAll(
-        `${UNSTEADY}=`,
-        UNSTEADY,
+        `${RANDOM_PLACEHOLDER}=`,
+        RANDOM_PLACEHOLDER,
       );
-      expect(masked).toBe([first, ...rest].join(UNSTEADY));
+      expect(masked).toBe([first, ...rest].join(RANDOM_PLACEHOLDER));
     }),
     { seed: 1, numRuns: 500 },
   );

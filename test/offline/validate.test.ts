@@ -164,6 +164,6 @@ test("two different apps of one name are an error, but a chart's templates and a
     'overlay/patches/a.yaml': { ...app('web'), spec: { project: 'other' } },
   };
   expect((await validate(files, NO_RENDER)).lines).toEqual([
-    'b.yaml:1: error: Application web: is also defined at a.yaml:1, which is the one that is used',
+    'b.yaml:1: error: Application web: is also defined at a.yaml:1, which takes precedence',
   ]);
 });

@@ -6,20 +6,20 @@ import type { Workspace } from '../workspace.ts';
 import { cascades, deletedWith, type Deletion, prunedBy } from './deletions.ts';
 import type { Sides } from './reach.ts';
 import { type Change, compareResources, type ResourceChange } from './resources.ts';
-import { steadyChanges } from './steady.ts';
+import { stableChanges } from './steady.ts';
 
 export interface AppChange {
   readonly name: string;
   readonly change: Change;
-  /** What the resources' diffs do not show. */
+  /** Remarks on things that the resource diffs do not show. */
   readonly notes: readonly string[];
   readonly resources: readonly ResourceChange[];
-  /** Of the removed resources, those that the controller would delete. */
+  /** The removed resources that the controller would actually delete. */
   readonly deletions?: readonly Deletion[];
 }
 
 const NOT_RENDERED = 'its resources are not shown: it could not be rendered here';
-const LEFT_BEHIND = 'all that it has on the old one stays there';
+const LEFT_BEHIND = 'its resources on the old cluster stay there';
 
 export function addedApp(name: string, { manifests }: SurveyedApp): AppChange {
   const notes = manifests === undefined ? [NOT_RENDERED] : [];
@@ -38,7 +38,10 @@ export function removedApp(name: string, { manifests, object }: SurveyedApp): Ap
   };
 }
 
-/** For an app that the working tree renders. Undefined if it deploys the same. */
+/**
+ * Compares an app that exists on both sides and renders in the working tree. Undefined if it deploys the same
+ * resources.
+ */
 export async function changedApp(
   name: string,
   workspaces: Sides<Workspace>,
@@ -46,7 +49,7 @@ export async function changedApp(
 ): Promise<AppChange | undefined> {
   const { base, head } = apps;
   const [from, to] = [serverOf(base.object, workspaces.base), serverOf(head.object, workspaces.head)];
-  const changes = await steadyChanges(workspaces, apps);
+  const changes = await stableChanges(workspaces, apps);
   const resources = from === to ? changes : changes.filter(({ change }) => change !== 'removed');
   const notes = [
     ...(from === to ? [] : [hideUrlCredentials(`moves from cluster ${from} to ${to}; ${LEFT_BEHIND}`)]),
@@ -59,7 +62,7 @@ export async function changedApp(
   return { name, change: 'changed', notes, resources, deletions };
 }
 
-/** What this machine lacks to render an app, if nothing is wrong with it. */
-export function lacksOf({ problems }: SurveyedApp): Problem[] {
+/** The problems that come from something missing on this machine. Empty if the app also has a real error. */
+export function missingPrerequisites({ problems }: SurveyedApp): Problem[] {
   return problems.some(isFault) ? [] : problems.filter(({ need }) => need !== undefined);
 }

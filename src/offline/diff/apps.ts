@@ -6,7 +6,7 @@ import { requireNames, type Selection, selects } from '../select.ts';
 import { sourceNote } from '../source-notes.ts';
 import { type Survey, surveyApps, type SurveyedApp } from '../survey.ts';
 import type { Workspace } from '../workspace.ts';
-import { addedApp, type AppChange, changedApp, lacksOf, removedApp } from './app-change.ts';
+import { addedApp, type AppChange, changedApp, missingPrerequisites, removedApp } from './app-change.ts';
 import { blame } from './blame.ts';
 import { findingProblems } from './finding-problems.ts';
 import { createReach, type Edits, type Reach, type Sides } from './reach.ts';
@@ -15,7 +15,7 @@ import { keyOf, keyText } from '../../model/object.ts';
 export interface Comparison {
   readonly apps: readonly AppChange[];
   readonly unchanged: number;
-  /** With those that say what could not be checked here. */
+  /** Includes those that only say what could not be checked on this machine. */
   readonly problems: readonly Problem[];
 }
 
@@ -27,14 +27,19 @@ export interface Change {
 }
 
 interface Verdict {
-  /** The app's cluster at the base, and each resource that it has now with its cluster. */
+  /**
+   * `from` is the app's cluster at the base. `wanted` lists each resource that it renders now, with its cluster.
+   */
   readonly from?: string;
   readonly wanted?: readonly string[];
   readonly change?: AppChange | 'none';
   readonly problems: readonly Problem[];
 }
 
-/** Renders only the apps that make apps, and those that the change does not reach only once for both sides. */
+/**
+ * Finds the apps of both sides. Only parent apps are rendered, and one that the change does not affect is
+ * rendered once for both sides.
+ */
 async function findApps({ workspaces }: Change, reach: Reach, recursive?: boolean): Promise<Sides<Survey>> {
   const shared = new Map<string, Promise<Rendered>>();
   const surveyOf = (side: keyof Sides<unknown>): Promise<Survey> =>
@@ -43,7 +48,7 @@ async function findApps({ workspaces }: Change, reach: Reach, recursive?: boolea
       shouldRender: () => false,
       render(workspace, app, reads = []) {
         if (reach.touches(app.object, reads)) return renderApp(workspace, app, reads);
-        const key = reach.essenceOf(app.object, side);
+        const key = reach.renderKeyOf(app.object, side);
         const rendered = shared.get(key) ?? renderApp(workspace, app, reads);
         shared.set(key, rendered);
         return rendered;
@@ -52,7 +57,7 @@ async function findApps({ workspaces }: Change, reach: Reach, recursive?: boolea
   return { head: await surveyOf('head'), base: await surveyOf('base') };
 }
 
-/** An edit at an app's path that does not reach it is worth a word. */
+/** Warns if files were edited under a source's path, but the source is not read from the working tree. */
 async function notesOn(app: SurveyedApp, workspace: Workspace, reach: Reach): Promise<Problem[]> {
   const unread = sourcesOf(app.object.spec).filter(
     (source) => !app.reads.some((read) => read.source === source),
@@ -72,11 +77,12 @@ async function compareApp(
   if (apps.base !== undefined && apps.head !== undefined) {
     const { object, reads, isParent } = apps.head;
     if (
-      reach.essenceOf(apps.base.object, 'base') === reach.essenceOf(object, 'head') &&
+      reach.renderKeyOf(apps.base.object, 'base') === reach.renderKeyOf(object, 'head') &&
       !reach.touches(object, reads)
     ) {
-      // Of an app that makes apps and cannot be rendered, the change may reach those.
-      const lacks = isParent && edits.files.length > 0 ? lacksOf(apps.head) : [];
+      // If a parent app cannot be rendered here, the change may affect its children, so it cannot count as
+      // unchanged.
+      const lacks = isParent && edits.files.length > 0 ? missingPrerequisites(apps.head) : [];
       return {
         change: lacks.length > 0 ? undefined : 'none',
         problems: [...lacks, ...(await notesOn(apps.head, workspaces.head, reach))],
@@ -92,18 +98,18 @@ async function compareApp(
   const [base, head] = await Promise.all([rendered('base'), rendered('head')]);
   const from = base && serverOf(base.object, workspaces.base);
   if (head === undefined)
-    return { change: base && removedApp(name, base), problems: base ? lacksOf(base) : [], from };
+    return { change: base && removedApp(name, base), problems: base ? missingPrerequisites(base) : [], from };
   const to = serverOf(head.object, workspaces.head);
   const wanted = (head.manifests ?? []).map((object) => `${to} ${keyText(keyOf(object))}`);
   const problems = blame(base?.problems ?? [], head.problems, ref);
   if (base === undefined)
     return { change: problems.some(isFault) ? undefined : addedApp(name, head), problems, wanted };
   if (head.manifests === undefined) return { problems };
-  if (lacksOf(base).length > 0) return { problems: [...problems, ...lacksOf(base)] };
+  if (missingPrerequisites(base).length > 0) return { problems: [...problems, ...missingPrerequisites(base)] };
   return { change: (await changedApp(name, workspaces, { base, head })) ?? 'none', problems, from, wanted };
 }
 
-/** The changes, without the deletions of what another app takes over. */
+/** The changes, leaving out the deletion of any resource that another app now renders. */
 function changesOf(verdicts: readonly Verdict[]): AppChange[] {
   const wanted = new Set(verdicts.flatMap((verdict) => verdict.wanted ?? []));
   return verdicts.flatMap(({ change, from }) =>
@@ -130,7 +136,7 @@ export async function compareApps(
 
   const labelOf = labelsFor(base.apps, head.apps);
   const [olds, nexts] = [base, head].map(({ apps }) => new Map(apps.map((app) => [labelOf(app), app])));
-  // An app that an error may have hidden must not be shown as removed.
+  // An app that is missing because of an error must not be shown as removed.
   const mayBeHidden = ({ makers }: SurveyedApp): boolean =>
     problems.some(isFault) ||
     makers.some(
@@ -143,7 +149,7 @@ export async function compareApps(
   const verdicts = await Promise.all(
     names.map((name) => compareApp(name, { base: olds?.get(name), head: nexts?.get(name) }, change, reach)),
   );
-  // A parent that is not selected may still keep a selected app from being found.
+  // Report the errors of unselected parents too: they may prevent a selected app from being found.
   const ofParents = head.apps
     .filter((app) => app.isParent && !isSelected(app.object))
     .flatMap((app) =>

@@ -11,25 +11,28 @@ import type { Edits } from './reach.ts';
 
 interface BaseView extends View {
   readonly edits: Edits;
-  /** Where the base's files are. */
+  /** The folder into which the base commit was exported. */
   readonly exported: string;
 }
 
 async function baseCommit({ git }: Machine, root: string, ref: string): Promise<string> {
-  // A pull request's checkout often has the base branch only as origin's.
+  // A pull request's checkout often has the base branch only as `origin/BRANCH`.
   const commit = (await git.commitOf(root, ref)) ?? (await git.commitOf(root, `origin/${ref}`));
   if (commit !== undefined) return git.forkPoint(root, commit);
   throw new InputError(`--base: ${root} has no revision "${ref}" (in a shallow clone, fetch it first)`);
 }
 
-/** The same files where HEAD left `ref`. What lies outside the checkout of the first path stays as it is. */
+/**
+ * The same view at the merge base of HEAD and `ref`. Only the checkout of the first path is taken back to that
+ * commit.
+ */
 async function baseView(machine: Machine, head: View, ref: string): Promise<BaseView> {
   if (head.inputs.some(({ path }) => path === STDIN))
     throw new InputError('diff reads files of a checkout, not stdin');
   const places = [...head.inputs.map(({ path }) => path), ...head.checkouts.map(({ dir }) => dir)];
   const root = places.map(checkoutRoot).find(Boolean);
   if (root === undefined)
-    throw new InputError(`diff needs a Git checkout, and ${head.inputs[0]?.shown} is in none`);
+    throw new InputError(`diff needs a Git checkout, and ${head.inputs[0]?.shown} is not in one`);
   const commit = await baseCommit(machine, root, ref);
   const exported = join(machine.scratch(), 'base');
   const [files] = await Promise.all([
@@ -43,7 +46,7 @@ async function baseView(machine: Machine, head: View, ref: string): Promise<Base
   const exists = ({ path }: Input): boolean => existsSync(path);
   const movedCheckout = (checkout: Checkout): Checkout => {
     const dir = atBase(checkout.dir);
-    // A clone inside the checkout is no part of the commit.
+    // A separate clone nested in the checkout is not part of the commit.
     const isTracked = dir !== checkout.dir && (checkoutRoot(checkout.dir) === root || existsSync(dir));
     return isTracked ? { ...checkout, dir, commit } : checkout;
   };
@@ -54,13 +57,16 @@ async function baseView(machine: Machine, head: View, ref: string): Promise<Base
     edits: { root, files },
     exported,
     inputs: head.inputs.map(moved).filter(exists),
-    // Settings that are not committed apply to both sides.
+    // A `--config` file that does not exist at the base applies to both sides.
     config: head.config.map((input) => (exists(moved(input)) ? moved(input) : input)),
     checkouts: head.checkouts.map(movedCheckout),
   };
 }
 
-/** A file that a kustomization lists on the other side only is switched off on this one, and is no app by itself. */
+/**
+ * Adds the other side's kustomization inputs. A file that a kustomization lists only on the other side is
+ * disabled on this one, and must not be taken for a standalone app.
+ */
 function withIngredientsOf(own: Files, other: Files, from: string, to: string): Files {
   const ownPath = (path: string): string => join(to, relative(from, path));
   const listed = [...other.ingredients]
@@ -71,7 +77,7 @@ function withIngredientsOf(own: Files, other: Files, from: string, to: string): 
 
 export async function openChange(machine: Machine, view: View, ref: string): Promise<Change> {
   const { edits, exported, ...before } = await baseView(machine, view, ref);
-  // The change may be that a path is gone.
+  // A path may be missing from the working tree because the change deletes it.
   const after = { ...view, inputs: view.inputs.filter(({ path }) => existsSync(path)) };
   const [old, next] = [await readFiles(before), await readFiles(after)];
   const head = await openWorkspace(machine, after, withIngredientsOf(next, old, exported, edits.root));

@@ -1,18 +1,21 @@
 import { describeProblem, isFault, type Problem, uniqueProblems } from '../problem.ts';
 
-/** A problem stays the same one when lines above it move. */
+/** Identifies a problem without its line numbers, so that it matches when lines above it move. */
 export function identityOf({ message }: Problem): string {
   return message.replaceAll(/:\d+/g, '');
 }
 
-/** Only what the change brings is an error, and a change that mends the base can pass. `ref` names the base. */
+/**
+ * Keeps as errors only the problems that the change introduces. Errors that the base has too, or that the change
+ * fixes, become warnings. `ref` is the name of the base.
+ */
 export function blame(before: readonly Problem[], after: readonly Problem[], ref: string): Problem[] {
   const [olds, nexts] = [new Set(before.map(identityOf)), new Set(after.map(identityOf))];
   const isOld = (problem: Problem): boolean => olds.has(identityOf(problem));
   const judged = (problem: Problem): Problem => {
     if (isFault(problem) && isOld(problem))
       return { ...problem, severity: 'warning', message: `${problem.message} (as at the base)` };
-    // The chart's own values were enough before.
+    // The chart rendered with its own values at the base, so the change broke it: values are not merely missing.
     const isBroken = problem.need === 'values' && !before.some(({ name }) => name === problem.name);
     return isBroken ? { ...problem, need: undefined } : problem;
   };

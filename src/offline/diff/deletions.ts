@@ -5,17 +5,20 @@ import type { Application } from '../../model/application.ts';
 import { Finalizer } from '../../model/names.ts';
 import { keyOf, keyText, type KubeObject, type ResourceKey } from '../../model/object.ts';
 
-/** What makes a deletion happen once the change is merged. */
+/** What would trigger a deletion once the change is merged. */
 export type Trigger = 'automatic prune' | 'manual prune' | 'deletion of the app';
 
 export interface Deletion extends ResourceKey {
   readonly trigger: Trigger;
 }
 
-/** Asks the controller's own gate. What only the cluster knows, such as who needs a Namespace, may still keep it. */
+/**
+ * Asks the controller's deletion gate. The object may still be kept for a reason that only the cluster shows,
+ * such as a Namespace being in use.
+ */
 function mayGo(cause: 'prune' | 'cascade', app: Application, live: KubeObject): boolean {
   const options = app.spec.syncPolicy?.syncOptions ?? [];
-  // Files have no UIDs, and the gate tells an app's own Application by that.
+  // The gate recognises an app's own Application by UID, and objects from files have none.
   const marked = { ...app, metadata: { ...app.metadata, uid: 'app' } };
   return (
     !isHook(live) &&
@@ -24,7 +27,7 @@ function mayGo(cause: 'prune' | 'cascade', app: Application, live: KubeObject): 
   );
 }
 
-/** What `app` prunes when it no longer renders all of `before`. */
+/** The resources that `app` would prune: those in `before` but not in `after`. */
 export function prunedBy(
   app: Application,
   before: readonly KubeObject[],
@@ -42,7 +45,7 @@ export function cascades({ metadata }: Application): boolean {
   return (metadata.finalizers ?? []).some((name) => name.startsWith(Finalizer.resources));
 }
 
-/** What goes with an app that is deleted. */
+/** The resources that would be deleted along with the app. */
 export function deletedWith(app: Application, manifests: readonly KubeObject[]): Deletion[] {
   return (cascades(app) ? manifests : [])
     .filter((object) => mayGo('cascade', app, object))

@@ -11,7 +11,10 @@ function problemsIn({ problems, inventories }: Survey): Problem[] {
   return [...problems, ...inventories.flatMap(({ unknownFields }) => unknownFields)];
 }
 
-/** The problems of finding apps. One that the base has too counts only where the change may reach what it hides. */
+/**
+ * The problems that occurred while finding apps. One that the base has too is reported only if the change may
+ * affect the apps that it hides.
+ */
 export async function findingProblems(
   { base, head }: Sides<Survey>,
   reach: Reach,
@@ -29,11 +32,11 @@ export async function findingProblems(
   const mayHide = (problem: Problem): boolean =>
     ofSets.get(problem) ?? (problem.need === undefined ? isInEditedFile(problem) : edits.files.length > 0);
   const olds = new Set(problemsIn(base).map(identityOf));
-  const isBeside = (problem: Problem): boolean => olds.has(identityOf(problem)) && !mayHide(problem);
-  const beside = new Set(problemsIn(head).filter(isBeside).map(identityOf));
+  const isUnrelated = (problem: Problem): boolean => olds.has(identityOf(problem)) && !mayHide(problem);
+  const unrelated = new Set(problemsIn(head).filter(isUnrelated).map(identityOf));
   return blame(
-    problemsIn(base).filter((problem) => !beside.has(identityOf(problem))),
-    problemsIn(head).filter((problem) => !isBeside(problem)),
+    problemsIn(base).filter((problem) => !unrelated.has(identityOf(problem))),
+    problemsIn(head).filter((problem) => !isUnrelated(problem)),
     ref,
   );
 }

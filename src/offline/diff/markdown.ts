@@ -9,7 +9,7 @@ import type { Comparison } from './apps.ts';
 import type { Trigger } from './deletions.ts';
 import { countOf, summaryOf } from './text.ts';
 
-/** Room for the note on what was left out. */
+/** Space reserved for the note about omitted sections. */
 const RESERVE = 200;
 const MOST_NAMES = 50;
 const TRIGGERS: Readonly<Record<Trigger, string>> = {
@@ -18,13 +18,13 @@ const TRIGGERS: Readonly<Record<Trigger, string>> = {
   'deletion of the app': 'deleted with the app',
 };
 
-/** Where not all fit, the lowest ranks stay. */
+/** A section of the comment. If not all fit, those with the lowest rank are kept. */
 interface Part {
   readonly rank: number;
   readonly text: string;
 }
 
-/** More backticks than any run in the text, so that the text cannot close them. */
+/** A fence longer than any run of backticks in the text, so that the text cannot close it. */
 function ticksAround(text: string, fewest: number): string {
   const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0);
   return '`'.repeat(Math.max(fewest, longest + 1));
@@ -70,7 +70,10 @@ function deletionParts({ apps }: Comparison): Part[] {
   ];
 }
 
-/** A pull request comment of at most `longest` characters. Errors, gaps and deletions get room first, large diffs last. */
+/**
+ * A pull request comment of at most `longest` characters. Errors, unchecked apps and deletions get space first,
+ * and large diffs last.
+ */
 export function formatMarkdown(comparison: Comparison, longest: number, gaps: readonly Gap[] = []): string {
   const errors = comparison.problems.filter(isFault).map(describeProblem);
   const unchecked = gaps.map((gap) => oneLine(describeGap(gap, someOf(gap.names, MOST_NAMES))));

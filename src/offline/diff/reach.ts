@@ -22,15 +22,20 @@ export interface Edits {
   readonly files: readonly string[];
 }
 
-/** Tells, without rendering, what a change can alter. In doubt it can. */
+/**
+ * Decides, without rendering, which apps a change can affect. When in doubt, it assumes that an app is affected.
+ */
 export interface Reach {
-  /** All of an app but its files that decides what it deploys. */
-  essenceOf(app: Application, side: keyof Sides<unknown>): string;
-  /** `reads` may be of either side: where no file of one has changed, the other reads the same. */
+  /** A key of everything other than files that determines what an app deploys. */
+  renderKeyOf(app: Application, side: keyof Sides<unknown>): string;
+  /**
+   * Whether the edits affect the files in `reads`. Either side's will do: if none of them changed, both sides
+   * read the same files.
+   */
   touches(app: Application, reads: readonly Reads[]): boolean;
-  /** For a set whose apps are not known: by what its template names. */
+  /** For a set whose apps could not be generated: whether the edits affect the sources in its template. */
   touchesTemplate(set: ApplicationSet): Promise<boolean>;
-  /** Whether there are edits at a source's path, wherever the source is read from. */
+  /** Whether files under a source's path were edited, even if the source is not read from the working tree. */
   readonly hasEditsAt: (source: Source) => boolean;
 }
 
@@ -51,7 +56,7 @@ export function createReach(workspaces: Sides<Workspace>, edits: Edits): Reach {
     !hasSameSettings ||
     reads.some(({ source, tree, inputs }) => {
       const files = editsIn(tree.shownAs);
-      // An empty path is a submodule that has changed as a whole.
+      // An empty path means that the tree is a submodule, and has changed as a whole.
       if (files.includes('')) return true;
       if (inputs !== 'unknown') return isTouched(inputs, files);
       return edits.files.length > 0 && touchesPaths(generatePaths(app, source), files);
@@ -66,7 +71,7 @@ export function createReach(workspaces: Sides<Workspace>, edits: Edits): Reach {
   return {
     touches,
     hasEditsAt,
-    essenceOf: (app, side) =>
+    renderKeyOf: (app, side) =>
       canonicalJson([
         app.metadata.name,
         app.metadata.namespace,

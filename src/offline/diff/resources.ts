@@ -3,7 +3,7 @@ import { canonicalJson } from '../../formats/json.ts';
 import { type KubeObject, keyOf, keyText, type ResourceKey } from '../../model/object.ts';
 import { writeYaml } from '../../yaml/write.ts';
 import { maskSecret } from './mask.ts';
-import { maskUnsteady } from './unsteady.ts';
+import { maskRandomValues } from './unsteady.ts';
 
 export type Change = 'added' | 'changed' | 'removed';
 
@@ -13,14 +13,14 @@ export interface ResourceChange extends ResourceKey {
   readonly diff: readonly string[];
 }
 
-/** Finding the shortest diff takes quadratic time. Past this many edits, all lines count as replaced. */
+/** Finding the shortest diff takes quadratic time. Above this many edits, all lines are shown as replaced. */
 const MOST_EDITS = 5000;
 
 function identityOf(object: KubeObject): ResourceKey {
   return { ...keyOf(object), name: object.metadata.name || (object.metadata.generateName ?? '') };
 }
 
-/** Hooks may share a `generateName`; they pair up in order. */
+/** Hooks may share a `generateName`. Those are paired up in order. */
 function byIdentity(objects: readonly KubeObject[]): Map<string, KubeObject> {
   const found = new Map<string, KubeObject>();
   for (const object of objects) {
@@ -51,14 +51,14 @@ function unifiedDiff(before: KubeObject | undefined, after: KubeObject | undefin
   );
 }
 
-/** A rendering without what other renderings of the same files do not repeat. */
-export function withoutUnsteady(
+/** Masks the values that differ between renderings of the same files, such as random passwords. */
+export function withoutRandomValues(
   objects: readonly KubeObject[],
   others: readonly (readonly KubeObject[])[],
 ): KubeObject[] {
   const repeats = others.map(byIdentity);
   return [...byIdentity(objects)].map(([key, object]) =>
-    maskUnsteady(
+    maskRandomValues(
       object,
       repeats.flatMap((each) => each.get(key) ?? []),
     ),

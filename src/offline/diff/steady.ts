@@ -4,14 +4,14 @@ import { renderApp } from '../render-app.ts';
 import type { SurveyedApp } from '../survey.ts';
 import type { Workspace } from '../workspace.ts';
 import type { Sides } from './reach.ts';
-import { compareResources, type ResourceChange, withoutUnsteady } from './resources.ts';
+import { compareResources, type ResourceChange, withoutRandomValues } from './resources.ts';
 
 function mayBeRandom({ reproducible, sourceTypes }: SurveyedApp): boolean {
   return reproducible !== true || sourceTypes?.includes('Plugin') === true;
 }
 
-/** The changes of an app that both sides rendered, without what a tool renders differently each time. */
-export async function steadyChanges(
+/** The changes of an app that both sides rendered, ignoring values that differ on every rendering. */
+export async function stableChanges(
   workspaces: Sides<Workspace>,
   apps: Sides<SurveyedApp>,
 ): Promise<ResourceChange[]> {
@@ -26,10 +26,10 @@ export async function steadyChanges(
   if (isDeepStrictEqual(nexts[0], after)) return plain;
   const olds = [await again('base')];
   const masked = (): ResourceChange[] =>
-    compareResources(withoutUnsteady(before, olds), withoutUnsteady(after, nexts));
+    compareResources(withoutRandomValues(before, olds), withoutRandomValues(after, nexts));
   const changes = masked();
   if (isSettled(changes)) return changes;
-  // Two random texts may have an end in common. Three hardly do.
+  // Two random strings may start or end alike by chance. Three rarely do, so render once more.
   const [old, next] = await Promise.all([again('base'), again('head')]);
   olds.push(old);
   nexts.push(next);

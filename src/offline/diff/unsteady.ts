@@ -2,18 +2,18 @@ import { diffArrays } from 'diff';
 import { fieldAt, isRecord } from '../../formats/fields.ts';
 import type { KubeObject } from '../../model/object.ts';
 
-export const UNSTEADY = '(differs on every rendering)';
+export const RANDOM_PLACEHOLDER = '(differs on every rendering)';
 
-/** A certificate or key, a word with any base64 padding, or one other character. */
+/** A PEM block, a word with any base64 padding, or any other single character. */
 const TOKEN = /-----BEGIN [^-]+-----[^-]*-----END [^-]+-----|[a-zA-Z0-9]+(?:=+(?![^\s"']))?|[^]/g;
-/** Less than this between two random parts may be the same by chance. */
-const STEADY_WORD = /[a-zA-Z0-9]{3}/;
-/** Past this many, the text is compared line by line. */
+/** A shorter match between two random parts may be a coincidence. */
+const STABLE_WORD = /[a-zA-Z0-9]{3}/;
+/** Above this many edits, the text is compared line by line. */
 const MOST_EDITS = 2000;
 
-/** Where each word that both have stands in one and in the other. Nothing if the two are too far apart. */
+/** For each word that both token lists share, its index in each. Undefined if they differ too much. */
 function sharedWords(own: string[], other: string[]): (readonly [number, number])[] | undefined {
-  const isWord = (token: string): boolean => STEADY_WORD.test(token);
+  const isWord = (token: string): boolean => STABLE_WORD.test(token);
   const places = (tokens: string[]): number[] => tokens.flatMap((token, at) => (isWord(token) ? [at] : []));
   const [ours, theirs] = [places(own), places(other)];
   let [ourNext, theirNext] = [0, 0];
@@ -40,8 +40,8 @@ function onLinesMissingFrom(tokens: string[], other: string): number[] {
 }
 
 /**
- * The places of the tokens that another rendering lacks. Random text is full of signs, so a sign is shared only
- * if, in both, it adjoins a shared word or an end.
+ * The indexes of the tokens that another rendering lacks. Random text is full of punctuation, so punctuation
+ * counts as shared only if, in both texts, it is next to a shared word or to the start or end.
  */
 function missingFrom(tokens: string[], otherText: string): number[] {
   const other = otherText.match(TOKEN) ?? [];
@@ -60,7 +60,10 @@ function missingFrom(tokens: string[], otherText: string): number[] {
   return missing;
 }
 
-/** Word by word, so that a real change cannot hide on a line with a random part. */
+/**
+ * Masks the parts of `text` that differ in `others`. It works word by word, so that a real change still shows on
+ * a line with a random part.
+ */
 export function maskText(text: string, others: readonly string[]): string {
   const differing = others.filter((other) => other !== text);
   if (differing.length === 0) return text;
@@ -71,7 +74,7 @@ export function maskText(text: string, others: readonly string[]): string {
   let [masked, next] = ['', 0];
   for (const index of random) {
     const between = tokens.slice(next, index).join('');
-    if (next === 0 || STEADY_WORD.test(between)) masked += between + UNSTEADY;
+    if (next === 0 || STABLE_WORD.test(between)) masked += between + RANDOM_PLACEHOLDER;
     next = index + 1;
   }
   return masked + tokens.slice(next).join('');
@@ -96,7 +99,7 @@ function maskValue(value: unknown, others: readonly unknown[]): unknown {
       ]),
     );
   if (typeof value === 'number')
-    return others.some((other) => typeof other === 'number' && other !== value) ? UNSTEADY : value;
+    return others.some((other) => typeof other === 'number' && other !== value) ? RANDOM_PLACEHOLDER : value;
   return typeof value === 'string'
     ? maskText(
         value,
@@ -105,11 +108,11 @@ function maskValue(value: unknown, others: readonly unknown[]): unknown {
     : value;
 }
 
-/** Puts a fixed text wherever other renderings of the same files differ: at random passwords, say. */
-export function maskUnsteady(object: KubeObject, others: readonly KubeObject[]): KubeObject {
+/** Puts a placeholder wherever other renderings of the same files differ, such as at random passwords. */
+export function maskRandomValues(object: KubeObject, others: readonly KubeObject[]): KubeObject {
   const masked = maskValue(object, others) as KubeObject;
   if (object.kind !== 'Secret' || !isRecord(object['data'])) return masked;
-  // In base64, a random part would take the rest of the value with it.
+  // Decode first: in base64, one random part would change, and so mask, the rest of the value too.
   const decoded = (text: unknown): string => Buffer.from(String(text), 'base64').toString('latin1');
   const entries = Object.entries(object['data']).map(([key, text]) => {
     const repeats = others.flatMap((other) => fieldAt(other, 'data', key) ?? []);

@@ -9,20 +9,20 @@ import { resolvedPath } from '../git.ts';
 import { mayDefineApps, textOf } from './argo-text.ts';
 import { type ChartValues, valuesToBuildWith } from './values-files.ts';
 
-/** A kustomization or a chart that makes apps, sets or projects. */
+/** A kustomization or chart whose output includes apps, sets or projects. */
 export interface Builder extends ChartValues {
   readonly tool: 'Kustomize' | 'Helm';
   readonly folder: Input;
-  /** As a source would name it. */
+  /** `repoURL` and `path` are as an Application's source would name the folder. */
   readonly repoURL: string;
   readonly path: string;
-  /** Another kustomization or chart takes it in, or it is a component. */
+  /** Another kustomization or chart includes it, or it is a Kustomize component. */
   readonly isPart: boolean;
-  /** Files whose apps come out of the build as they went in. They stand in where it cannot be built. */
+  /** The files whose apps the build leaves unchanged. They are used directly if the build cannot run here. */
   readonly unaltered: readonly string[];
 }
 
-/** A file that counts only as a kustomization builds it. */
+/** A file that a kustomization includes. Its objects count only as part of that kustomization's output. */
 export interface Ingredient {
   readonly kustomization: string;
   readonly isPatch: boolean;
@@ -53,13 +53,13 @@ function trace(root: string, dir: string): Traced {
       file: (path, role) => lists[role].push(path),
     });
   } catch (error) {
-    // Whoever builds it reports the fault.
+    // An invalid kustomization is reported when it is built.
     if (!(error instanceof InputError)) throw error;
   }
   return traced;
 }
 
-/** Which of the kustomizations and charts among the paths make apps, and which files they take in. */
+/** Finds the kustomizations and charts among the paths that produce apps, and the files that they include. */
 export function findBuilders({ kustomizations, charts }: Scan, checkouts: readonly Checkout[]): Builders {
   const answers = new Map<string, boolean>();
   const definesApps = (file: string): boolean =>

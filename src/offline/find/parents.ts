@@ -8,12 +8,18 @@ import type { Workspace } from '../workspace.ts';
 import { mayDefineApps } from './argo-text.ts';
 import type { Builder } from './builders.ts';
 
-/** By the path alone, since a fork or a mirror has another URL. */
+/**
+ * Whether a source deploys the builder's folder. Only the path is compared, because a fork or mirror has another
+ * URL.
+ */
 export function pointsAt({ path, chart }: Source, builder: Builder): boolean {
   return !chart && path !== undefined && join('/', path, '/') === join('/', builder.path, '/');
 }
 
-/** Tells, without rendering it, whether an app may make apps that belong to the paths; with `recursive`, any apps. */
+/**
+ * Returns a test, without rendering, of whether an app may be a parent of apps under the given paths or, with
+ * `recursive`, of any apps.
+ */
 export function createParentCheck(
   workspace: Workspace,
   recursive: boolean,

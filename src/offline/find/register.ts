@@ -3,21 +3,24 @@ import type { Application } from '../../model/application.ts';
 import { sourcesDigest, sourcesOf } from '../../model/target.ts';
 import { type Defined, errorIn, type Problem, warningIn } from '../problem.ts';
 
-/** An app, and how it came to be found. */
+/** An app, and how it was found. */
 export interface FoundApp extends Defined<Application> {
-  /** Its name, with its namespace before it if that is not the controller's. */
+  /** The app's name, prefixed with its namespace if that is not the controller's. */
   readonly instance: string;
-  /** What tells installations apart: its file's folder, the folder that was built, or its outermost app. */
+  /**
+   * Distinguishes Argo CD installations in one repository. It is the folder of the app's file, the folder that
+   * was built, or the outermost parent app.
+   */
   readonly home: string;
-  /** Whether a tool or another app made it. */
+  /** Whether Helm, Kustomize or a parent app produced it. */
   readonly isBuilt: boolean;
-  /** A chart made it with some values missing. */
+  /** A chart produced it with some values missing. */
   readonly lacksValues?: boolean;
-  /** The apps that rendered it, the outermost first. */
+  /** The parent apps through which it was found, the outermost first. */
   readonly ancestors: readonly FoundApp[];
-  /** Every app that renders it, also where it was found as a file first. */
+  /** Every app that renders it, even if it was first found as a file. */
   readonly parents: FoundApp[];
-  /** The apps, sets and folders without which it would not have been found. */
+  /** The apps, sets and built folders that had to be expanded to find it. */
   readonly makers: readonly string[];
 }
 
@@ -27,7 +30,10 @@ function deploysTheSame(one: Application, other: Application): boolean {
   return essence(one) === essence(other);
 }
 
-/** Says whether an app is a new one. Apps of one name in different homes belong to different installations. */
+/**
+ * Returns a function that registers an app, and says whether it is new. Apps of the same name with different
+ * `home`s belong to different installations.
+ */
 export function createRegister(report: (problem: Problem) => void): (app: FoundApp) => boolean {
   const known = new Map<string, FoundApp[]>();
   return (app) => {
@@ -46,7 +52,7 @@ export function createRegister(report: (problem: Problem) => void): (app: FoundA
       : [];
     const first =
       (parent?.instance === instance ? parent : undefined) ??
-      // A file that names no namespace is the same app in whichever its parent puts it.
+      // A file that sets no namespace is the same app in whichever namespace its parent puts it.
       files.find((other) => other.origin.locate() === app.origin.locate()) ??
       files.find((other) => other.instance === instance) ??
       namesakes.find((other) => other.instance === instance && other.home === app.home);
@@ -55,14 +61,17 @@ export function createRegister(report: (problem: Problem) => void): (app: FoundA
     else if (first !== parent || !first.isBuilt) {
       const subject =
         parent === undefined ? 'is also defined' : `as ${parent.instance} renders it differs from the one`;
-      const message = `${subject} at ${first.origin.locate()}, which is the one that is used`;
+      const message = `${subject} at ${first.origin.locate()}, which takes precedence`;
       report((parent === undefined ? errorIn : warningIn)(app, message));
     }
     return first === undefined;
   };
 }
 
-/** Names for people: the instance, with the home where several installations have an app of that name. */
+/**
+ * Returns a function that names an app for display: its instance name, plus its `home` if several installations
+ * have an app of that name.
+ */
 export function labelsFor(...lists: readonly (readonly FoundApp[])[]): (app: FoundApp) => string {
   const shared = new Set<string>();
   for (const apps of lists) {

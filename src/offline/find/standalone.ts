@@ -12,7 +12,7 @@ import { textOf } from './argo-text.ts';
 import type { Builder } from './builders.ts';
 import { pointsAt } from './parents.ts';
 
-/** What a builder that no app deploys makes, as `kustomize build` or `helm template` would. */
+/** The output of a builder that no app deploys, as `kustomize build` or `helm template` would give it. */
 export interface Build {
   readonly builder: Builder;
   readonly found: readonly Found[];
@@ -45,7 +45,7 @@ export function appToBuild(
   };
 }
 
-/** No app owns what is applied by hand. */
+/** Removes the tracking metadata that rendering added, since no app owns these objects. */
 function unmarked(object: KubeObject, { settings: { tracking } }: Workspace): KubeObject {
   const without = (
     map: Record<string, string> = {},
@@ -68,7 +68,7 @@ function unmarked(object: KubeObject, { settings: { tracking } }: Workspace): Ku
   };
 }
 
-/** A chart's own values need not be the ones that it is installed with. */
+/** Downgrades an error to "needs values": the chart may really be installed with other values than its own. */
 export function asGuess(problem: Problem, mayLackValues = false): Problem {
   return mayLackValues && problem.severity === 'error'
     ? { ...problem, need: problem.need ?? 'values' }
@@ -123,7 +123,10 @@ function specsIn({ found }: Build): ApplicationSpec[] {
   });
 }
 
-/** The build to take first: one that no other's apps point at, since those would deploy it with their own options. */
+/**
+ * The build to process first: one that no app from another build deploys. Such an app would render it with its
+ * own options.
+ */
 export function outermost(builds: readonly Build[]): Build | undefined {
   const isPointedAt = (build: Build): boolean =>
     builds.some(

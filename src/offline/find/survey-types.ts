@@ -8,27 +8,27 @@ import type { FoundApp } from './register.ts';
 
 export interface SurveyedApp extends FoundApp, Rendered {
   readonly reads: readonly Reads[];
-  /** It was rendered to find the apps that it makes. */
+  /** The app may produce other apps, and was rendered to find them. */
   readonly isParent: boolean;
 }
 
 export interface Survey {
   readonly apps: SurveyedApp[];
   readonly sets: Expanded[];
-  /** What was read: the files, and then what each app of apps rendered. */
+  /** The objects that were read: those of the files, then those that each parent app rendered. */
   readonly inventories: Inventory[];
-  /** What may have kept an app from being found, and warnings. Each app has its own besides. */
+  /** Warnings, and errors that may have hidden an app. Each app also has its own `problems`. */
   readonly problems: Problem[];
-  /** The apps and folders, as makers, whose apps are not all known. */
+  /** The parent apps and built folders whose apps are not all known, named as in `FoundApp.makers`. */
   readonly incomplete: Set<string>;
-  /** The same for sets, which then delete no app. */
+  /** The sets whose apps are not all known. Such a set would delete no app. */
   readonly failedSets: Set<string>;
 }
 
 export interface SurveyOptions {
-  /** Also take the apps that apps make from files outside the paths. */
+  /** Also include the apps that parent apps render from files outside the paths. */
   readonly recursive?: boolean;
-  /** Apps that make apps are rendered whatever it says. */
+  /** Which apps to render. Parent apps are always rendered. */
   readonly shouldRender?: (app: Application) => boolean | Promise<boolean>;
   readonly render?: typeof renderApp;
 }

@@ -16,7 +16,7 @@ import { createParentCheck, pointsAt } from './parents.ts';
 import { createRegister, type FoundApp } from './register.ts';
 import { asGuess, unalteredObjects } from './standalone.ts';
 
-/** Far past real use: a chart that names its child after itself would otherwise go on for ever. */
+/** Far above real use. Without a limit, a chart that names its child after itself would recurse forever. */
 const DEPTH_LIMIT = 20;
 const APP_LIMIT = 20_000;
 
@@ -26,7 +26,7 @@ interface Batch extends Pick<FoundApp, 'ancestors' | 'makers' | 'lacksValues'> {
   readonly home?: string;
 }
 
-/** Follows apps down from a batch of objects, and collects them. */
+/** Collects the apps in a batch of objects, and recursively those that they render. */
 export class Surveyor {
   readonly survey: Survey = {
     apps: [],
@@ -49,7 +49,7 @@ export class Surveyor {
     this.#isParent = createParentCheck(workspace, options.recursive === true);
   }
 
-  /** Level by level, so that the order, and which of two definitions counts, never depend on timing. */
+  /** Goes level by level, so that neither the order of apps nor the winner among duplicates depends on timing. */
   async descend(top: Batch): Promise<void> {
     for (let level = [top]; level.length > 0;) {
       const pending: Promise<SurveyedApp>[] = [];
@@ -61,7 +61,7 @@ export class Surveyor {
     }
   }
 
-  /** Adds what was built to the objects that stand in for the cluster. */
+  /** Validates built objects, and adds them to the simulated cluster. */
   async inventoryOf(found: readonly Found[]): Promise<Inventory> {
     const inventory = await takeInventory(found, this.#workspace.namespace);
     this.#workspace.cluster.add(inventory);
@@ -87,7 +87,7 @@ export class Surveyor {
     };
   }
 
-  /** A set that is met as a file and again in its parent's rendering is expanded once. */
+  /** A set that is found both as a file and in its parent's output is expanded only once. */
   async #expand(set: Defined<ApplicationSet>): Promise<Expanded> {
     const { metadata, spec } = set.object;
     const key = canonicalJson([set.origin.locate(), metadata.name, metadata.namespace, spec]);
@@ -139,7 +139,7 @@ export class Surveyor {
     const isWanted = isParent || ((await shouldRender?.(app.object)) ?? true);
     const rendered = isWanted ? await render(this.#workspace, app, reads) : { problems: [] };
     const problems = rendered.problems.map((problem) => asGuess(problem, app.lacksValues));
-    // The same object, which the register and the app's children hold.
+    // Extend the object in place, because the register and the app's children refer to it.
     return Object.assign(app, { reads, isParent }, rendered, { problems });
   }
 }

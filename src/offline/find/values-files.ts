@@ -3,17 +3,17 @@ import { fieldAt, isRecord } from '../../formats/fields.ts';
 import { readYaml } from '../../yaml/read.ts';
 import { textOf } from './argo-text.ts';
 
-/** One way to build a chart that no app deploys. */
+/** One choice of values for building a chart that no app deploys. */
 export interface ChartValues {
-  /** From the chart's folder. */
+  /** Relative to the chart's folder. */
   readonly valueFile?: string;
-  /** The templates print a value that no file sets, so a fault in what they make may not be real. */
+  /** The templates use a value that no file sets, so an error in their output may not be real. */
   readonly lacksValues?: boolean;
 }
 
 const NO_VALUES = /^(?:templates\/|charts\/|crds\/|(?:Chart|values|requirements)\.yaml$)/;
 const FOR_ENVIRONMENT = /^values[-_.][^/]+\.ya?ml$/;
-/** A template action that copes with a value that is not set. */
+/** Matches a template action that handles an unset value. */
 const GUARDED = /^[-\s]*(?:\/\*|(?:if|else|with|range)\b)|\b(?:default|coalesce|toYaml|toJson)\b/;
 
 const UNREADABLE = Symbol('unreadable');
@@ -26,7 +26,7 @@ function valuesIn(file: string): unknown {
   }
 }
 
-/** The dotted paths of the values that templates use and never test for. */
+/** The dotted paths of the values that the templates use without ever checking that they are set. */
 function printedBy(templates: readonly string[]): string[] {
   const actions = templates
     .flatMap((text) => text.split('{{').slice(1))
@@ -45,8 +45,9 @@ function leavesOf(value: unknown, prefix = ''): string[] {
 }
 
 /**
- * A chart is built with its own values if they are whole. If it prints a value that they leave empty, or each of its
- * `values-ENV.yaml` sets one, it is built once with each file that fills those gaps. `files` are paths from `dir`.
+ * Chooses the values to build a chart with. Its own are used if they are complete. If they leave empty a value
+ * that the templates use, or that every `values-ENV.yaml` sets, the chart is built once with each file that
+ * fills those gaps. `files` are relative to `dir`.
  */
 export function valuesToBuildWith(dir: string, files: readonly string[]): ChartValues[] {
   const at = (values: unknown, path: string): unknown => fieldAt(values, ...path.split('.')) ?? undefined;
@@ -66,7 +67,7 @@ export function valuesToBuildWith(dir: string, files: readonly string[]): ChartV
   const lacks = (values: unknown): boolean =>
     printed.some((path) => at(defaults, path) === undefined && at(values, path) === undefined);
   const filling = others.filter(({ values }) => gaps.some((path) => sets(values, path)));
-  // Built too, so that Helm says what is wrong with them.
+  // Unreadable values files are built too, so that Helm reports the error.
   const broken = environments.filter(({ values }) => values === UNREADABLE && gaps.length > 0);
   if (filling.length + broken.length === 0) return [{ lacksValues: lacks(undefined) }];
   const whole = filling.filter(({ values }) => !lacks(values));

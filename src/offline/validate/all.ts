@@ -66,13 +66,13 @@ async function isLocal(workspace: Workspace, app: Application): Promise<boolean>
   );
 }
 
-/** Why `--render local` passed over an app. */
+/** Why `--render local` skipped an app. */
 async function notRendered(workspace: Workspace, app: SurveyedApp): Promise<Problem> {
   const sources = sourcesOf(app.object.spec);
   if (sources.some(({ plugin }) => plugin !== undefined) && workspace.flags.pluginDir === undefined)
     return { ...errorIn(app, 'it needs a plugin, and no plugin folder is set'), need: 'plugin' };
   const notes = await Promise.all(sources.map((source) => sourceNote(workspace, source)));
-  const message = notes.find(Boolean) ?? 'a source is in no checkout, and only --render all fetches it';
+  const message = notes.find(Boolean) ?? 'a source is not in a local checkout, and only --render all fetches it';
   return { ...errorIn(app, message), need: 'network' };
 }
 
@@ -80,7 +80,7 @@ export type AppVerdict = 'checked' | 'wrong' | 'unchecked';
 
 export interface Validation {
   readonly survey: Survey;
-  /** Each once, in the order of files and lines. */
+  /** Without duplicates, sorted by file and line. */
   readonly problems: readonly Problem[];
   /** One for each app. */
   readonly outcomes: readonly AppVerdict[];

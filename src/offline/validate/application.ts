@@ -26,11 +26,14 @@ interface Target {
   /** Absent if the files do not say which cluster it is. */
   readonly cluster?: ClusterInfo;
   readonly problem?: string;
-  /** For a cluster that is not among the files: the nearest that is, or nothing. */
+  /** For a cluster that is not among the files: a "did you mean" hint, which may be empty. */
   readonly hint?: string;
 }
 
-/** With no cluster Secret among the files, any cluster may be registered. With one, they are taken to be all. */
+/**
+ * Resolves the app's destination. If the files have no cluster Secret, any cluster is accepted. If they have
+ * one, they are assumed to list all clusters.
+ */
 function targetOf(workspace: Workspace, { object }: SurveyedApp): Target {
   const { destination } = object.spec;
   const registered = workspace.cluster.clusters();
@@ -45,7 +48,10 @@ function targetOf(workspace: Workspace, { object }: SurveyedApp): Target {
   return { problem: choice.message, hint };
 }
 
-/** For a cluster known by name or by URL only: it is refused if no rule could mean it. */
+/**
+ * Checks a destination against a project. If only the cluster's name or only its URL is known, it is refused
+ * only if no rule could possibly match.
+ */
 function namespaceRefusal(
   project: Project,
   app: SurveyedApp,
@@ -89,7 +95,7 @@ function projectProblems(
     const isElsewhere = key.namespace !== '' && key.namespace !== spec.destination.namespace;
     const refusal =
       resourceRefusal(project, key) ?? (isElsewhere ? refuseNamespace(key.namespace) : undefined);
-    // A kind of unknown scope passes if it would as a cluster-scoped one.
+    // A kind of unknown scope passes if it would be allowed as a cluster-scoped kind.
     const mayPass =
       isNamespaced(key) === undefined && resourceRefusal(project, { ...key, namespace: '' }) === undefined;
     return mayPass ? undefined : refusal;
@@ -97,7 +103,7 @@ function projectProblems(
   const sourcePath = (index: number): PropertyKey[] =>
     hasMultipleSources(spec) ? ['spec', 'sources', index] : ['spec', 'source'];
   const refusals: (readonly [string | undefined, readonly PropertyKey[]])[] = [
-    // A project lives in the controller's namespace, so it tells which that is.
+    // A project is always in the controller's namespace, so its own namespace tells which that is.
     [
       appNamespaceRefusal(
         project,
@@ -117,8 +123,9 @@ function projectProblems(
 }
 
 /**
- * With no AppProject among the files, any may exist. With one, they are taken to be all, besides `default`, if
- * `isComplete` says that every app was rendered.
+ * Checks an app's spec, destination and project. If the files have no AppProject, any project is accepted. If
+ * they have one, they are assumed to list all but `default`. Unless `isComplete` says that every app was
+ * rendered, a missing project counts only as unchecked.
  */
 export function applicationProblems(workspace: Workspace, app: SurveyedApp, isComplete: boolean): Problem[] {
   const { spec } = app.object;
@@ -133,7 +140,8 @@ export function applicationProblems(workspace: Workspace, app: SurveyedApp, isCo
       ]),
     );
   const target = targetOf(workspace, app);
-  // What could not be rendered may define it, unless its name is a slip for one that is known.
+  // An app that could not be rendered may define the missing object, unless the name looks like a typo of a known
+  // one.
   const absent = (message: string, hint: string, path: readonly string[]): Problem => ({
     ...errorIn(app, message + hint, path),
     need: isComplete || hint !== '' ? undefined : 'cluster',

@@ -8,7 +8,10 @@ import { serverOf } from '../render-app.ts';
 import type { SurveyedApp } from '../survey.ts';
 import type { Workspace } from '../workspace.ts';
 
-/** Where its installations start: at outermost apps, or at folders that were built. None for a loose file. */
+/**
+ * The roots of the installations that an app belongs to: its outermost parent apps, or built folders. None for a
+ * standalone file.
+ */
 function rootsOf(app: FoundApp & { readonly isParent?: boolean }, seen = new Set<FoundApp>()): string[] {
   const parents = app.parents.filter((parent) => parent !== app && !seen.has(parent));
   if (parents.length > 0) return parents.flatMap((parent) => rootsOf(parent, new Set([...seen, app])));
@@ -16,8 +19,11 @@ function rootsOf(app: FoundApp & { readonly isParent?: boolean }, seen = new Set
   return app.isParent === true ? [`${app.home} ${app.instance}`] : [];
 }
 
-/** Each installation has an `in-cluster` of its own. Apps count as one installation's unless something parts them. */
-function mayMeet(
+/**
+ * Whether two apps may deploy to the same cluster. Each installation has its own `in-cluster`, so that depends
+ * on whether they belong to one installation, which is assumed unless there is evidence against it.
+ */
+function mayShareCluster(
   one: SurveyedApp,
   other: SurveyedApp,
   server: string,
@@ -30,7 +36,7 @@ function mayMeet(
   return server !== IN_CLUSTER.server || ours.length + theirs.length === 0;
 }
 
-/** Pairs of homes that have an app of the same name, and so cannot be one installation. */
+/** Pairs of `home`s that have an app of the same name, and so must be separate installations. */
 function partedHomes(apps: readonly SurveyedApp[]): Set<string> {
   const homes = new Map<string, string[]>();
   const pairs = new Set<string>();
@@ -41,7 +47,10 @@ function partedHomes(apps: readonly SurveyedApp[]): Set<string> {
   return pairs;
 }
 
-/** Resources that two apps would take from each other. Each pair of apps is reported once, at the later one. */
+/**
+ * Finds resources that two apps both deploy, and would fight over. Each pair of apps is reported once, on the
+ * later app.
+ */
 export function claimProblems(
   workspace: Workspace,
   apps: readonly SurveyedApp[],
@@ -52,13 +61,13 @@ export function claimProblems(
   for (const app of apps) {
     const server = serverOf(app.object, workspace);
     const shared = new Map<SurveyedApp, KubeObject[]>();
-    // Neither a hook nor a CRD is marked as an app's for good.
+    // Hooks and CRDs are skipped, because they do not stay marked as belonging to one app.
     for (const object of (app.manifests ?? []).filter(
       (each) => !isHook(each) && each.kind !== 'CustomResourceDefinition',
     )) {
       const key = `${server} ${keyText(keyOf(object))}`;
       const earlier = claims.get(key) ?? [];
-      const rival = earlier.find((other) => mayMeet(other, app, server, parted));
+      const rival = earlier.find((other) => mayShareCluster(other, app, server, parted));
       if (rival !== undefined) shared.set(rival, [...(shared.get(rival) ?? []), object]);
       claims.set(key, [...earlier, app]);
     }

@@ -7,7 +7,10 @@ import type { SurveyedApp } from '../survey.ts';
 
 const PATH = ['metadata', 'annotations', Annotation.dependsOn];
 
-/** Each cycle of `tiphys.io/depends-on` once. An app that is not among the files may exist elsewhere. */
+/**
+ * Reports each cycle of `tiphys.io/depends-on` once. A dependency that is not among the files is only a warning,
+ * since it may exist elsewhere.
+ */
 export function dependencyProblems(apps: readonly SurveyedApp[], namespace: string): Problem[] {
   const graph = new Map(
     apps.map(({ instance, object }) => [

@@ -6,7 +6,7 @@ export function isNotificationSettings({ object }: Defined<KubeObject>): boolean
   return object.kind === 'ConfigMap' && object.metadata.name === 'argocd-notifications-cm';
 }
 
-/** Checks each `argocd-notifications-cm` among the objects, and the subscriptions of the others against them. */
+/** Checks each `argocd-notifications-cm`, and checks the subscriptions of apps, sets and projects against it. */
 export async function notificationProblems(objects: readonly Defined<KubeObject>[]): Promise<Problem[]> {
   const maps = objects.filter(isNotificationSettings);
   if (maps.length === 0) return [];
@@ -15,7 +15,7 @@ export async function notificationProblems(objects: readonly Defined<KubeObject>
     await import('../../engine/notifications/subscriptions.ts');
   const entriesOf = ({ object }: Defined<KubeObject>): [string, unknown][] =>
     Object.entries(isRecord(object['data']) ? object['data'] : {});
-  // An overlay's ConfigMap may be a patch of a base's, so all of them make one.
+  // An overlay's ConfigMap may be a patch of a base's, so they are merged into one.
   const texts = maps
     .flatMap(entriesOf)
     .filter((entry): entry is [string, string] => typeof entry[1] === 'string');

@@ -4,7 +4,7 @@ import { globProblem } from '../../formats/glob.ts';
 import type { Project } from '../../model/project.ts';
 import { type Defined, errorIn, type Problem } from '../problem.ts';
 
-/** Patterns and sync windows that the controller could not read. */
+/** Reports patterns and sync windows that the controller could not parse. */
 export function projectProblems(project: Defined<Project>): Problem[] {
   const { sourceRepos = [], destinations = [], syncWindows = [] } = project.object.spec;
   const badPatterns = (field: string, index: number, patterns: readonly (string | undefined)[]): Problem[] =>

@@ -15,7 +15,10 @@ const CRD = 'CustomResourceDefinition';
 const LABEL_VALUE = /^(?:[a-zA-Z0-9](?:[\w.-]{0,61}[a-zA-Z0-9])?)?$/;
 const CHECKED_ELSEWHERE = ['Application', 'ApplicationSet', 'AppProject'];
 
-/** As JSON has it, and without the status, which is not applied. Built-in kinds take a null for "not set". */
+/**
+ * The object as the API server would receive it: plain JSON, without the status. For built-in kinds, null means
+ * "not set".
+ */
 function asSent(given: KubeObject, keepsNulls: boolean): KubeObject {
   const { status: _, ...object } = given;
   const copy = (value: unknown): unknown => {
@@ -30,7 +33,7 @@ function asSent(given: KubeObject, keepsNulls: boolean): KubeObject {
   return copy(object) as KubeObject;
 }
 
-/** Rules of the API server that no schema holds, and that are broken often. */
+/** Checks two API server rules that are not in any schema, and are often broken: label values and selectors. */
 function ruleFaults(object: KubeObject): FieldProblem[] {
   const labels = Object.entries(object.metadata.labels ?? {})
     .filter(([, value]) => !LABEL_VALUE.test(value))
@@ -51,7 +54,10 @@ function ruleFaults(object: KubeObject): FieldProblem[] {
   return [...labels, ...unmatched];
 }
 
-/** The CRDs that apps render or --config gives, or else those that lie among the paths. */
+/**
+ * Returns a lookup of an object's CRDs: those that apps render or `--config` supplies, or else those in files
+ * under the paths.
+ */
 function createDefinitionFinder(
   workspace: Workspace,
   survey: Survey,
@@ -70,14 +76,14 @@ function createDefinitionFinder(
         readInputs(files).found.map(({ value }) => value),
       );
     }
-    // A patch of a CRD is no definition.
+    // Skip patches of a CRD, which have no `spec.versions`.
     return (inFiles.get(group) ?? []).filter(
       (each) => defines(each, object) && fieldAt(each, 'spec', 'versions'),
     );
   };
 }
 
-/** Checks an app's resources against the schemas of Kubernetes' own kinds and of the repository's CRDs. */
+/** Checks an app's resources against the schemas of the built-in kinds and of the repository's CRDs. */
 export function createResourceCheck(
   workspace: Workspace,
   survey: Survey,
@@ -89,7 +95,7 @@ export function createResourceCheck(
 
   async function problemsOf(app: SurveyedApp, object: KubeObject): Promise<Problem[]> {
     const builtIn = object.kind === CRD ? undefined : await checkBuiltIn(asSent(object, false));
-    // Where installations have different versions of a CRD, a resource need fit only one.
+    // If installations have different versions of a CRD, a resource only has to match one.
     const custom =
       builtIn || object.kind === CRD
         ? []

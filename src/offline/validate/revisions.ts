@@ -19,18 +19,18 @@ async function absenceOf(
   const tags = refs.flatMap((ref) => /^refs\/tags\/(.*)/.exec(ref)?.[1] ?? []);
   const names = [...refs.filter((ref) => BRANCH.test(ref)).map((ref) => ref.replace(BRANCH, '')), ...tags];
   const name = revision.replace(/^refs\/(?:heads|tags)\//, '');
-  // No clone has a pull request's ref, and one without a commit has no branch yet.
+  // Clones do not have pull request refs, and a repository without commits has no branches yet.
   if (names.includes(name) || name.startsWith('refs/') || (await git.commitOf(history, 'HEAD')) === undefined)
     return undefined;
   if (mayBeRange(revision) && highestIn(revision, tags, tagPrefix) !== undefined) return undefined;
   if (COMMIT.test(revision) && (await git.commitOf(history, revision)) !== undefined) return undefined;
-  const message = `targetRevision "${revision}" is no branch, tag or commit of this checkout`;
+  const message = `targetRevision "${revision}" is not a branch, tag or commit of this checkout`;
   if (!(await git.isPartial(history)))
     return { message: message + (didYouMean(name, names) || ' (git fetch may bring it)') };
   return ['main', 'master'].includes(name) ? undefined : { message, need: 'history' };
 }
 
-/** Finds each `targetRevision` that the checkout of its repository lacks. */
+/** Reports each `targetRevision` that is missing from the local checkout of its repository. */
 export function createRevisionCheck(workspace: Workspace): (app: SurveyedApp) => Promise<Problem[]> {
   const answers = new Map<string, Promise<Absence | undefined>>();
   return async (app) => {

@@ -21,16 +21,16 @@ export interface Findings {
   readonly unknown: readonly FieldProblem[];
 }
 
-/** The API server fills these in, or does not insist on them, though its OpenAPI calls them required. */
+/** Fields that the OpenAPI schema marks as required, but that the API server defaults or does not enforce. */
 const NOT_REQUIRED =
   /^(?:roleRef\.apiGroup|spec\.serviceName|spec\.podSelector)$|\.status\.|\.(?:httpHeaders|sysctls)\.\d+\.value$/;
 
-/** Fields that the package lacks: one that its generator takes for a comment, and those that came with 1.34. */
+/** Valid fields that the package lacks: one that its generator mistakes for a comment, and those added in 1.34. */
 const LEFT_OUT =
   /^PriorityClass\.description$|\.(?:spec\.hostnameOverride|valueFrom\.fileKeyRef|\w*[cC]ontainers\.\d+\.restartPolicyRules|sources\.\d+\.podCertificate)$/;
 
 async function load(path: string): Promise<Record<string, Model> | undefined> {
-  // Not bundled: only the few files of the kinds that occur are ever loaded.
+  // The package is not bundled, so that only the files for the kinds in use are loaded.
   const specifier = `kubernetes-models/${path}`;
   return (import(specifier) as Promise<Record<string, Model>>).catch((error: NodeJS.ErrnoException) => {
     if (error.code === 'ERR_MODULE_NOT_FOUND' || error.code === 'ERR_PACKAGE_PATH_NOT_EXPORTED')
@@ -40,8 +40,8 @@ async function load(path: string): Promise<Record<string, Model> | undefined> {
 }
 
 /**
- * The package ships compiled validators, which let unknown fields pass. But they ask a map for each field that they
- * know, so a copy that notes the questions learns the schema.
+ * Wraps a value in proxies that record which fields are read. The package's compiled validators accept unknown
+ * fields, but they read every field that they know, so this reveals the schema.
  */
 function watched(value: unknown, path: FieldPath, asked: Map<FieldPath, [object, Set<string>]>): unknown {
   if (Array.isArray(value)) return value.map((item, index) => watched(item, [...path, index], asked));
@@ -58,7 +58,10 @@ function watched(value: unknown, path: FieldPath, asked: Map<FieldPath, [object,
   });
 }
 
-/** Where the API server is more lenient than its schemas: an empty text is "not set", and base64 may be wrapped. */
+/**
+ * Cases where the API server is more lenient than its schemas: an empty string means "not set", and base64 may
+ * have line breaks.
+ */
 function isTolerated({ keyword, params }: ErrorObject, { path, value }: ReturnType<typeof follow>): boolean {
   if (keyword === 'required') return NOT_REQUIRED.test([...path, params['missingProperty']].join('.'));
   if (value === undefined || (keyword === 'enum' && value === '')) return true;
@@ -81,7 +84,7 @@ function check(model: Model, object: KubeObject): Findings {
   const given = errors.filter((error) => !isTolerated(error, follow(object, error.instancePath)));
   return {
     faults: complaintsOf(given, object),
-    // A map that was asked nothing may hold anything.
+    // If the validator read no field of a map, the map is free-form.
     unknown: [...asked].flatMap(([path, [map, names]]) =>
       Object.keys(map)
         .filter(
@@ -92,7 +95,7 @@ function check(model: Model, object: KubeObject): Findings {
   };
 }
 
-/** Undefined for a kind that is not Kubernetes' own, or is newer than the schemas. `object` must hold no nulls. */
+/** Undefined for a kind that is not built in, or is newer than the schemas. `object` must contain no nulls. */
 export async function checkBuiltIn(object: KubeObject): Promise<Findings | undefined> {
   const { apiVersion, kind } = object;
   const { group, version } = splitApiVersion(apiVersion);
@@ -101,7 +104,7 @@ export async function checkBuiltIn(object: KubeObject): Promise<Findings | undef
   if (model?.kind === kind) return check(model, object);
   const kinds = Object.values((await load(apiVersion)) ?? {}).flatMap((each) => each.kind ?? []);
   const hint = didYouMean(kind, kinds);
-  // The core group gains no kinds, so there a stranger has most likely lost its group.
+  // The core group gets no new kinds, so an unknown kind there has most likely lost its group from `apiVersion`.
   if (hint === '' && group !== '') return undefined;
   return { faults: [{ path: ['kind'], message: `${apiVersion} has no such kind${hint}` }], unknown: [] };
 }

@@ -34,7 +34,7 @@ export function follow(root: unknown, pointer: string): { path: FieldPath; value
   return { path, value };
 }
 
-/** Of the errors at one place, which a choice of types makes many. Values stay out of it. */
+/** One message for all errors at one field; a union of types produces several. It never quotes the value. */
 function complaint(errors: readonly ErrorObject[], value: unknown): string {
   const error = errors.find(({ keyword }) => !['type', 'oneOf', 'anyOf'].includes(keyword));
   if (error?.keyword === 'enum') {
@@ -60,7 +60,7 @@ export function complaintsOf(errors: readonly ErrorObject[], root: unknown): Fie
   for (const error of errors) {
     if (error.keyword !== 'required')
       byPlace.set(error.instancePath, [...(byPlace.get(error.instancePath) ?? []), error]);
-    // A field that only one of several choices requires is not missing.
+    // A field that only one branch of a `oneOf` or `anyOf` requires is not missing.
     else if (!choices.some(({ schemaPath }) => error.schemaPath.startsWith(`${schemaPath}/`))) {
       const path = [...follow(root, error.instancePath).path, String(error.params['missingProperty'])];
       missing.push({ path, message: `${z.core.toDotPath(path)} is missing` });

@@ -16,7 +16,7 @@ const KEPT = new Set(
 );
 const OF_EVERY_OBJECT = ['apiVersion', 'kind', 'metadata'];
 
-/** The patterns of a CRD are Go's. */
+/** Patterns in a CRD use Go's regular expression syntax. */
 const goPattern = Object.assign(
   (pattern: string) => {
     const compiled = RE2JS.compile(pattern);
@@ -25,7 +25,7 @@ const goPattern = Object.assign(
   { code: 'goPattern' },
 );
 
-/** A CRD's OpenAPI as JSON Schema. Formats and CEL rules are left to the API server. */
+/** Converts a CRD's OpenAPI schema to JSON Schema. Formats and CEL rules are not checked. */
 function asJsonSchema(schema: unknown): unknown {
   if (!isRecord(schema)) return schema;
   const entries = Object.entries(schema).flatMap(([key, value]): [string, unknown][] => {
@@ -45,7 +45,10 @@ function asJsonSchema(schema: unknown): unknown {
   return converted;
 }
 
-/** What the API server would store: with defaults, and without the unknown fields, which it adds to `unknown`. */
+/**
+ * The value as the API server would store it: with defaults applied, and unknown fields pruned. Those are added
+ * to `unknown`.
+ */
 function pruned(schema: unknown, value: unknown, path: FieldPath, unknown: FieldProblem[]): unknown {
   if (!isRecord(schema)) return value;
   if (Array.isArray(value))
@@ -90,7 +93,7 @@ export function createCustomCheck(): (definition: unknown, object: KubeObject) =
     try {
       return ajv.compile(asJsonSchema(schema) as Schema);
     } catch {
-      // The API server would refuse the CRD, and not its resources.
+      // The API server would reject the CRD itself, so its resources are not at fault.
       return undefined;
     }
   };
