@@ -4,10 +4,10 @@ import { compareApps, type Comparison } from '../offline/diff/apps.ts';
 import { openChange } from '../offline/diff/base.ts';
 import { formatMarkdown } from '../offline/diff/markdown.ts';
 import { formatText, summaryOf } from '../offline/diff/text.ts';
-import { noAppsError } from '../offline/find/none.ts';
+import { noAppsError } from '../offline/find/no-apps-error.ts';
 import { isFault } from '../offline/problem.ts';
 import type { Selection } from '../offline/select.ts';
-import { formatGaps, type Gap, gapsIn } from '../offline/unchecked.ts';
+import { formatGaps, type Gap, gapsIn } from '../offline/output/unchecked.ts';
 import { type OfflineFlags, workingView } from '../offline/workspace.ts';
 import {
   addOfflineOptions,

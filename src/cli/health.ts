@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { createHealthJudge } from '../engine/health/judge.ts';
 import { readHealthFolder } from '../engine/health/script-folder.ts';
-import { readConfig } from '../offline/config.ts';
+import { readConfig } from '../offline/config/config.ts';
 import { requirePaths } from '../offline/files.ts';
 import { readObjectsToJudge, reportHealth } from '../offline/health.ts';
 import { isDataFormat, print, printData, table } from '../operate/text.ts';

@@ -1,12 +1,12 @@
 import type { Command } from 'commander';
 import { requirePaths } from '../offline/files.ts';
-import { noAppsError } from '../offline/find/none.ts';
+import { noAppsError } from '../offline/find/no-apps-error.ts';
 import { labelsFor } from '../offline/find/register.ts';
-import { writeAppFolder } from '../offline/output-dir.ts';
-import { formatManifests, type ManifestFormat } from '../offline/print.ts';
+import { writeAppFolder } from '../offline/output/output-dir.ts';
+import { formatManifests, type ManifestFormat } from '../offline/output/manifests.ts';
 import { isError, type Problem } from '../offline/problem.ts';
 import { requireNames, type Selection, selects, surveySelection } from '../offline/select.ts';
-import { problemsOf, surveyApps } from '../offline/survey.ts';
+import { problemsOf, surveyApps } from '../offline/find/survey.ts';
 import { type OfflineFlags, openWorkspace, workingView } from '../offline/workspace.ts';
 import { addOfflineOptions, addSelectionOptions, choice, reportProblems, startOffline } from './offline.ts';
 

@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import { toJson } from '../formats/json.ts';
-import { asLine, findingOf, forGitHub, forGitLab } from '../offline/annotations.ts';
+import { asLine, findingOf, forGitHub, forGitLab } from '../offline/output/findings.ts';
 import { requirePaths } from '../offline/files.ts';
-import { noAppsError } from '../offline/find/none.ts';
+import { noAppsError } from '../offline/find/no-apps-error.ts';
 import { isFault, type Problem } from '../offline/problem.ts';
-import { formatGaps, gapsIn } from '../offline/unchecked.ts';
+import { formatGaps, gapsIn } from '../offline/output/unchecked.ts';
 import {
   type AppVerdict,
   validateAll,

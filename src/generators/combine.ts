@@ -117,7 +117,9 @@ export async function generateMerge(
   const merged = byKey(await run(base, childOf(context, 0)), mergeKeys);
   for (const [index, generator] of overrides.entries()) {
     // If an override were missing, its Application would silently get the base's parameters.
-    const elements = await generateWholeOrNothing(childOf(context, index + 1), (inner) => run(generator, inner));
+    const elements = await generateWholeOrNothing(childOf(context, index + 1), (inner) =>
+      run(generator, inner),
+    );
     if (elements === undefined) return [];
     for (const [key, { params, origin }] of byKey(elements, mergeKeys)) {
       const under = merged.get(key);

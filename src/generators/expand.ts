@@ -76,7 +76,11 @@ async function generateAll(outer: Context): Promise<Candidate[]> {
   return candidates;
 }
 
-async function renderAll(candidates: readonly Candidate[], context: Context, report: Report): Promise<GeneratedApp[]> {
+async function renderAll(
+  candidates: readonly Candidate[],
+  context: Context,
+  report: Report,
+): Promise<GeneratedApp[]> {
   const generated: GeneratedApp[] = [];
   let turnStart = performance.now();
   for (const { template, params, origin } of candidates) {
@@ -98,7 +102,11 @@ async function renderAll(candidates: readonly Candidate[], context: Context, rep
 }
 
 /** Drops every app whose name is generated more than once. Keeping the first would depend on an arbitrary order. */
-function withoutDuplicates(generated: readonly GeneratedApp[], set: ApplicationSet, report: Report): Application[] {
+function withoutDuplicates(
+  generated: readonly GeneratedApp[],
+  set: ApplicationSet,
+  report: Report,
+): Application[] {
   const origins = new Map<string, string>();
   const duplicates = new Set<string>();
   for (const { app, origin } of generated) {
@@ -132,7 +140,11 @@ export async function expandApplicationSet(
   let applications: Application[] = [];
   try {
     context = contextOf(set, sources, createTemplating(set.spec), report);
-    applications = withoutDuplicates(await renderAll(await generateAll(context), context, report), set, report);
+    applications = withoutDuplicates(
+      await renderAll(await generateAll(context), context, report),
+      set,
+      report,
+    );
   } catch (error) {
     report(context === undefined ? 'template' : 'generate', messageOf(error));
   }

@@ -7,8 +7,8 @@ import type { FieldPath } from '../yaml/expand.ts';
 import { type Budget, newBudget } from '../yaml/budget.ts';
 import { locatorOf } from '../yaml/locate.ts';
 import { decodeText, readDocuments, SIZE_LIMIT } from '../yaml/read.ts';
-import { resolvedPath } from './git.ts';
-import { OUTPUT_MARK } from './output-dir.ts';
+import { resolvedPath } from './checkout/git.ts';
+import { OUTPUT_MARK } from './output/output-dir.ts';
 import { type Origin, type Problem, problemOf } from './problem.ts';
 
 export interface Found {

@@ -7,7 +7,7 @@ import type { HealthStatus } from '../model/application.ts';
 import { typeName } from '../model/field-problems.ts';
 import { type KubeObject, versionedKeyOf } from '../model/object.ts';
 import { decodeText, readDocuments, SIZE_LIMIT } from '../yaml/read.ts';
-import type { Config } from './config.ts';
+import type { Config } from './config/config.ts';
 import { STDIN } from './files.ts';
 
 /** An item of `tiphys health -o json`. */

@@ -4,11 +4,11 @@ import { InputError } from '../messages/errors.ts';
 import type { Source } from '../model/source.ts';
 import { hasMultipleSources, sourcesOf } from '../model/target.ts';
 import { isInside } from '../workspace/files/paths.ts';
-import { type Checkout, folderAt, repositoryKey } from './checkouts.ts';
-import { checkoutRoot, resolvedPath } from './git.ts';
+import { type Checkout, folderAt, repositoryKey } from './checkout/checkouts.ts';
+import { checkoutRoot, resolvedPath } from './checkout/git.ts';
 import { type Defined, failOnErrors } from './problem.ts';
 import { isNamed, unknownApp } from './select.ts';
-import { surveyApps } from './survey.ts';
+import { surveyApps } from './find/survey.ts';
 import type { Workspace } from './workspace.ts';
 
 export interface LocalFlags {

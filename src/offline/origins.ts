@@ -6,9 +6,9 @@ import type { Source } from '../model/source.ts';
 import { isInside, realPath, statsOf } from '../workspace/files/paths.ts';
 import type { FieldPath } from '../yaml/expand.ts';
 import { type Found, type Input, readInputs } from './files.ts';
-import { textOf } from './find/argo-text.ts';
+import { textOf } from './find/may-define-apps.ts';
 import type { Origin } from './problem.ts';
-import { fileIn, filesOf, type Reads } from './reads.ts';
+import { fileIn, filesOf, type Reads } from './checkout/reads.ts';
 
 /** Helm's raw output for each source, in which a `# Source:` comment names each document's template. */
 export type HelmOutputs = ReadonlyMap<Source, string>;

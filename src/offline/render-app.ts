@@ -11,11 +11,11 @@ import { hasMultipleSources, sourcesOf } from '../model/target.ts';
 import type { Rendering } from '../render/types.ts';
 import { originsOf, placeNamedIn } from './origins.ts';
 import { type Defined, errorIn, type Origin, type Problem, warningIn } from './problem.ts';
-import { filesOf, type Reads } from './reads.ts';
+import { filesOf, type Reads } from './checkout/reads.ts';
 import { instanceOf, requestFor } from './request.ts';
 import { type IsNamespaced, knownScopes } from './scopes.ts';
-import { sourceNote } from './source-notes.ts';
-import { unavailableInput } from './unavailable.ts';
+import { sourceNote } from './checkout/source-notes.ts';
+import { unavailableInput } from './checkout/unavailable.ts';
 import type { Workspace } from './workspace.ts';
 
 export interface Rendered {

@@ -4,7 +4,7 @@ import { InputError } from '../messages/errors.ts';
 import { matchGlob } from '../formats/glob.ts';
 import { didYouMean } from '../messages/nearest.ts';
 import { matchesSelector, parseSelector } from '../model/selector.ts';
-import { type Survey, surveyApps } from './survey.ts';
+import { type Survey, surveyApps } from './find/survey.ts';
 import type { Workspace } from './workspace.ts';
 
 export interface Selection {

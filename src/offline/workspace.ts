@@ -7,15 +7,15 @@ import { textAt } from '../formats/fields.ts';
 import { ARGO_GROUP } from '../model/names.ts';
 import { createRenderer } from '../render/renderer.ts';
 import type { Renderer } from '../render/types.ts';
-import { type Checkout, checkoutsAround, parseMapping } from './checkouts.ts';
-import { type Config, readConfig, type SettingFlags } from './config.ts';
+import { type Checkout, checkoutsAround, parseMapping } from './checkout/checkouts.ts';
+import { type Config, readConfig, type SettingFlags } from './config/config.ts';
 import { type Found, type Input, readInputs, type Scan, STDIN } from './files.ts';
 import type { Builders } from './find/builders.ts';
-import { createLocalGit, type LocalGit, resolvedPath } from './git.ts';
+import { createLocalGit, type LocalGit, resolvedPath } from './checkout/git.ts';
 import { type Inventory, takeInventory } from './inventory.ts';
 import { failOnErrors } from './problem.ts';
-import { createSimulatedCluster, type SimulatedCluster } from './stand-in.ts';
-import { createTreeFinder, type TreeFinder } from './trees.ts';
+import { createSimulatedCluster, type SimulatedCluster } from './simulated-cluster.ts';
+import { createTreeFinder, type TreeFinder } from './checkout/trees.ts';
 
 export interface OfflineFlags extends SettingFlags {
   readonly repo?: readonly string[];

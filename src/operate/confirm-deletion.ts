@@ -22,6 +22,8 @@ export async function confirmDeletion(
     if (requireQuestion(installation, current).id === question.id)
       return { metadata: { annotations: { [Annotation.confirmed]: answer } } };
     const name = shownName(installation, app);
-    throw new InputError(`the pending deletions of ${name} have changed since they were shown, so nothing was confirmed`);
+    throw new InputError(
+      `the pending deletions of ${name} have changed since they were shown, so nothing was confirmed`,
+    );
   });
 }

@@ -97,7 +97,9 @@ describe.concurrent('a confirmation', () => {
       guarded('early', 'Prune=confirm,Delete=false'),
       guarded('late', 'Prune=confirm', { [Annotation.syncWave]: '2' }),
     ]);
-    expect(await confirm(app)).toMatchObject({ stderr: expect.stringContaining('has no deletion that waits') });
+    expect(await confirm(app)).toMatchObject({
+      stderr: expect.stringContaining('has no deletion that waits'),
+    });
     const revision = await push({ 'early.yaml': null, 'late.yaml': null });
     await asksFor(app, 'early', 'late');
     expect((await confirm(app)).code).toBe(0);

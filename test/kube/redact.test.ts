@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { secretMasker } from '../../src/engine/diff/rules/mask.ts';
 import { redact } from '../../src/kube/redact.ts';
 import { confidentialIn } from '../../src/model/confidential.ts';
-import { maskSecret } from '../../src/offline/diff/mask.ts';
+import { maskSecret } from '../../src/offline/diff/mask-secret.ts';
 import { configMap, deployment, secret } from '../support/objects.ts';
 
 test.each([

@@ -247,7 +247,9 @@ test.concurrent('apps that only Jsonnet makes are named, with the way to check t
   });
   expect(await repo.run('validate', '.')).toMatchObject({
     code: 2,
-    stderr: expect.stringMatching(/lib\/app.libsonnet generates apps with Jsonnet: .*"jsonnet apps.jsonnet \|"/),
+    stderr: expect.stringMatching(
+      /lib\/app.libsonnet generates apps with Jsonnet: .*"jsonnet apps.jsonnet \|"/,
+    ),
   });
   const input = await output('jsonnet', ['apps.jsonnet'], { cwd: repo.dir });
   expect(await tiphys(['validate', '-', '--offline'], { cwd: repo.dir, input })).toMatchObject({

@@ -1,7 +1,7 @@
 import { chmodSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { RANDOM_PLACEHOLDER } from '../../src/offline/diff/unsteady.ts';
+import { RANDOM_PLACEHOLDER } from '../../src/offline/diff/mask-random.ts';
 import { tiphys } from '../support/cli.ts';
 import { writeFiles } from '../support/git.ts';
 import { configMap, secret } from '../support/objects.ts';

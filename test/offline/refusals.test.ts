@@ -66,7 +66,7 @@ test.concurrent(
     const repo = await checkout({ 'apps.yaml': revisions.map(on), 'web/a.yaml': configMap('a') });
     await repo.git('tag', 'v1.0.0');
     const { stdout } = await repo.run('validate', '.');
-    expect(stdout.match(/"\S+" is no branch.*/g)).toEqual([
+    expect(stdout.match(/"\S+" is not a branch.*/g)).toEqual([
       '"mian" is not a branch, tag or commit of this checkout (did you mean "main"?)',
       '"v2.0.0" is not a branch, tag or commit of this checkout (did you mean "v1.0.0"?)',
       '"abcdef1" is not a branch, tag or commit of this checkout (git fetch may bring it)',

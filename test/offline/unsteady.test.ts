@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { maskText, RANDOM_PLACEHOLDER } from '../../src/offline/diff/unsteady.ts';
+import { maskText, RANDOM_PLACEHOLDER } from '../../src/offline/diff/mask-random.ts';
 
 const bytes = (seed: string, length: number) =>
   createHash('shake256', { outputLength: length }).update(seed).digest();

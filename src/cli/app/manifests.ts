@@ -3,7 +3,7 @@ import { InputError } from '../../messages/errors.ts';
 import type { KubeObject } from '../../model/object.ts';
 import { requirePaths } from '../../offline/files.ts';
 import { localize, pickApp } from '../../offline/local-app.ts';
-import { formatManifests, type ManifestFormat } from '../../offline/print.ts';
+import { formatManifests, type ManifestFormat } from '../../offline/output/manifests.ts';
 import { renderApp } from '../../offline/render-app.ts';
 import { type OfflineFlags, openWorkspace, sourceReader, workingView } from '../../offline/workspace.ts';
 import type { LiveFlags } from '../live-application.ts';

@@ -1,12 +1,12 @@
 import { hideUrlCredentials } from '../../messages/errors.ts';
 import { isFault, type Problem } from '../problem.ts';
 import { serverOf } from '../render-app.ts';
-import type { SurveyedApp } from '../survey.ts';
+import type { SurveyedApp } from '../find/survey.ts';
 import type { Workspace } from '../workspace.ts';
 import { cascades, deletedWith, type Deletion, prunedBy } from './deletions.ts';
 import type { Sides } from './reach.ts';
 import { type Change, compareResources, type ResourceChange } from './resources.ts';
-import { stableChanges } from './steady.ts';
+import { stableChanges } from './stable-changes.ts';
 
 export interface AppChange {
   readonly name: string;

@@ -3,8 +3,8 @@ import { labelsFor } from '../find/register.ts';
 import { isError, isFault, type Problem, uniqueProblems, warningIn } from '../problem.ts';
 import { type Rendered, renderApp, serverOf } from '../render-app.ts';
 import { requireNames, type Selection, selects } from '../select.ts';
-import { sourceNote } from '../source-notes.ts';
-import { type Survey, surveyApps, type SurveyedApp } from '../survey.ts';
+import { sourceNote } from '../checkout/source-notes.ts';
+import { type Survey, surveyApps, type SurveyedApp } from '../find/survey.ts';
 import type { Workspace } from '../workspace.ts';
 import { addedApp, type AppChange, changedApp, missingPrerequisites, removedApp } from './app-change.ts';
 import { blame } from './blame.ts';
@@ -105,7 +105,8 @@ async function compareApp(
   if (base === undefined)
     return { change: problems.some(isFault) ? undefined : addedApp(name, head), problems, wanted };
   if (head.manifests === undefined) return { problems };
-  if (missingPrerequisites(base).length > 0) return { problems: [...problems, ...missingPrerequisites(base)] };
+  if (missingPrerequisites(base).length > 0)
+    return { problems: [...problems, ...missingPrerequisites(base)] };
   return { change: (await changedApp(name, workspaces, { base, head })) ?? 'none', problems, from, wanted };
 }
 

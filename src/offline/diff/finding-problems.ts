@@ -1,9 +1,9 @@
 import { relative } from 'node:path';
 import { canonicalJson } from '../../formats/json.ts';
-import { findingOf } from '../annotations.ts';
-import { resolvedPath } from '../git.ts';
+import { findingOf } from '../output/findings.ts';
+import { resolvedPath } from '../checkout/git.ts';
 import type { Problem } from '../problem.ts';
-import type { Survey } from '../survey.ts';
+import type { Survey } from '../find/survey.ts';
 import { blame, identityOf } from './blame.ts';
 import type { Edits, Reach, Sides } from './reach.ts';
 

@@ -3,7 +3,7 @@ import { oneLine } from '../../messages/printable.ts';
 import { countOf as amount } from '../../messages/phrases.ts';
 import { someOf } from '../../state/conditions.ts';
 import { describeProblem, isFault } from '../problem.ts';
-import { describeGap, type Gap } from '../unchecked.ts';
+import { describeGap, type Gap } from '../output/unchecked.ts';
 import type { AppChange } from './app-change.ts';
 import type { Comparison } from './apps.ts';
 import type { Trigger } from './deletions.ts';

@@ -7,7 +7,7 @@ import type { ApplicationSet } from '../../model/applicationset.ts';
 import type { Source } from '../../model/source.ts';
 import { sourcesOf } from '../../model/target.ts';
 import { isTouched } from '../../render/inputs/paths.ts';
-import { type Reads, readsOf } from '../reads.ts';
+import { type Reads, readsOf } from '../checkout/reads.ts';
 import { serverOf } from '../render-app.ts';
 import type { Workspace } from '../workspace.ts';
 

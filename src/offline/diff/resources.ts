@@ -2,8 +2,8 @@ import { structuredPatch } from 'diff';
 import { canonicalJson } from '../../formats/json.ts';
 import { type KubeObject, keyOf, keyText, type ResourceKey } from '../../model/object.ts';
 import { writeYaml } from '../../yaml/write.ts';
-import { maskSecret } from './mask.ts';
-import { maskRandomValues } from './unsteady.ts';
+import { maskSecret } from './mask-secret.ts';
+import { maskRandomValues } from './mask-random.ts';
 
 export type Change = 'added' | 'changed' | 'removed';
 

@@ -3,10 +3,10 @@ import { InputError } from '../../messages/errors.ts';
 import { traceKustomization } from '../../render/inputs/kustomize.ts';
 import { InputPaths } from '../../render/inputs/paths.ts';
 import { isInside } from '../../workspace/files/paths.ts';
-import type { Checkout } from '../checkouts.ts';
+import type { Checkout } from '../checkout/checkouts.ts';
 import type { Input, Scan } from '../files.ts';
-import { resolvedPath } from '../git.ts';
-import { mayDefineApps, textOf } from './argo-text.ts';
+import { resolvedPath } from '../checkout/git.ts';
+import { mayDefineApps, textOf } from './may-define-apps.ts';
 import { type ChartValues, valuesToBuildWith } from './values-files.ts';
 
 /** A kustomization or chart whose output includes apps, sets or projects. */

@@ -3,9 +3,9 @@ import type { ApplicationSpec } from '../../model/application.ts';
 import type { Source } from '../../model/source.ts';
 import { sourcesOf } from '../../model/target.ts';
 import { isInside } from '../../workspace/files/paths.ts';
-import { filesOf, type Reads } from '../reads.ts';
+import { filesOf, type Reads } from '../checkout/reads.ts';
 import type { Workspace } from '../workspace.ts';
-import { mayDefineApps } from './argo-text.ts';
+import { mayDefineApps } from './may-define-apps.ts';
 import type { Builder } from './builders.ts';
 
 /**

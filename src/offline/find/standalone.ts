@@ -8,7 +8,7 @@ import { type Found, readInputs } from '../files.ts';
 import type { Defined, Problem } from '../problem.ts';
 import type { Rendered } from '../render-app.ts';
 import type { Workspace } from '../workspace.ts';
-import { textOf } from './argo-text.ts';
+import { textOf } from './may-define-apps.ts';
 import type { Builder } from './builders.ts';
 import { pointsAt } from './parents.ts';
 

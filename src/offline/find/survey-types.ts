@@ -1,8 +1,8 @@
 import type { Application } from '../../model/application.ts';
-import type { Expanded } from '../expand-set.ts';
+import type { Expanded } from './expand-set.ts';
 import type { Inventory } from '../inventory.ts';
 import type { Problem } from '../problem.ts';
-import type { Reads } from '../reads.ts';
+import type { Reads } from '../checkout/reads.ts';
 import type { Rendered, renderApp } from '../render-app.ts';
 import type { FoundApp } from './register.ts';
 

@@ -3,11 +3,11 @@ import { canonicalJson } from '../../formats/json.ts';
 import type { Application } from '../../model/application.ts';
 import type { ApplicationSet } from '../../model/applicationset.ts';
 import { sourcesOf } from '../../model/target.ts';
-import type { Expanded } from '../expand-set.ts';
+import type { Expanded } from './expand-set.ts';
 import type { Found } from '../files.ts';
 import { type Inventory, takeInventory } from '../inventory.ts';
 import { type Defined, errorIn, isError } from '../problem.ts';
-import { readsOf } from '../reads.ts';
+import { readsOf } from '../checkout/reads.ts';
 import { renderApp } from '../render-app.ts';
 import { instanceOf } from '../request.ts';
 import type { Survey, SurveyedApp, SurveyOptions } from './survey-types.ts';
@@ -94,7 +94,7 @@ export class Surveyor {
     const workspace = this.#workspace;
     const expansion =
       this.#expansions.get(key) ??
-      workspace.limit(async () => (await import('../expand-set.ts')).expandSet(workspace, set));
+      workspace.limit(async () => (await import('./expand-set.ts')).expandSet(workspace, set));
     this.#expansions.set(key, expansion);
     return expansion;
   }

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { fieldAt, isRecord } from '../../formats/fields.ts';
 import { readYaml } from '../../yaml/read.ts';
-import { textOf } from './argo-text.ts';
+import { textOf } from './may-define-apps.ts';
 
 /** One choice of values for building a chart that no app deploys. */
 export interface ChartValues {

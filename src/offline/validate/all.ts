@@ -3,8 +3,8 @@ import type { Application } from '../../model/application.ts';
 import type { KubeObject } from '../../model/object.ts';
 import { parseSettings } from '../../state/settings/parse.ts';
 import { sourcesOf } from '../../model/target.ts';
-import { isSettingsMap, settingsData } from '../config.ts';
-import type { Expanded } from '../expand-set.ts';
+import { isSettingsMap, settingsData } from '../config/config.ts';
+import type { Expanded } from '../find/expand-set.ts';
 import { asGuess } from '../find/standalone.ts';
 import {
   type Defined,
@@ -16,8 +16,8 @@ import {
   uniqueProblems,
   warningIn,
 } from '../problem.ts';
-import { sourceNote } from '../source-notes.ts';
-import { type Survey, surveyApps, type SurveyedApp } from '../survey.ts';
+import { sourceNote } from '../checkout/source-notes.ts';
+import { type Survey, surveyApps, type SurveyedApp } from '../find/survey.ts';
 import type { Workspace } from '../workspace.ts';
 import { applicationProblems } from './application.ts';
 import { claimProblems } from './claims.ts';
@@ -72,7 +72,8 @@ async function notRendered(workspace: Workspace, app: SurveyedApp): Promise<Prob
   if (sources.some(({ plugin }) => plugin !== undefined) && workspace.flags.pluginDir === undefined)
     return { ...errorIn(app, 'it needs a plugin, and no plugin folder is set'), need: 'plugin' };
   const notes = await Promise.all(sources.map((source) => sourceNote(workspace, source)));
-  const message = notes.find(Boolean) ?? 'a source is not in a local checkout, and only --render all fetches it';
+  const message =
+    notes.find(Boolean) ?? 'a source is not in a local checkout, and only --render all fetches it';
   return { ...errorIn(app, message), need: 'network' };
 }
 

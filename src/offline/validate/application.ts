@@ -17,7 +17,7 @@ import type { Project } from '../../model/project.ts';
 import { hasMultipleSources, sourcesOf } from '../../model/target.ts';
 import { errorIn, type Problem, warningIn } from '../problem.ts';
 import { scopesFor } from '../render-app.ts';
-import type { SurveyedApp } from '../survey.ts';
+import type { SurveyedApp } from '../find/survey.ts';
 import type { Workspace } from '../workspace.ts';
 
 const DESTINATION = ['spec', 'destination'];

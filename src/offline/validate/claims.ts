@@ -5,7 +5,7 @@ import { describeKey, keyOf, keyText, type KubeObject } from '../../model/object
 import type { FoundApp } from '../find/register.ts';
 import { errorIn, type Problem } from '../problem.ts';
 import { serverOf } from '../render-app.ts';
-import type { SurveyedApp } from '../survey.ts';
+import type { SurveyedApp } from '../find/survey.ts';
 import type { Workspace } from '../workspace.ts';
 
 /**

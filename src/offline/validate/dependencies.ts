@@ -3,7 +3,7 @@ import { Annotation } from '../../model/names.ts';
 import { didYouMean } from '../../messages/nearest.ts';
 import { instanceName } from '../../model/tracking.ts';
 import { errorIn, type Problem, warningIn } from '../problem.ts';
-import type { SurveyedApp } from '../survey.ts';
+import type { SurveyedApp } from '../find/survey.ts';
 
 const PATH = ['metadata', 'annotations', Annotation.dependsOn];
 

@@ -3,8 +3,8 @@ import { didYouMean } from '../../messages/nearest.ts';
 import { hasMultipleSources, sourcesOf } from '../../model/target.ts';
 import { mayBeRange, withTagPrefix } from '../../formats/revisions.ts';
 import { errorIn, type Problem } from '../problem.ts';
-import type { SurveyedApp } from '../survey.ts';
-import { BRANCH, COMMIT, hasHistory } from '../trees.ts';
+import type { SurveyedApp } from '../find/survey.ts';
+import { BRANCH, COMMIT, hasHistory } from '../checkout/trees.ts';
 import type { Workspace } from '../workspace.ts';
 
 type Absence = Pick<Problem, 'message' | 'need'>;

@@ -61,7 +61,10 @@ function operation({ app }: StatusFacts): string[] {
 function conditions({ app }: StatusFacts, operationReasons: readonly string[]): string[] {
   const message = app.status?.operationState?.message;
   return (app.status?.conditions ?? []).map((condition) =>
-    message && condition.type === ConditionType.sync && condition.message.includes(message) && operationReasons.length > 0
+    message &&
+    condition.type === ConditionType.sync &&
+    condition.message.includes(message) &&
+    operationReasons.length > 0
       ? 'Automated sync does not try this revision again: push a fix, or sync by hand.'
       : `${condition.type}: ${condition.message}`,
   );
@@ -112,7 +115,11 @@ function health({ tree }: StatusFacts): string[] {
 /** All the reasons in an app's status why it is not Synced and Healthy, the most important first. */
 export function reasonsFromStatus(facts: StatusFacts): string[] {
   const operationReasons = operation(facts);
-  return [...standing(facts), ...operationReasons, ...conditions(facts, operationReasons), ...drift(facts), ...health(facts)].filter(
-    (reason) => reason !== false,
-  );
+  return [
+    ...standing(facts),
+    ...operationReasons,
+    ...conditions(facts, operationReasons),
+    ...drift(facts),
+    ...health(facts),
+  ].filter((reason) => reason !== false);
 }

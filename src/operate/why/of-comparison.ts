@@ -51,7 +51,11 @@ export const uncompared: Rule = ({ app }) => {
   if (statusMatchesSpec(app)) return undefined;
   return app.status?.sync
     ? { urgency: 'busy', sentence: 'The spec has changed, and no worker has compared the app since.' }
-    : { urgency: 'busy', sentence: 'No worker has reconciled this app yet.', since: app.metadata.creationTimestamp };
+    : {
+        urgency: 'busy',
+        sentence: 'No worker has reconciled this app yet.',
+        since: app.metadata.creationTimestamp,
+      };
 };
 
 const inRollout: Rule = ({ app, rollout }) => {
@@ -71,7 +75,11 @@ const inRollout: Rule = ({ app, rollout }) => {
   if (own.phase === 'AwaitingApproval')
     return { urgency: 'waiting', sentence: `Someone must approve ${subject}.`, remedy: 'rollout' };
   const moves = rollout.phase === 'Progressing' || rollout.phase === 'Soaking';
-  return { ...common, urgency: moves ? 'busy' : 'drifted', sentence: `The app waits for its turn in ${subject}.` };
+  return {
+    ...common,
+    urgency: moves ? 'busy' : 'drifted',
+    sentence: `The app waits for its turn in ${subject}.`,
+  };
 };
 
 function difference(resources: readonly ResourceStatus[], revision: string): string | undefined {
@@ -88,10 +96,18 @@ export const drifted: Rule = (facts) => {
   const { sync, resources = [] } = app.status ?? {};
   if (sync?.status === 'Synced') return undefined;
   const held =
-    quoting(conditionOf(app, ConditionType.rolledBack), 'drifted', 'The app was rolled back, and stays at that revision.') ??
+    quoting(
+      conditionOf(app, ConditionType.rolledBack),
+      'drifted',
+      'The app was rolled back, and stays at that revision.',
+    ) ??
     quoting(conditionOf(app, ConditionType.sync), 'failing', ERRORS[ConditionType.sync] ?? '') ??
     quoting(conditionOf(app, ConditionType.syncWindow), 'drifted', 'A sync window blocks the sync.') ??
-    quoting(conditionOf(app, ConditionType.waitingForDependency), 'drifted', 'The app waits for another app.') ??
+    quoting(
+      conditionOf(app, ConditionType.waitingForDependency),
+      'drifted',
+      'The app waits for another app.',
+    ) ??
     inRollout(facts);
   if (held) return held;
   const differing = resources.filter(({ status, hook }) => status !== 'Synced' && !hook);
@@ -114,5 +130,10 @@ export const settling: Rule = ({ app, tree }) => {
   if (status === 'Healthy') return undefined;
   const trouble = troubleIn(tree.filter(({ hook }) => !hook));
   const urgency = status === 'Progressing' ? 'busy' : status === 'Suspended' ? 'fine' : 'failing';
-  return { urgency, sentence: `${trouble?.clause ?? `The health status is ${status}`}.`, ...trouble?.told, since };
+  return {
+    urgency,
+    sentence: `${trouble?.clause ?? `The health status is ${status}`}.`,
+    ...trouble?.told,
+    since,
+  };
 };

@@ -1,14 +1,14 @@
 import { join } from 'node:path';
-import { sourcesOf } from '../model/target.ts';
-import type { Builder } from './find/builders.ts';
-import { pointsAt } from './find/parents.ts';
-import { appToBuild, asGuess, type Build, buildOf, outermost } from './find/standalone.ts';
-import { Surveyor } from './find/surveyor.ts';
-import type { Problem } from './problem.ts';
-import { readsOf } from './reads.ts';
-import { renderApp } from './render-app.ts';
-import type { Survey, SurveyedApp, SurveyOptions } from './find/survey-types.ts';
-import type { Workspace } from './workspace.ts';
+import { sourcesOf } from '../../model/target.ts';
+import type { Builder } from './builders.ts';
+import { pointsAt } from './parents.ts';
+import { appToBuild, asGuess, type Build, buildOf, outermost } from './standalone.ts';
+import { Surveyor } from './surveyor.ts';
+import type { Problem } from '../problem.ts';
+import { readsOf } from '../checkout/reads.ts';
+import { renderApp } from '../render-app.ts';
+import type { Survey, SurveyedApp, SurveyOptions } from './survey-types.ts';
+import type { Workspace } from '../workspace.ts';
 
 export type { Survey, SurveyedApp, SurveyOptions };
 
@@ -43,7 +43,9 @@ export async function surveyApps(workspace: Workspace, options: SurveyOptions = 
       await render(workspace, app, await readsOf(workspace, app.object)),
     );
   };
-  let builds = await Promise.all(workspace.files.builders.filter((each) => isUndeployed(each, survey)).map(build));
+  let builds = await Promise.all(
+    workspace.files.builders.filter((each) => isUndeployed(each, survey)).map(build),
+  );
   for (let next = outermost(builds); next !== undefined; next = outermost(builds)) {
     const { builder, found, problems } = next;
     const home = join(builder.folder.shown, builder.valueFile ?? '.');
@@ -61,7 +63,8 @@ export async function surveyApps(workspace: Workspace, options: SurveyOptions = 
     });
     builds = builds.filter(
       (each) =>
-        each.builder !== builder && (each.builder.folder === builder.folder || isUndeployed(each.builder, survey)),
+        each.builder !== builder &&
+        (each.builder.folder === builder.folder || isUndeployed(each.builder, survey)),
     );
   }
   return survey;

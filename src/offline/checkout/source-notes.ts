@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Source } from '../model/source.ts';
+import type { Source } from '../../model/source.ts';
 import { repositoryKey } from './checkouts.ts';
-import type { Workspace } from './workspace.ts';
+import type { Workspace } from '../workspace.ts';
 
 /** A warning for a source that is not read from the working tree, although the user would probably expect that. */
 export async function sourceNote(workspace: Workspace, source: Source): Promise<string | undefined> {

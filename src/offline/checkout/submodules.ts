@@ -1,7 +1,7 @@
 import { constants, cpSync, mkdtempSync, readdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { realPath, statsOf } from '../workspace/files/paths.ts';
-import { textOf } from './find/argo-text.ts';
+import { realPath, statsOf } from '../../workspace/files/paths.ts';
+import { textOf } from '../find/may-define-apps.ts';
 
 /** The submodules listed in a tree's `.gitmodules`. */
 export function submodulesOf(dir: string): { path: string; isCheckedOut: boolean }[] {

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { KubeObject } from '../../model/object.ts';
 import { renderApp } from '../render-app.ts';
-import type { SurveyedApp } from '../survey.ts';
+import type { SurveyedApp } from '../find/survey.ts';
 import type { Workspace } from '../workspace.ts';
 import type { Sides } from './reach.ts';
 import { compareResources, type ResourceChange, withoutRandomValues } from './resources.ts';

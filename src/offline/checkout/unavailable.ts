@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { isTouched } from '../render/inputs/paths.ts';
-import { realPath, statsOf } from '../workspace/files/paths.ts';
+import { isTouched } from '../../render/inputs/paths.ts';
+import { realPath, statsOf } from '../../workspace/files/paths.ts';
 import { filesOf, type Reads } from './reads.ts';
 import { submodulesOf } from './submodules.ts';
 

@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, realpathSync, rmSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
-import { InputError } from '../messages/errors.ts';
-import type { FindProgram } from '../programs/names.ts';
-import { runProgram } from '../programs/run.ts';
+import { InputError } from '../../messages/errors.ts';
+import type { FindProgram } from '../../programs/names.ts';
+import { runProgram } from '../../programs/run.ts';
 
 /** Read-only Git commands on the user's own checkouts. */
 export interface LocalGit {

@@ -1,11 +1,11 @@
-import { InputError, messageOf } from '../messages/errors.ts';
-import { fieldAt, isRecord } from '../formats/fields.ts';
-import { parseSettings } from '../state/settings/parse.ts';
-import type { Settings } from '../model/settings.ts';
+import { InputError, messageOf } from '../../messages/errors.ts';
+import { fieldAt, isRecord } from '../../formats/fields.ts';
+import { parseSettings } from '../../state/settings/parse.ts';
+import type { Settings } from '../../model/settings.ts';
 import { objectsOfChartValues } from './chart-values.ts';
-import { type Found, type Input, readInputs } from './files.ts';
+import { type Found, type Input, readInputs } from '../files.ts';
 import { type FileParameters, readParameters } from './parameters.ts';
-import { failOnErrors } from './problem.ts';
+import { failOnErrors } from '../problem.ts';
 
 /** The flags that correspond to keys of Argo CD's ConfigMaps. They override the files. */
 export interface SettingFlags {

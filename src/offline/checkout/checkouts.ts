@@ -1,8 +1,8 @@
 import { statSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
-import { InputError } from '../messages/errors.ts';
-import { normalizeRepoUrl } from '../formats/repo-url.ts';
-import { isInside } from '../workspace/files/paths.ts';
+import { InputError } from '../../messages/errors.ts';
+import { normalizeRepoUrl } from '../../formats/repo-url.ts';
+import { isInside } from '../../workspace/files/paths.ts';
 import { checkoutRoot, type LocalGit, resolvedPath } from './git.ts';
 
 /** A local folder that is read instead of fetching a repository. */

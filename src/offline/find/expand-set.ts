@@ -1,12 +1,12 @@
-import { expandApplicationSet } from '../generators/expand.ts';
-import type { GeneratorSources } from '../generators/types.ts';
-import type { Application } from '../model/application.ts';
-import type { ApplicationSet } from '../model/applicationset.ts';
-import { forLackOf } from '../messages/needs.ts';
-import { sourcesOf } from '../model/target.ts';
-import { toJson } from '../formats/json.ts';
-import { type Defined, errorIn, type Origin, type Problem, warningIn } from './problem.ts';
-import type { Workspace } from './workspace.ts';
+import { expandApplicationSet } from '../../generators/expand.ts';
+import type { GeneratorSources } from '../../generators/types.ts';
+import type { Application } from '../../model/application.ts';
+import type { ApplicationSet } from '../../model/applicationset.ts';
+import { forLackOf } from '../../messages/needs.ts';
+import { sourcesOf } from '../../model/target.ts';
+import { toJson } from '../../formats/json.ts';
+import { type Defined, errorIn, type Origin, type Problem, warningIn } from '../problem.ts';
+import type { Workspace } from '../workspace.ts';
 
 export interface Expanded {
   readonly set: Defined<ApplicationSet>;

@@ -2,7 +2,7 @@ import { canonicalJson } from '../../formats/json.ts';
 import { isMeantAsSecret, mapSecretValues } from '../../model/confidential.ts';
 import type { KubeObject } from '../../model/object.ts';
 import { fieldAt } from '../../formats/fields.ts';
-import { RANDOM_PLACEHOLDER } from './unsteady.ts';
+import { RANDOM_PLACEHOLDER } from './mask-random.ts';
 
 const MASK = '++++++++';
 

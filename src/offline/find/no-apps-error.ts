@@ -1,6 +1,6 @@
 import { InputError } from '../../messages/errors.ts';
 import type { Workspace } from '../workspace.ts';
-import { mayDefineApps } from './argo-text.ts';
+import { mayDefineApps } from './may-define-apps.ts';
 
 /**
  * The error for finding no apps. Jsonnet files only get a hint: they cannot be run without the libraries and

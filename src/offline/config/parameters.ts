@@ -1,9 +1,9 @@
-import { assertHonoured, inherit, type Inheritable } from '../argocd/parameters/inherit.ts';
-import { NOTHING_LEARNED, type Setting } from '../argocd/parameters/kept.ts';
-import { PARAMETERS, PARAMETERS_MAP } from '../argocd/parameters/table.ts';
-import { fieldAt } from '../formats/fields.ts';
-import { InputError } from '../messages/errors.ts';
-import type { Found } from './files.ts';
+import { assertHonoured, inherit, type Inheritable } from '../../argocd/parameters/inherit.ts';
+import { NOTHING_LEARNED, type Setting } from '../../argocd/parameters/kept.ts';
+import { PARAMETERS, PARAMETERS_MAP } from '../../argocd/parameters/table.ts';
+import { fieldAt } from '../../formats/fields.ts';
+import { InputError } from '../../messages/errors.ts';
+import type { Found } from '../files.ts';
 
 const USED = ['submodules', 'generatorSubmodules', 'hiddenDirectories', 'newGitFileGlobbing'] as const;
 

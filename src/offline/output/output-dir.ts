@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { digestOf } from '../formats/digest.ts';
-import { InputError } from '../messages/errors.ts';
-import { toJson } from '../formats/json.ts';
-import { type KubeObject, keyOf } from '../model/object.ts';
-import { writeYaml } from '../yaml/write.ts';
+import { digestOf } from '../../formats/digest.ts';
+import { InputError } from '../../messages/errors.ts';
+import { toJson } from '../../formats/json.ts';
+import { type KubeObject, keyOf } from '../../model/object.ts';
+import { writeYaml } from '../../yaml/write.ts';
 
 /** Marks an app's folder as written by `tiphys render`, and so as safe to overwrite. */
 export const OUTPUT_MARK = '.tiphys-rendered';

@@ -1,9 +1,9 @@
-import { PARAMETERS_MAP } from '../argocd/parameters/table.ts';
-import { fieldAt, isRecord, listAt, textAt } from '../formats/fields.ts';
-import { Label } from '../model/names.ts';
-import type { FieldPath } from '../yaml/expand.ts';
-import { readDocuments } from '../yaml/read.ts';
-import type { Found } from './files.ts';
+import { PARAMETERS_MAP } from '../../argocd/parameters/table.ts';
+import { fieldAt, isRecord, listAt, textAt } from '../../formats/fields.ts';
+import { Label } from '../../model/names.ts';
+import type { FieldPath } from '../../yaml/expand.ts';
+import { readDocuments } from '../../yaml/read.ts';
+import type { Found } from '../files.ts';
 
 /** Defaults in the chart's values.yaml that differ from Argo CD's own. */
 const CHART_DEFAULTS = { 'application.instanceLabelKey': 'argocd.argoproj.io/instance' };

@@ -1,8 +1,8 @@
 import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Source } from '../model/source.ts';
-import { highestIn } from '../formats/versions.ts';
-import { isExactVersion, mayBeRange, withTagPrefix } from '../formats/revisions.ts';
+import type { Source } from '../../model/source.ts';
+import { highestIn } from '../../formats/versions.ts';
+import { isExactVersion, mayBeRange, withTagPrefix } from '../../formats/revisions.ts';
 import { type Checkout, repositoryKey } from './checkouts.ts';
 import { checkoutRoot, type LocalGit } from './git.ts';
 import { withEmptySubmodules } from './submodules.ts';

@@ -1,7 +1,7 @@
-import { toJson } from '../formats/json.ts';
-import type { KubeObject } from '../model/object.ts';
-import { oneLine } from '../messages/printable.ts';
-import { writeYaml } from '../yaml/write.ts';
+import { toJson } from '../../formats/json.ts';
+import type { KubeObject } from '../../model/object.ts';
+import { oneLine } from '../../messages/printable.ts';
+import { writeYaml } from '../../yaml/write.ts';
 
 export type ManifestFormat = 'yaml' | 'json';
 

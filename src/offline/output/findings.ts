@@ -1,8 +1,8 @@
 import { relative } from 'node:path';
-import { digestOf } from '../formats/digest.ts';
-import type { Need } from '../messages/needs.ts';
-import { checkoutRoot, resolvedPath } from './git.ts';
-import { describeProblem, type Problem } from './problem.ts';
+import { digestOf } from '../../formats/digest.ts';
+import type { Need } from '../../messages/needs.ts';
+import { checkoutRoot, resolvedPath } from '../checkout/git.ts';
+import { describeProblem, type Problem } from '../problem.ts';
 
 /** A problem as `validate` prints it. */
 export interface Finding {

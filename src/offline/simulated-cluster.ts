@@ -35,7 +35,10 @@ export function createSimulatedCluster(home: string, skipSubmodules?: boolean): 
     // A CRD has no namespace, whatever its manifest says.
     const namespace = object.kind === 'CustomResourceDefinition' ? home : object.metadata.namespace || home;
     const key = `${object.kind}/${namespace}`;
-    byKindAndNamespace.set(key, (byKindAndNamespace.get(key) ?? new Map<string, KubeObject>()).set(object.metadata.name, object));
+    byKindAndNamespace.set(
+      key,
+      (byKindAndNamespace.get(key) ?? new Map<string, KubeObject>()).set(object.metadata.name, object),
+    );
   }
 
   const objects: SimulatedCluster['objects'] = (kind, namespace = home) => [

@@ -1,15 +1,15 @@
 import { join, relative } from 'node:path';
-import type { Application } from '../model/application.ts';
-import type { Source } from '../model/source.ts';
-import { sourcesOf } from '../model/target.ts';
-import { InputPaths } from '../render/inputs/paths.ts';
-import { statsOf } from '../workspace/files/paths.ts';
-import type { SourceInputs } from '../render/types.ts';
-import type { Input } from './files.ts';
+import type { Application } from '../../model/application.ts';
+import type { Source } from '../../model/source.ts';
+import { sourcesOf } from '../../model/target.ts';
+import { InputPaths } from '../../render/inputs/paths.ts';
+import { statsOf } from '../../workspace/files/paths.ts';
+import type { SourceInputs } from '../../render/types.ts';
+import type { Input } from '../files.ts';
 import { resolvedPath } from './git.ts';
-import { requestFor } from './request.ts';
+import { requestFor } from '../request.ts';
 import type { WorkingTree } from './trees.ts';
-import type { Workspace } from './workspace.ts';
+import type { Workspace } from '../workspace.ts';
 
 /** The files that an app reads from one source in a working tree. */
 export interface Reads {

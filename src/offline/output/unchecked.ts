@@ -1,7 +1,7 @@
-import type { Need } from '../messages/needs.ts';
-import { oneLine } from '../messages/printable.ts';
-import type { Problem } from './problem.ts';
-import type { Workspace } from './workspace.ts';
+import type { Need } from '../../messages/needs.ts';
+import { oneLine } from '../../messages/printable.ts';
+import type { Problem } from '../problem.ts';
+import type { Workspace } from '../workspace.ts';
 
 /** The apps that could not be checked for one reason, and how to make them checkable. */
 export interface Gap {
@@ -39,7 +39,10 @@ function adviceFor(
       'objects or services of the cluster',
       'pass its cluster Secrets and AppProjects with --config; a plugin generator needs its service',
     ],
-    checkout: ['files that are missing or locked in this checkout', 'check out its submodules, or unlock git-crypt'],
+    checkout: [
+      'files that are missing or locked in this checkout',
+      'check out its submodules, or unlock git-crypt',
+    ],
     history: ["the repository's branches and tags", 'fetch them: this clone is shallow or has one branch'],
   };
   return advice[need];
