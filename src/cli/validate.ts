@@ -28,7 +28,7 @@ function format(problems: readonly Problem[], { output, strict }: Flags): string
   return output === 'github' ? forGitHub(shown) : shown.map(findingOf).map(asLine).join('');
 }
 
-function summaryOf({ survey, problems, outcomes }: Validation): string {
+function summaryOf({ survey, problems, outcomes }: Validation, hasSettings: boolean): string {
   const count = (outcome: AppVerdict): number => outcomes.filter((each) => each === outcome).length;
   const projects = new Set(
     survey.inventories.flatMap((each) => each.projects.map(({ origin }) => origin.locate())),
@@ -36,7 +36,8 @@ function summaryOf({ survey, problems, outcomes }: Validation): string {
   const errors = problems.filter(isFault).length;
   const warnings = problems.filter(({ need }) => need === undefined).length - errors;
   const apps = `${count('checked')} checked, ${count('wrong')} wrong, ${count('unchecked')} could not be checked`;
-  return `Applications: ${outcomes.length} (${apps}), ApplicationSets: ${survey.sets.length}, AppProjects: ${projects.size}. Errors: ${errors}, warnings: ${warnings}.\n`;
+  const settings = hasSettings ? ' Notification settings: checked.' : '';
+  return `Applications: ${outcomes.length} (${apps}), ApplicationSets: ${survey.sets.length}, AppProjects: ${projects.size}.${settings} Errors: ${errors}, warnings: ${warnings}.\n`;
 }
 
 async function validate(paths: readonly string[], flags: Flags): Promise<void> {
@@ -57,7 +58,7 @@ async function validate(paths: readonly string[], flags: Flags): Promise<void> {
     throw noAppsError(paths, workspace);
   }
   if (flags.strict === true ? problems.length > 0 : problems.some(isFault)) process.exitCode = 1;
-  process.stderr.write(gaps + summaryOf(validation));
+  process.stderr.write(gaps + summaryOf(validation, hasSettings));
 }
 
 export function register(program: Command): void {

@@ -40,7 +40,7 @@ async function deployExamples(stage: DemoStage): Promise<boolean> {
   return stage.progress.until(HEALTHY_APPS, 'Healthy', PATIENCE_MS);
 }
 
-/** The app has a repository of its own, so that the user's commits do not end its rollback. */
+/** The app has a repository of its own, with a tag for the good release and one for the bad. */
 async function causeIncident(stage: DemoStage): Promise<boolean> {
   const { client, progress } = stage;
   const [folder, repository] = [join(stage.examples, 'incident'), `${stage.repository}-checkout`];
@@ -67,7 +67,7 @@ export const STEPS_IN_CONSOLE = `  1. Open checkout, at the top of the list. Rea
 
 export const STEPS_IN_TERMINAL = `  4. Commit a change, and wait until it is deployed:
        echo 'replicas: 3' > "$DEMO/helm/live.yaml" && git -C "$DEMO" commit -am 'Scale the shop'
-       tiphys app refresh shop && tiphys app wait shop
+       tiphys app wait shop --revision HEAD
   5. Delete something by hand, wait until it is back, and ask what happened:
        kubectl -n demo-website delete deployment website
        tiphys app refresh website && tiphys app wait website && tiphys app why website

@@ -5,11 +5,15 @@ import { CommandFailure, ExitCode } from './failure.ts';
 /** Goes on only after a yes. The end of input is a no. */
 export async function confirm(question: string): Promise<void> {
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  const closed = new Promise<string>((resolve) => terminal.once('close', () => resolve('')));
+  const closed = new Promise<undefined>((resolve) => terminal.once('close', () => resolve(undefined)));
   const answer = await Promise.race([
-    terminal.question(`${printable(question)} [y/N] `).catch(() => ''),
+    terminal.question(`${printable(question)} [y/N] `).catch(() => undefined),
     closed,
   ]);
   terminal.close();
+  if (answer === undefined) {
+    process.stderr.write('\n');
+    throw new CommandFailure('cancelled: the input ended with no answer', ExitCode.no);
+  }
   if (!/^y(es)?$/i.test(answer.trim())) throw new CommandFailure('cancelled', ExitCode.no);
 }

@@ -44,6 +44,7 @@ interface Container {
   /** Differs for each run; empty before the first. */
   readonly run: string;
   readonly isRunning: boolean;
+  readonly hasPreviousRun: boolean;
 }
 
 function containersOf(pods: readonly KubeObject[], { container: wanted }: LogOptions): Container[] {
@@ -54,8 +55,9 @@ function containersOf(pods: readonly KubeObject[], { container: wanted }: LogOpt
         const status = listAt(pod, 'status', `${field}Statuses`).find((it) => textAt(it, 'name') === name);
         const started = (...state: string[]): string => textAt(status, ...state, 'startedAt');
         const running = started('state', 'running');
-        const run = running || started('state', 'terminated') || started('lastState', 'terminated');
-        return { pod, name, run, isRunning: running !== '' };
+        const previous = started('lastState', 'terminated');
+        const run = running || started('state', 'terminated') || previous;
+        return { pod, name, run, isRunning: running !== '', hasPreviousRun: previous !== '' };
       }),
     ),
   );
@@ -94,7 +96,10 @@ function gapOf({ pod, name }: Container, error: unknown): string {
 
 async function readOnce(client: KubeClient, options: LogOptions, reader: LogReader): Promise<void> {
   const lines: LogLine[] = [];
-  const containers = containersOf(await reader.pods(), options);
+  const all = containersOf(await reader.pods(), options);
+  // Healthy containers have no previous log, and that is no gap. If none has one, the API server's error says so.
+  const restarted = options.previous ? all.filter(({ hasPreviousRun }) => hasPreviousRun) : [];
+  const containers = restarted.length > 0 ? restarted : all;
   const failures = await Promise.all(
     containers.map((container) =>
       readContainer(client, container, options, (line) => lines.push(line)).then(

@@ -75,7 +75,7 @@ describe.concurrent('on call with the command line', () => {
       container: 'main',
       text: '\tat main FATAL no database',
     });
-    expect(previous.stderr).toMatch(/^warning: cache-\S+\/main: previous terminated container/);
+    expect(previous.stderr).toBe('');
     expect(unknown).toMatchObject(failure('no pod has a container "sidecar": there is main'));
     expect(events.stdout).toMatch(/Warning +BackOff +Pod \S+\/web-/);
     expect(events.stdout).not.toContain('Normal');

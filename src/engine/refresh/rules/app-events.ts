@@ -7,7 +7,7 @@ import { hasOperation, revisionsOf, statusMatchesSpec } from '../../../model/tar
 import type { Wake } from '../../../model/wake.ts';
 import { ConditionType } from '../../../state/conditions.ts';
 import { stagesOf } from '../../finalize/rules/stages.ts';
-import { isRunning } from '../../../state/operation.ts';
+import { isRollback, isRunning } from '../../../state/operation.ts';
 import { progressOf } from '../../../state/progress.ts';
 import { isAnswered } from '../../sync/rules/later-request.ts';
 
@@ -47,7 +47,7 @@ export function wakeForChange(before: Application | undefined, after: Applicatio
     return wake('the Application is being deleted');
   if (asked)
     return wake(
-      `a sync was asked for${operation.initiatedBy?.username ? ` by ${operation.initiatedBy.username}` : ''}`,
+      `a ${isRollback(operation) ? 'rollback' : 'sync'} was asked for${operation.initiatedBy?.username ? ` by ${operation.initiatedBy.username}` : ''}`,
     );
   if (before === undefined || before.metadata.uid !== metadata.uid)
     return wake(status?.sync ? 'a worker started' : 'the Application was created');
