@@ -14,6 +14,7 @@ import {
   writeFiles,
 } from '../support/index.ts';
 import { useBrowser } from '../support/console.ts';
+import { blocksOf } from '../support/guides.ts';
 
 const visit = useBrowser();
 
@@ -125,6 +126,7 @@ test('the demo deploys its apps, its printed steps do what they say, and Ctrl-C 
     ...screen.matchAll(/^ {7}(\S.*)$/gm),
   ].map(([, line]) => line!);
   expect(more).toEqual([]);
+  expect(blocksOf('getting-started')[1]).toContain(`${commit}\n${deploy}`);
   await shell(`${commit}\n${deploy}`);
   expect(await field('shop -n demo-shop', '.status.readyReplicas')).toBe('3');
   expect(await shell(`${destroy}\n${ask}`)).toMatch(/: created Deployment demo-website\/website$/m);
@@ -138,6 +140,10 @@ test('the demo deploys its apps, its printed steps do what they say, and Ctrl-C 
   expect(await field('fleet -n demo-fleet-prod', '.spec.template')).not.toBe(before);
   expect(await shell(undo!)).toMatch(/Commits to revert[^]*Release version 2[^]*fleet: Undone/);
   expect(await field('fleet -n demo-fleet-prod', '.spec.template')).toBe(before);
+
+  const [, , edit, fix, ship] = blocksOf('guides/handle-an-incident');
+  expect(await shell(`${edit}${fix}${ship}`)).toMatch(/demo-checkout . at 1\.5\.1/);
+  expect(await field('checkout -n demo-checkout', '.spec.replicas')).toBe('2');
 
   const second = await tiphys(['dev', '--data-dir', dataDir]);
   expect(second.stderr).toContain('another `tiphys dev` is using');

@@ -5,14 +5,15 @@ import { createRepo, deployment, output, useWorld } from '../support/index.ts';
 const world = await useWorld();
 
 test('the guide to an incident finds a crash, rolls back, holds the app and ships the fix', async () => {
-  const [find, rollBack, edit, ship] = blocksOf('guides/handle-an-incident');
+  // The fourth block is for the demo, and test/e2e/dev.test.ts runs it.
+  const [find, rollBack, edit, , ship] = blocksOf('guides/handle-an-incident');
   const release = (image: string, more = {}) => ({ 'web.yaml': deployment('checkout', { image, ...more }) });
   const repo = await createRepo(release('shop:1'));
   const app = await world.createApp({ name: 'checkout', repo });
   const { kubeconfig } = world.cluster;
   const env = { ...world.env, KUBECONFIG: kubeconfig, KUBECACHEDIR: `${kubeconfig}.cache` };
   const follow = (block: string) =>
-    output('sh', ['-ec', `${DEFINE_TIPHYS}\n${block.replace('-n shop', `-n ${app.target}`)}`], {
+    output('sh', ['-ec', `${DEFINE_TIPHYS}\n${block.replace('-n demo-checkout', `-n ${app.target}`)}`], {
       cwd: repo.dir,
       env,
     });
@@ -31,6 +32,7 @@ test('the guide to an incident finds a crash, rolls back, holds the app and ship
   );
 
   await follow(rollBack!);
+  expect(await follow('tiphys app why checkout')).toContain('trigger: a rollback was asked for by');
   await follow(edit!);
   await repo.commit({ 'docs/note.md': 'Unrelated.' });
   await app.refresh();

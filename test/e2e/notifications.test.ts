@@ -1,9 +1,10 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { createSet, rollingSync, stepFor } from '../support/applicationset.ts';
-import { output, ROOT, TIPHYS } from '../support/cli.ts';
+import { output } from '../support/cli.ts';
 import { startConsole, useBrowser } from '../support/console.ts';
+import { blocksOf, DEFINE_TIPHYS } from '../support/guides.ts';
 import {
   configMap,
   createRepo,
@@ -345,23 +346,13 @@ test('what cannot be delivered shows in doctor, a metric and the console, and a 
 test('the commands of the two guides do what they say', async () => {
   const own = await startWorld();
   const cwd = temporaryFolder('guide');
-  mkdirSync(join(cwd, 'bin'));
-  writeFileSync(join(cwd, 'bin/tiphys'), `#!/bin/sh\nexec "${process.execPath}" "${TIPHYS}" "$@"\n`, {
-    mode: 0o755,
-  });
   const env = {
     ...own.env,
     KUBECONFIG: own.cluster.kubeconfig,
     HOOK_URL: `${hooks.url}/guide`,
-    PATH: `${cwd}/bin:${process.env['PATH']}`,
   };
   const follow = (guide: string) => {
-    const blocks = readFileSync(`${ROOT}docs/guides/${guide}.md`, 'utf8').matchAll(
-      /^( *)```sh\n([^]*?)^\1```/gm,
-    );
-    const script = Array.from(blocks, ([, margin, code]) =>
-      code!.replaceAll(new RegExp(`^${margin}`, 'gm'), ''),
-    ).join('');
+    const script = [DEFINE_TIPHYS, ...blocksOf(`guides/${guide}`)].join('\n');
     return output('sh', ['-ec', script.replaceAll('-n argocd', `-n ${own.namespace}`)], { cwd, env });
   };
   try {
@@ -372,19 +363,21 @@ test('the commands of the two guides do what they say', async () => {
     );
     const repo = await createRepo({ 'a.yaml': configMap('a'), 'hook.yaml': hook });
     const app = await own.createApp({
-      name: 'web',
+      name: 'checkout',
       repo,
       syncPolicy: {},
-      metadata: { labels: { env: 'prod' } },
+      metadata: { labels: { stage: 'prod' } },
     });
     await follow('get-notified');
     await app.sync();
-    expect((await untilTold('web', 2, 'guide')).map((request) => JSON.parse(request.body).text)).toEqual([
-      expect.stringContaining('web sends a test message'),
-      expect.stringMatching(
-        /^web: The last sync.* failed at the PreSync hook Job migrate\. https:\/\/tiphys\.example\.com\/apps\//,
-      ),
-    ]);
+    expect((await untilTold('checkout', 2, 'guide')).map((request) => JSON.parse(request.body).text)).toEqual(
+      [
+        expect.stringContaining('checkout sends a test message'),
+        expect.stringMatching(
+          /^checkout: The last sync.* failed at the PreSync hook Job migrate\. https:\/\/tiphys\.example\.com\/apps\//,
+        ),
+      ],
+    );
     expect(await follow('answer-an-auditor')).toMatch(/sync +Failed[^]*"action": "sync"/);
     expect(readFileSync(join(cwd, 'audit.csv'), 'utf8')).toMatch(
       /^time,action,actor[^]*,sync,test-\S+ \(claimed\),/,

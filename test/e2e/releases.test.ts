@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { approvalKey } from '../../src/engine/rollout/rules/approvals.ts';
@@ -6,7 +5,8 @@ import { viewOf } from '../../src/engine/rollout/rules/view.ts';
 import { clientFromKubeconfig } from '../../src/kube/connect.ts';
 import { Kind } from '../../src/kube/kinds.ts';
 import { readYaml } from '../../src/yaml/read.ts';
-import { ROOT, run, TIPHYS } from '../support/cli.ts';
+import { run } from '../support/cli.ts';
+import { blocksOf, DEFINE_TIPHYS } from '../support/guides.ts';
 import {
   claim,
   configMap,
@@ -41,19 +41,14 @@ const inWeb = (repo, automated = { prune: true, selfHeal: true }) => ({
   syncPolicy: { automated, syncOptions: ['CreateNamespace=true'] },
 });
 
-function blocksOf(guide, language) {
-  const text = readFileSync(`${ROOT}docs/guides/${guide}.md`, 'utf8');
-  return [...text.matchAll(new RegExp(`^\`\`\`${language}\n([^]*?)^\`\`\``, 'gm'))].map(([, block]) => block);
-}
-
 test.concurrent(
   'by the guides, a release ships, one fails and is undone, and a fix ships, while colleagues commit and a worker is killed',
   { timeout: 200_000 },
   async ({ onTestFinished }) => {
-    const [follow, approve, undo, hold, unhold, breakGlass] = blocksOf('ship-a-release', 'sh');
-    const [waitForApp, waitForAll] = blocksOf('wait-in-ci', 'sh');
+    const [begin, follow, approve, undo, hold, unhold, breakGlass] = blocksOf('guides/ship-a-release');
+    const [waitForApp, waitForAll] = blocksOf('guides/wait-in-ci');
     const sh = (block, COMMIT = '') =>
-      run('sh', ['-ec', `tiphys() { "${process.execPath}" "${TIPHYS}" "$@"; }\n${block}`], {
+      run('sh', ['-ec', `${DEFINE_TIPHYS}\n${block}`], {
         env: { ...world.env, TIPHYS_KUBECONFIG: ana.kubeconfig, COMMIT },
       });
     const passes = async (block, commit?) => {
@@ -62,23 +57,23 @@ test.concurrent(
       return result;
     };
     const repo = await createRepo({ ...release('1'), ...smokeTest() });
-    const manifest = blocksOf('ship-a-release', 'yaml')[0]
+    const manifest = blocksOf('guides/ship-a-release', 'yaml')[0]
       .replace('https://git.example.com/shop.git', repo.url)
       .replace('2=10m', '2=2s')
       .replace('release-managers', 'system:serviceaccounts')
-      .replace("namespace: 'web", `namespace: '${world.namespace}`);
+      .replace("namespace: 'fleet", `namespace: '${world.namespace}`);
     await world.apply(readYaml(manifest, 'guide'));
-    const [dev, staging, eu, us] = ['dev', 'staging', 'prod-eu', 'prod-us'].map((name) =>
-      world.app(`web-${name}`, `${world.namespace}-${name}`),
+    const [dev, staging, eu, us] = ['dev', 'staging', 'prod', 'prod-us'].map((name) =>
+      world.app(`fleet-${name}`, `${world.namespace}-${name}`),
     );
     const versions = () => Promise.all([dev, staging, eu, us].map(versionOf));
     await world.until(
       'the first release waits',
-      async () => viewOf(await world.get(SET, 'web')).phase,
+      async () => viewOf(await world.get(SET, 'fleet')).phase,
       (phase) => phase === 'AwaitingApproval',
     );
-    await passes('tiphys rollout approve web --no-diff');
-    await untilVersion(us, '1');
+    await passes(begin);
+    expect(await versions()).toEqual(['1', '1', '1', '1']);
     await ana.grant('view', eu.target);
 
     let [lastCommit, isOver] = [Promise.resolve(''), false];
@@ -114,7 +109,7 @@ test.concurrent(
     const undone = passes(undo);
     await world.startWorker();
     expect((await undone).stdout).toMatch(
-      new RegExp(`Commits to revert[^]*${third.slice(0, 7)} .*Release 3[^]*web: Undone`),
+      new RegExp(`Commits to revert[^]*${third.slice(0, 7)} .*Release 3[^]*fleet: Undone`),
     );
     expect(await versions()).toEqual(['2', '2', '2', '2']);
 
