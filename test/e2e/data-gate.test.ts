@@ -365,6 +365,124 @@ describe.concurrent('what another app wants', () => {
   });
 });
 
+describe.concurrent('a bound PersistentVolume', () => {
+  const VOLUME = 'PersistentVolume';
+  const volume = (name: string) => ({
+    apiVersion: 'v1',
+    kind: VOLUME,
+    metadata: { name },
+    spec: { accessModes: ['ReadWriteOnce'], capacity: { storage: '1Gi' }, hostPath: { path: '/data' } },
+  });
+  // The claim's storage class matches no volume, so only `bind` links the two.
+  const unbound = (name: string, annotations = {}) => claim(name, annotations, { storageClassName: 'none' });
+  async function bind(volumeName: string, name: string, namespace: string) {
+    const claimRef = { namespace, name, uid: await untilUid(CLAIM, name, namespace) };
+    await world.patch(VOLUME, volumeName, { spec: { claimRef } });
+  }
+
+  test('is pruned with its claim, stays while that is wanted, and waits if no app tracks that', async ({
+    expect,
+  }) => {
+    const [own, foreign] = [uniqueName('own'), uniqueName('foreign')];
+    const app = await deployed([volume(own), volume(foreign), unbound('data'), configMap('a')]);
+    await world.apply({ ...unbound('untracked'), metadata: { name: 'untracked', namespace: app.target } });
+    await Promise.all([bind(own, 'data', app.target), bind(foreign, 'untracked', app.target)]);
+    await app.commit([volume(foreign), unbound('data'), configMap('a')]);
+    expect(await app.untilCondition('KeptResourceWarning')).toMatch(`needed by Application ${app.name}`);
+    expect(await uidOf(VOLUME, own)).toBeDefined();
+
+    await app.commit([configMap('a')]);
+    expect(await untilAsked(app)).toMatch(
+      new RegExp(`^${foreign}: .*/untracked, and no commit removed that data$`),
+    );
+    await confirm(app);
+    await Promise.all([untilDeleted(VOLUME, own), untilDeleted(CLAIM, 'data', app.target)]);
+    await untilDeleted(VOLUME, foreign);
+  });
+
+  test('is deleted with its app, unless its claim is marked to be kept', async ({ expect }) => {
+    const [kept, plain] = [uniqueName('kept'), uniqueName('plain')];
+    const claims = [unbound('kept', options('Delete=false')), unbound('plain')];
+    const app = await deployed([volume(kept), volume(plain), ...claims]);
+    await Promise.all([bind(kept, 'kept', app.target), bind(plain, 'plain', app.target)]);
+    await app.delete();
+    await Promise.all([untilDeleted(VOLUME, plain), untilDeleted(CLAIM, 'plain', app.target)]);
+    expect([await uidOf(VOLUME, kept), await uidOf(CLAIM, 'kept', app.target)]).not.toContain(undefined);
+  });
+});
+
+describe.concurrent('a child with a claim, of one of two parents,', () => {
+  /** `child` makes the manifest of a child that deploys the claim. Only the test syncs the second parent. */
+  async function twoParents(kind: 'app' | 'set') {
+    const [shop, namespace] = [
+      await createRepo({ 'data.yaml': claim('data') }),
+      await world.createNamespace(),
+    ];
+    const old = world.app(uniqueName('old'), namespace);
+    function child(name: string, target = namespace) {
+      const [spec, metadata] = [into(target), { namespace: world.namespace }];
+      if (kind === 'app')
+        return applicationManifest({ name, repo: shop, spec, metadata: { ...metadata, ...CASCADE } });
+      const set = setManifest(name, { repo: shop, ids: ['dev'], appSpec: spec, metadata });
+      set.spec.template.metadata.name = old.name;
+      return set;
+    }
+    const repo = await createRepo({
+      'a/a.yaml': configMap('a'),
+      'a/child.yaml': child(old.name),
+      'b/b.yaml': configMap('b'),
+    });
+    const a = await world.createApp({ repo, path: 'a' });
+    const b = await world.createApp({ repo, path: 'b', syncPolicy: {} });
+    const uid = await untilUid(CLAIM, 'data', namespace);
+    await Promise.all([a.untilHealthy(), old.untilHealthy()]);
+    const keepsClaim = async () => (await uidOf(CLAIM, 'data', namespace)) === uid;
+    return { repo, a, b, old, child, keepsClaim };
+  }
+
+  test('is pruned as a set that a commit removes, but not as one that it renames', async ({ expect }) => {
+    const { repo, a, old, child, keepsClaim } = await twoParents('set');
+    await repo.commit({ 'a/child.yaml': child(uniqueName('new')) });
+    await a.refresh();
+    expect(await untilAsked(a)).toMatch(/its apps would be deleted, and the new ApplicationSet/);
+    expect(await keepsClaim()).toBe(true);
+    await repo.commit({ 'a/child.yaml': null });
+    await a.refresh();
+    await Promise.all([old.untilGone(), untilDeleted(CLAIM, 'data', old.target)]);
+  });
+
+  test('hands the claim over when it is renamed and moved to the other parent', async ({ expect }) => {
+    const { repo, a, b, old, child, keepsClaim } = await twoParents('app');
+    const renamed = world.app(uniqueName('new'), old.target);
+    await repo.commit({ 'a/child.yaml': null, 'b/child.yaml': child(renamed.name) });
+    await a.refresh();
+    expect(await untilAsked(a)).toContain(`${b.name} has not yet created ${renamed.name}`);
+    await b.sync();
+    await a.refresh();
+    await Promise.all([old.untilGone(), renamed.untilHealthy()]);
+    expect(await keepsClaim()).toBe(true);
+  });
+
+  test.for([
+    ['set', 'first', 'has not yet created'],
+    ['set', 'second', 'may replace it but has not taken over that data'],
+    ['app', 'second', 'take over that data|taken over that data'],
+  ] as const)(
+    'waits as a moved %s whose successor lacks the claim, if the %s parent syncs first',
+    async ([kind, first, reason], { expect }) => {
+      const { repo, a, b, child, keepsClaim } = await twoParents(kind);
+      const successor = child(uniqueName('new'), kind === 'app' ? await world.createNamespace() : undefined);
+      await a.patch({ spec: { syncPolicy: null } });
+      await repo.commit({ 'a/child.yaml': null, 'b/child.yaml': successor });
+      if (first === 'second') await b.sync();
+      await a.patch({ spec: { syncPolicy: AUTOMATED } });
+      await a.refresh();
+      expect(await untilAsked(a)).toMatch(new RegExp(reason));
+      expect(await keepsClaim()).toBe(true);
+    },
+  );
+});
+
 describe.concurrent('a mistake in the spec', () => {
   test('that would prune everything waits, and ends when the path is mended', async ({ expect }) => {
     const repo = await createRepo({

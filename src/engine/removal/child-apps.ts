@@ -1,6 +1,6 @@
 import { listAt } from '../../formats/fields.ts';
 import type { Application, ResourceStatus } from '../../model/application.ts';
-import { keyOf, keyText, type KubeObject, type ResourceKey } from '../../model/object.ts';
+import { keyOf, type KubeObject, type ResourceKey } from '../../model/object.ts';
 import { asApplication } from '../../state/applications.ts';
 import type { StepContext } from '../context.ts';
 import { eachOf, inventoryKeys, isOwn, readListed } from '../destination/live.ts';
@@ -11,7 +11,6 @@ import { keyOfEntry } from '../refresh/rules/findings.ts';
 import { appsOwnedBy } from '../sets/rules/ownership.ts';
 import { deploysResources, isNamespace, isVolume } from './rules/kinds.ts';
 import type { Loss } from './types.ts';
-import type { WantedKeys } from './wants.ts';
 
 export function sumOf(losses: readonly Loss[]): Loss {
   return { data: losses.flatMap(({ data }) => data), stopsWorkload: losses.some((it) => it.stopsWorkload) };
@@ -24,25 +23,6 @@ export function appsGoingWith(live: KubeObject, apps: readonly Application[]): A
   return appsOwnedBy(live, inSameNamespace).filter(({ metadata }) =>
     metadata.ownerReferences?.some(({ uid }) => uid === live.metadata.uid),
   );
-}
-
-/**
- * One commit can rename a child app and move it to another parent, which may not have created it yet. Returns a
- * reason to ask first if another app from the same repository wants an Application that does not exist.
- */
-export function pendingSuccessorDoubt(
-  wantedByApps: readonly WantedKeys[],
-  apps: readonly Application[],
-): string | undefined {
-  const live = new Set(apps.map((app) => keyText(keyOf(app))));
-  for (const { instance, keys, sharesRepository } of wantedByApps) {
-    const coming = [...keys.values()].find(
-      (key) => deploysResources(key) && key.kind === 'Application' && !live.has(keyText(key)),
-    );
-    if (coming && sharesRepository)
-      return `Application ${instance} has not yet created ${coming.name}, which may replace it`;
-  }
-  return undefined;
 }
 
 /** Estimates the loss for an app whose resources cannot be read. Every kind that may hold data counts as data. */

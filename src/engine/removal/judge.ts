@@ -4,9 +4,10 @@ import type { StepContext } from '../context.ts';
 import { eachOf } from '../destination/live.ts';
 import { isCustomKind } from '../health/rules/index.ts';
 import type { AppDestination } from '../destination/open.ts';
-import { pendingSuccessorDoubt, lossWithApps, sumOf } from './child-apps.ts';
+import { lossWithApps, sumOf } from './child-apps.ts';
 import { findClaims } from './claims.ts';
 import { contentsOf, isRemovedToo } from './contents.ts';
+import { movedChildDoubt } from './moved-children.ts';
 import { once } from './once.ts';
 import { objectionTo } from './rules/gate.ts';
 import {
@@ -145,7 +146,9 @@ export function openGate(
     const doubt =
       (isPrune && isContainer ? unprunedClaimsDoubt(dest, removal, claims) : undefined) ??
       (await removal.doubt?.(live)) ??
-      (deploysResources(key) ? pendingSuccessorDoubt(wantedByApps, await allApps()) : undefined) ??
+      (deploysResources(key)
+        ? await movedChildDoubt(dest, live, wantedByApps, await allApps())
+        : undefined) ??
       unreadableAmong(wantedByApps);
     const stillWanted = isPrune && (await wants.own()).keys.has(keyText(key));
     return verdict({ ...known, contents, doubt, stillWanted }, loss);
