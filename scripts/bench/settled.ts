@@ -7,7 +7,7 @@ import { configMapApps, configMapsOf } from './sources.ts';
 import type { Track } from './track.ts';
 
 /** The object as a client-side apply for this app leaves it. */
-function asApplied(app: string, object: KubeObject): KubeObject {
+export function asApplied(app: string, object: KubeObject): KubeObject {
   const tracking = { [Annotation.trackingId]: `${app}:/${object.kind}:${TARGET}/${object.metadata.name}` };
   const annotated = (annotations: Record<string, string>): KubeObject => ({
     ...object,
