@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { fileURLToPath } from 'node:url';
 import { clientFromKubeconfig } from '../kube/connect.ts';
+import { createAuditCache } from '../operate/audit-cache.ts';
 import type { Installation } from '../operate/installation.ts';
 import { consoleRoutes } from '../ui/server/console.ts';
 import { tokenGatekeeper } from '../ui/server/guard.ts';
@@ -27,6 +28,7 @@ export async function startConsole(flags: ConsoleFlags, signal: AbortSignal): Pr
     appNamespace,
     home: { kubeconfig, context },
     destinations: new Map(),
+    auditCache: createAuditCache(),
     signal,
   };
   const token = randomBytes(24).toString('base64url');

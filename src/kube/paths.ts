@@ -1,9 +1,13 @@
 import { InputError } from '../messages/errors.ts';
 import type { ApiResource } from './types.ts';
 
+/** Kubernetes' rule for any name in a URL. Even escaped, another text would address another path, such as the collection. */
+export function isPathSegment(text: string): boolean {
+  return !/^\.{0,2}$|[/%]/.test(text);
+}
+
 function segment(text: string, what: string): string {
-  // URL escaping leaves these unchanged, and each would address another path: an empty name means the whole collection.
-  if (text === '' || text === '.' || text === '..') throw new InputError(`"${text}" is not a valid ${what}`);
+  if (!isPathSegment(text)) throw new InputError(`"${text}" is not a valid ${what}`);
   return encodeURIComponent(text);
 }
 

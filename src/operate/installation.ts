@@ -3,6 +3,7 @@ import type { KubeClient } from '../kube/types.ts';
 import { Label } from '../model/names.ts';
 import type { KubeObject } from '../model/object.ts';
 import { fieldAt } from '../formats/fields.ts';
+import type { AuditCache } from './audit-cache.ts';
 
 /** Someone who has signed in to the console, as Kubernetes knows them. */
 export interface Person {
@@ -28,6 +29,8 @@ export interface Installation {
   };
   /** Keeps clients of destinations open, for a process that lives long. */
   readonly destinations?: Map<string, KubeClient>;
+  /** Keeps parts of the audit trail parsed, for the same reason. */
+  readonly auditCache?: AuditCache | undefined;
   /** Aborts at `--timeout`. */
   readonly signal: AbortSignal;
 }

@@ -6,7 +6,7 @@ import { isSameTarget, recordOf, targetOfEntry } from '../state/app-record.ts';
 import { readAudit } from './audit.ts';
 import { type Installation, withConsoleRights } from './installation.ts';
 
-// `status.history` has only the syncs that succeeded. The audit trail says what else happened, and what came of those.
+// `status.history` has only the syncs that succeeded. The audit trail adds the failed ones, and how each release fared.
 
 /** The history has whole seconds, and an event is stamped just after the change that it reports. */
 const SAME_MOMENT_MS = 2000;
@@ -70,7 +70,7 @@ export function pastOf(app: Application, trail: readonly AuditEntry[]): Past {
   return { failures: failures.slice(-MOST_FAILURES).toReversed(), marks: Object.fromEntries(marks) };
 }
 
-/** Whoever has read the app may know its past. An earlier app of the same name is another. */
+/** Anyone who may read the app may see its past. Entries of an earlier app with the same name are left out. */
 export async function readPast(installation: Installation, app: Application): Promise<Past> {
   const { namespace, name, creationTimestamp = '' } = app.metadata;
   const filter = {

@@ -1,6 +1,7 @@
 // What the console's server tells its page. Types only: both sides import this file.
 import type { RolloutView } from '../engine/rollout/rules/view.ts';
 import type { Condition } from '../model/application.ts';
+import type { AuditEntry } from '../model/event.ts';
 import type { ResourceKey } from '../model/object.ts';
 import type { ResourceChange } from '../offline/diff/resources.ts';
 import type { OperationUnderWay } from '../operate/describe.ts';
@@ -20,10 +21,11 @@ export type { TimelineWave } from '../operate/timeline.ts';
 export type { TreeNode } from '../operate/tree.ts';
 export type { Deployment, Headline, LogLine, ResourceChange, ResourceKey, SourceView, Timeline };
 
-/** The body of every answer that is no success. */
+/** The body of every error response. */
 export interface Problem {
-  /** `locked` is about the console's token, and `forbidden` about Kubernetes' RBAC. */
-  readonly kind: 'locked' | 'signed-out' | 'forbidden' | 'missing' | 'unreachable' | 'refused' | 'failed';
+  /** `locked` is about the console's token, `forbidden` about Kubernetes' RBAC, and `invalid` about the request's form. */
+  readonly kind:
+    'invalid' | 'locked' | 'signed-out' | 'forbidden' | 'missing' | 'unreachable' | 'refused' | 'failed';
   readonly message: string;
 }
 
@@ -68,7 +70,7 @@ export interface FleetUpdate {
   readonly apps: readonly FleetRow[];
   readonly gone: readonly string[];
   readonly rollouts: readonly RolloutRow[];
-  /** False until the first list is whole. */
+  /** False until the first list is complete. */
   readonly listed: boolean;
   /** Why the apps, or the rollouts, are not up to date. */
   readonly problem: Problem | undefined;
@@ -98,7 +100,7 @@ export interface AppPage extends FleetRow {
 
 export interface TreePage extends AppTree {
   readonly unreachable?: string;
-  /** It can name a pod, and so replaces an app's headline with the sentence `refines`. */
+  /** A headline that may name a pod. It replaces the app's headline while that still reads `refines`. */
   readonly headline: Headline;
   readonly refines: string;
 }
@@ -112,6 +114,16 @@ export interface Runs {
 export interface RolloutPage extends RolloutView {
   readonly user: string | undefined;
   readonly mayAct: boolean;
+}
+
+export interface AuditPage {
+  /** The newest first. */
+  readonly entries: readonly AuditEntry[];
+  /** Whether more entries match than are listed. */
+  readonly hasOlder: boolean;
+  readonly gaps: readonly string[];
+  /** How many notifications could not be delivered in the period. */
+  readonly undelivered: number;
 }
 
 export type LogMessage =
@@ -131,18 +143,18 @@ export interface Effect {
 export interface Preview {
   readonly title: string;
   readonly summary: string;
-  /** A reason to think again. */
+  /** A risk that the user should weigh first. */
   readonly warning?: string | undefined;
   readonly effects: readonly Effect[];
   readonly notes: readonly string[];
   readonly button: string;
-  /** A switch of the request that makes a difference here. */
+  /** An option of the request that would change the outcome, which the dialog shows as a switch. */
   readonly offers?: 'prune' | 'hard' | undefined;
-  /** The dialog asks why, and for how long, with this as the first value. */
+  /** Whether the dialog asks for a reason. With `duration`, it also asks how long, and suggests that value. */
   readonly reason?: 'optional' | 'required' | undefined;
   readonly duration?: string | undefined;
-  /** What a dry run of the request was told. */
+  /** Why a dry run of the request was refused. */
   readonly refusal?: Problem | undefined;
-  /** Names the state that this rests on. The action is taken only in that state. */
+  /** A digest of the state that was previewed. The action is refused if that state has changed. */
   readonly basis: string;
 }

@@ -86,7 +86,7 @@ describe('the guards', () => {
     expect(
       await ui.api(`/apps/${world.namespace}/none/actions`, { action: 'sync', force: true }),
     ).toMatchObject({
-      status: 422,
+      status: 400,
       body: { message: expect.stringContaining('"force"') },
     });
   });
@@ -111,6 +111,32 @@ test('a sync does what was shown, and nothing if that has changed; a deletion wa
     `${pathOf(app)}/manifest?group=&kind=Secret&namespace=${app.target}&name=login`,
   );
   expect(manifest.body).toMatch(/password: .?\+{8}/);
+  for (const [field, value, status, message] of [
+    ...['../..', '..', 'a/b', 'a%2Fb', ''].map((name) => [
+      'name',
+      name,
+      400,
+      'name: must be a Kubernetes name',
+    ]),
+    ['namespace', '../x', 400, 'namespace: must be'],
+    ['group', 'a/b', 400, 'group: must be'],
+    ['namespace', '', 422, 'has no namespace'],
+    ['kind', 'Nothing', 404, 'does not serve the kind Nothing'],
+    ['name', 'a?b#c', 404, 'is not in the cluster'],
+  ]) {
+    const query = new URLSearchParams({
+      group: '',
+      kind: 'Secret',
+      namespace: app.target,
+      name: 'login',
+      [field]: value,
+    });
+    expect(await ui.api(`${pathOf(app)}/manifest?${query}`), `${query}`).toMatchObject({
+      status,
+      body: { message: expect.stringContaining(message) },
+    });
+  }
+  for (const days of ['-1e300', 'soon']) expect((await ui.api(`/audit?days=${days}`)).status).toBe(400);
   for (const value of ['hunter2', 'swordfish'].flatMap((word) => [word, btoa(word)]))
     expect((await page.content()) + manifest.body).not.toContain(value);
 

@@ -1,9 +1,10 @@
 import { randomBytes } from 'node:crypto';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { KubeError } from '../../src/kube/errors.ts';
 import type { AuditEntry } from '../../src/model/event.ts';
 import { auditCsv } from '../../src/operate/audit-csv.ts';
-import { readAudit } from '../../src/operate/audit.ts';
+import { createAuditCache } from '../../src/operate/audit-cache.ts';
+import { openAudit, readAudit } from '../../src/operate/audit.ts';
 import { TRAIL_MAPS } from '../../src/state/trail/layout.ts';
 import { createTrailWriter } from '../../src/state/trail/write.ts';
 
@@ -33,6 +34,7 @@ function store() {
   };
   return {
     maps,
+    home,
     writer: () => createTrailWriter({ home, namespace: 'argocd' } as never),
     read: () => readAudit({ client: home, namespace: 'argocd' } as never, {}),
   };
@@ -92,6 +94,50 @@ test('entries of over 90 days go, and a deleted head costs only its own entries'
   await writer()(entries(1500), Date.now());
   expect((await read()).entries).toHaveLength(3000 - inHead);
 });
+
+test('a long trail is read in order from either end, and a page reads only the parts that it shows', async () => {
+  const { writer, home } = store();
+  const actions = ['sync', 'approve', 'self-heal'] as const;
+  const written = entries(120, {}, 40_000).map((entry, index) => ({
+    ...entry,
+    action: actions[index % 3],
+    time: new Date(Date.now() - (120 - index) * 60_000).toISOString(),
+  }));
+  await writer()(written, Date.now());
+  const get = vi.spyOn(home, 'get');
+  const installation = { client: home, namespace: 'argocd', auditCache: createAuditCache() } as never;
+  const newest = async () =>
+    (await (await openAudit(installation, {})).batches('newest first', 5).next()).value;
+  expect((await newest()).slice(0, 5)).toEqual(written.slice(-5).toReversed());
+  expect(get.mock.calls.length).toBeLessThan(6);
+  get.mockClear();
+  await newest();
+  expect(get).toHaveBeenCalledOnce();
+
+  for (const order of ['oldest first', 'newest first'] as const) {
+    const batches: string[][] = [];
+    for await (const batch of (await openAudit(installation, {})).batches(order, 5))
+      batches.push(batch.map(({ id }) => id));
+    expect(batches.length).toBeGreaterThan(2);
+    expect(order === 'oldest first' ? batches.flat() : batches.flat().toReversed()).toEqual(
+      written.map(({ id }) => id),
+    );
+  }
+  const later = entries(10, {}, 40_000);
+  await writer()(later, Date.now());
+  expect((await readAudit(installation, {})).entries).toHaveLength(130);
+});
+
+test.each(['ENV=Prod', '"a\\b"', 'größe', 'job,web', 'argocd/web false', 'line two'])(
+  'a search finds %s',
+  async (search) => {
+    const { writer, home } = store();
+    const [wanted] = entries(1, { reason: 'GRÖßE "a\\b" line\ntwo', resources: ['Job', 'web'] });
+    await writer()([{ ...wanted, labels: { env: 'prod' } }, ...entries(1, { app: 'other/app' })], Date.now());
+    const found = await readAudit({ client: home, namespace: 'argocd' } as never, { search });
+    expect(found.entries.map(({ id }) => id)).toEqual([wanted.id]);
+  },
+);
 
 test('text in a CSV stays text', () => {
   const [entry] = entries(1, {

@@ -48,7 +48,8 @@ test("only the API server's own word makes an object or a kind absent", async ()
 test('a delete that names another uid, or no object, deletes nothing', async () => {
   const { name } = (await admin.create(fresh())).metadata;
   await expect(admin.delete(ref(name), { uid: 'other' })).rejects.toSatisfy(isConflict);
-  await expect(admin.delete(ref(''))).rejects.toThrow('not a valid name');
+  for (const name of ['', '..', '../..', 'a/b', 'a%2Fb'])
+    await expect(admin.delete(ref(name))).rejects.toThrow('not a valid name');
   expect(await admin.get(ref(name))).toBeDefined();
 });
 

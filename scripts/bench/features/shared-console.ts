@@ -94,8 +94,7 @@ async function timeUsers(
   const app = apps[0]!;
   await bench.client.patch(refOf(app), 'merge', { status: { health: { status: 'Suspended' } } });
   await row('The same users: one change reaches all', async (cookie) => {
-    while (!(await pollFleet(cookie)).apps.some(({ health }) => health === 'Suspended'))
-      await sleep(100);
+    while (!(await pollFleet(cookie)).apps.some(({ health }) => health === 'Suspended')) await sleep(100);
   });
   const beside = (path: string) => (cookie: string) =>
     Promise.all([pollFleet(cookie), ui.ask(path, { cookie })]);

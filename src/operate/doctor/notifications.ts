@@ -68,8 +68,7 @@ async function checkDeliveries(installation: Installation): Promise<Finding[]> {
             [`messages wait for ${service}${recipient && `:${recipient}`}: ${error}`, name] as const,
         ),
     );
-  const { entries } = await readAudit(installation, { sinceMs: 7 * GIVE_UP_MS });
-  const lost = entries.filter(({ action, outcome }) => action === 'notify' && outcome === 'Failed');
+  const { entries: lost } = await readAudit(installation, { sinceMs: 7 * GIVE_UP_MS, undelivered: true });
   const last = `${countOf(lost.length, 'message')} could not be delivered in the last 7 days (see "tiphys audit"); the last: ${lost.at(-1)?.reason}`;
   return [...grouped(failing), ...(lost.length > 0 ? [finding('warn', NOTIFICATIONS, last)] : [])];
 }

@@ -1,14 +1,15 @@
-import { useQuery, type UseQueryOptions, type UseQueryResult } from '@tanstack/react-query';
+import { keepPreviousData, useQuery, type UseQueryOptions, type UseQueryResult } from '@tanstack/react-query';
+import { useRef } from 'react';
 import type { Problem } from '../api.ts';
 
 const TOKEN = 'tiphys-token';
 const TOKEN_CHECK_MS = 5000;
 /** Long enough to fetch and render a large source. */
 const PATIENCE_MS = 120_000;
-/** For what is asked for every second or two. */
+/** The timeout of requests that are repeated every second or two. */
 export const POLL_PATIENCE_MS = 6000;
 
-/** `stopped` is the console's own server not answering. */
+/** `stopped` means that the console's own server does not answer. */
 export interface Trouble {
   readonly kind: Problem['kind'] | 'stopped';
   readonly message: string;
@@ -79,7 +80,7 @@ export async function send(
     .catch(() => Promise.reject(silence()))
     .finally(() => clearTimeout(timer));
   if (response.ok) return response;
-  // A proxy in front of the console answers in its own words.
+  // An error from a proxy in front of the console is not a `Problem`.
   const problem = (await response.json().catch(() => ({}))) as Partial<Problem>;
   throw problem.kind && problem.message ? new ApiError(problem as Problem) : silence();
 }
@@ -95,7 +96,7 @@ export function withQuery(path: string, query: Readonly<Record<string, string | 
   return given.length > 0 ? `${path}?${new URLSearchParams(given)}` : path;
 }
 
-/** Asks again while the page is in view. Polling holds none of the six connections that a browser has for all tabs. */
+/** Polls while the tab is visible. Unlike a stream, polling does not occupy one of the browser's six connections. */
 export function useApi<Answer>(
   path: string,
   everyMs: number | false,
@@ -106,5 +107,24 @@ export function useApi<Answer>(
     queryFn: () => ask<Answer>(path, undefined, everyMs && everyMs <= 2000 ? POLL_PATIENCE_MS : undefined),
     refetchInterval: everyMs,
     ...options,
+  });
+}
+
+/** Refetches when the key changes, and polls every `everyMs`, or less often if the answer is slow. */
+export function useCostlyApi<Answer>(
+  path: string,
+  queryKey: readonly unknown[],
+  everyMs: number,
+): UseQueryResult<Answer> {
+  const tookMs = useRef(0);
+  return useApi<Answer>(path, false, {
+    queryKey,
+    async queryFn() {
+      const startMs = Date.now();
+      return ask<Answer>(path).finally(() => (tookMs.current = Date.now() - startMs));
+    },
+    refetchInterval: () => Math.max(everyMs, 5 * tookMs.current),
+    placeholderData: keepPreviousData,
+    gcTime: 0,
   });
 }

@@ -7,7 +7,7 @@ import './styles/index.css';
 
 applyTheme(storedTheme());
 
-// The server may be on this machine, so the browser's being offline means nothing. Each query asks again by itself.
+// The server may be on this machine, so queries run even when the browser is offline. Polling replaces retries.
 const queries = new QueryClient({
   defaultOptions: { queries: { retry: false, networkMode: 'always' }, mutations: { networkMode: 'always' } },
 });

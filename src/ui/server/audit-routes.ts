@@ -1,73 +1,76 @@
+import { Readable } from 'node:stream';
 import { type Context, Hono } from 'hono';
-import pLimit from 'p-limit';
+import { z } from 'zod';
 import type { AuditEntry } from '../../model/event.ts';
-import { auditCsv } from '../../operate/audit-csv.ts';
-import { type Audit, type AuditFilter, readAudit } from '../../operate/audit.ts';
+import { parseName } from '../../operate/apps.ts';
+import { auditCsvChunks } from '../../operate/audit-csv.ts';
+import { type AuditFilter, openAudit } from '../../operate/audit.ts';
 import { type Installation, withConsoleRights } from '../../operate/installation.ts';
-import type { AuditPage } from '../audit-api.ts';
-import { may } from './rights.ts';
-import type { Tools } from './tools.ts';
+import type { AuditPage } from '../api.ts';
+import type { Visibility } from './fleet/visibility.ts';
+import { parsed } from './requests.ts';
 
 const MOST_SHOWN = 500;
 const DAY_MS = 86_400_000;
 
-/** The entries about what this person may read, or could if it still were there. */
-export async function visibleAudit(installation: Installation, filter: AuditFilter): Promise<Audit> {
-  const { entries, gaps } = await readAudit(withConsoleRights(installation), filter);
-  const answers = new Map<string, Promise<boolean>>();
-  const limit = pLimit(8);
-  const mayGet = (
-    resource: 'applications' | 'applicationsets',
-    namespace?: string,
-    name?: string,
-  ): Promise<boolean> => {
-    const key = `${resource}/${namespace}/${name}`;
-    const answer =
-      answers.get(key) ?? limit(() => may(installation.client, { verb: 'get', resource, namespace, name }));
-    answers.set(key, answer);
-    return answer;
-  };
-  const isVisible = async ({ app, applicationSet }: AuditEntry): Promise<boolean> => {
-    const resource = app ? 'applications' : 'applicationsets';
-    const [namespace, name] = (app || applicationSet).split('/');
-    return (await mayGet(resource, namespace)) || mayGet(resource, namespace, name);
-  };
-  const visible = await Promise.all(entries.map(isVisible));
-  return { entries: entries.filter((_, index) => visible[index]), gaps };
-}
+const querySchema = z.object({
+  app: z.string().optional(),
+  search: z.string().max(500).optional(),
+  days: z.preprocess((text) => text || 7, z.coerce.number().positive()),
+  all: z.string().optional(),
+});
 
-export function auditRoutes({ installation }: Tools): Hono {
-  async function matching({ req }: Context): Promise<Audit> {
-    const filter = {
-      name: req.query('app') || undefined,
-      sinceMs: (Number(req.query('days')) || 7) * DAY_MS,
-      all: req.query('all') === 'true',
-    };
-    const { entries, gaps } = await visibleAudit(installation, filter);
-    const words = (req.query('search') ?? '').toLowerCase().split(/\s+/).filter(Boolean);
-    const textOf = ({ labels, ...entry }: AuditEntry): string =>
-      [...Object.values(entry), ...Object.entries(labels).map((label) => label.join('='))]
-        .join(' ')
-        .toLowerCase();
-    return { entries: entries.filter((entry) => words.every((word) => textOf(entry).includes(word))), gaps };
+export function auditRoutes(installation: Installation, visibility: Visibility): Hono {
+  const reader = withConsoleRights(installation);
+
+  function filterOf({ req }: Context): AuditFilter {
+    const { app, search, days, all } = parsed(querySchema, req.query());
+    const id = app ? parseName(installation, app, 'an app') : undefined;
+    return { name: id && `${id.namespace}/${id.name}`, search, sinceMs: days * DAY_MS, all: all === 'true' };
   }
+
+  /** Keeps the entries about what this person may read, or could read if it still existed. */
+  async function* visible(batches: AsyncIterable<AuditEntry[]>): AsyncGenerator<AuditEntry[]> {
+    for await (const batch of batches) {
+      const maySee = await visibility({
+        applications: batch.flatMap(({ app }) => app || []),
+        applicationsets: batch.flatMap(({ app, applicationSet }) => (app ? [] : applicationSet)),
+      });
+      yield batch.filter(({ app, applicationSet }) =>
+        app ? maySee.applications(app) : maySee.applicationsets(applicationSet),
+      );
+    }
+  }
+
+  async function pageOf(filter: AuditFilter): Promise<AuditPage> {
+    const [audit, failures] = await Promise.all([
+      openAudit(reader, filter),
+      openAudit(reader, { name: filter.name, sinceMs: filter.sinceMs, undelivered: true }),
+    ]);
+    let [entries, undelivered] = [[] as AuditEntry[], 0];
+    for await (const batch of visible(audit.batches('newest first', MOST_SHOWN + 1))) {
+      entries = entries.concat(batch);
+      if (entries.length > MOST_SHOWN) break;
+    }
+    for await (const batch of visible(failures.batches('newest first'))) undelivered += batch.length;
+    return {
+      entries: entries.slice(0, MOST_SHOWN),
+      hasOlder: entries.length > MOST_SHOWN,
+      gaps: audit.gaps,
+      undelivered,
+    };
+  }
+
   return new Hono()
-    .get('/', async (context) => {
-      const { entries, gaps } = await matching(context);
-      const undelivered = entries.filter(
-        ({ action, outcome }) => action === 'notify' && outcome === 'Failed',
-      ).length;
-      const page: AuditPage = {
-        entries: entries.slice(-MOST_SHOWN).toReversed(),
-        more: Math.max(entries.length - MOST_SHOWN, 0),
-        gaps,
-        undelivered,
-      };
-      return context.json(page);
-    })
-    .get('/csv', async (context) =>
-      context.body(auditCsv((await matching(context)).entries), 200, {
-        'content-type': 'text/csv; charset=utf-8',
-      }),
-    );
+    .get('/', async (context) => context.json(await pageOf(filterOf(context))))
+    .get('/csv', async (context) => {
+      // An export reads each part once, and would only push the pages' entries out of the cache.
+      const audit = await openAudit({ ...reader, auditCache: undefined }, filterOf(context));
+      const chunks = Readable.from(auditCsvChunks(visible(audit.batches('oldest first'))), {
+        objectMode: false,
+      });
+      // With chunked encoding, an error part-way fails the download instead of leaving a file that looks whole.
+      const headers = { 'content-type': 'text/csv; charset=utf-8', 'transfer-encoding': 'chunked' };
+      return context.body(Readable.toWeb(chunks) as ReadableStream, 200, headers);
+    });
 }

@@ -14,7 +14,7 @@ const MOST_PEOPLE = 500;
 const FORGET_AFTER_MS = 600_000;
 
 export interface ConsoleOptions {
-  /** Without a person, the tools have the console's own rights. */
+  /** Without a person, the tools use the console's own rights. */
   readonly toolsFor: (person: Person | undefined) => Tools;
   readonly gatekeeper: Gatekeeper;
   /** The folder of the built page. */
@@ -52,7 +52,7 @@ export function consoleRoutes({ toolsFor, gatekeeper, assets }: ConsoleOptions):
     .get('*', async (context) => {
       const asked = context.req.path.slice(1);
       const name = files.has(asked) ? asked : 'index.html';
-      // The files hold nothing of the cluster.
+      // Only the page needs a sign-in: the other files hold no cluster data.
       const instead = name === 'index.html' ? await gatekeeper.beforePage?.(context) : undefined;
       const headers = { 'content-type': getMimeType(name) ?? 'text/plain', 'cache-control': 'no-cache' };
       return instead ?? new Response(files.get(name), { headers });

@@ -11,7 +11,7 @@ export interface Gatekeeper {
   readonly routes: Hono;
   /** Whom an API request acts for; undefined for the owner of the kubeconfig. It throws for anyone else. */
   readonly admit: (context: Context) => Promise<Person | undefined>;
-  /** An answer to give in place of the page. */
+  /** May give a response, such as a redirect, to send instead of the page. */
   readonly beforePage?: (context: Context) => Promise<Response | undefined>;
 }
 
@@ -37,7 +37,7 @@ export function ownContentOnly(): MiddlewareHandler {
   });
 }
 
-/** Another site can make a name of its own lead here, but not an IP address. Any port will do, for tunnels. */
+/** Prevents DNS rebinding: only IP addresses and our own host names are served. Any port is allowed, for tunnels. */
 function ownSiteOnly(listenHost: string): MiddlewareHandler {
   return (context, next) => {
     const [host = '', origin] = [context.req.header('host'), context.req.header('origin')];

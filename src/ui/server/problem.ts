@@ -1,8 +1,9 @@
-import { KubeError, UnreachableError } from '../../kube/errors.ts';
+import { KubeError, UnknownKindError, UnreachableError } from '../../kube/errors.ts';
 import { hideUrlCredentials, InputError, messageOf } from '../../messages/errors.ts';
 import type { Problem } from '../api.ts';
 
 export const STATUS_OF = {
+  invalid: 400,
   locked: 401,
   'signed-out': 401,
   forbidden: 403,
@@ -25,6 +26,7 @@ export class ProblemError extends Error {
 function kindOf(error: unknown): Problem['kind'] {
   if (error instanceof ProblemError) return error.kind;
   if (error instanceof UnreachableError) return 'unreachable';
+  if (error instanceof UnknownKindError) return 'missing';
   if (error instanceof InputError) return 'refused';
   if (!(error instanceof KubeError)) return 'failed';
   if (error.status === 401 || error.status === 403) return 'forbidden';

@@ -1,6 +1,5 @@
 import type { Context } from 'hono';
 import type { z } from 'zod';
-import { InputError } from '../../messages/errors.ts';
 import type { Application } from '../../model/application.ts';
 import { describeIssues } from '../../model/schema.ts';
 import { findApp } from '../../operate/apps.ts';
@@ -10,7 +9,7 @@ import { ProblemError } from './problem.ts';
 export function parsed<Value>(schema: z.ZodType<Value>, value: unknown): Value {
   const result = schema.safeParse(value);
   if (result.success) return result.data;
-  throw new InputError(`the request is not valid: ${describeIssues(result.error)}`);
+  throw new ProblemError('invalid', `the request is not valid: ${describeIssues(result.error)}`);
 }
 
 export async function bodyOf<Value>(context: Context, schema: z.ZodType<Value>): Promise<Value> {

@@ -17,7 +17,7 @@ export async function may(client: KubeClient, access: Access): Promise<boolean> 
   return fieldAt(await client.request('POST', path, { spec }), 'status', 'allowed') === true;
 }
 
-/** The names that the user's rules in a namespace single out among Argo CD's resources. */
+/** The `resourceNames` in the user's RBAC rules for Argo CD's API group in a namespace. */
 export async function namesInRules(client: KubeClient, namespace: string): Promise<string[]> {
   const path = '/apis/authorization.k8s.io/v1/selfsubjectrulesreviews';
   const rules = listAt(

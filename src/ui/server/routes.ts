@@ -10,6 +10,7 @@ import { rolloutAction } from './actions/rollout.ts';
 import { appRoutes } from './app-routes.ts';
 import { auditRoutes } from './audit-routes.ts';
 import { fleetFor } from './fleet/fleet.ts';
+import { createVisibility } from './fleet/visibility.ts';
 import type { FleetWatch } from './fleet/watch.ts';
 import { ProblemError } from './problem.ts';
 import { bodyOf, subjectOf } from './requests.ts';
@@ -43,7 +44,8 @@ function rolloutRoutes(tools: Tools): Hono {
 /** The API for one person. All that it reads or writes goes through their `tools`. */
 export function apiRoutes(tools: Tools, watch: FleetWatch): Hono {
   const { installation, server } = tools;
-  const fleet = fleetFor(installation, watch);
+  const visibility = createVisibility(installation);
+  const fleet = fleetFor(installation, watch, visibility);
   const tooLarge = (): never => {
     throw new ProblemError('refused', `a request may hold at most ${LARGEST_REQUEST} bytes`);
   };
@@ -62,7 +64,7 @@ export function apiRoutes(tools: Tools, watch: FleetWatch): Hono {
     .get('/fleet', async (context) => context.json(await fleet.since(context.req.query('since') ?? '')))
     .route('/apps/:namespace/:name', appRoutes(tools, fleet))
     .route('/rollouts/:namespace/:name', rolloutRoutes(tools))
-    .route('/audit', auditRoutes(tools))
+    .route('/audit', auditRoutes(installation, visibility))
     .all('*', () => {
       throw new ProblemError('missing', 'there is no such route');
     });

@@ -14,7 +14,7 @@ export function idOf({ metadata }: { readonly metadata: ObjectMeta }): string {
   return `${metadata.namespace}/${metadata.name}`;
 }
 
-/** What fits beside the sentence: a failure's own words, or the warnings of an app that is otherwise fine. */
+/** The detail beside a row's headline: the error message, or the warnings of an app that is otherwise fine. */
 function evidenceOf({ status }: Application, { urgency, detail, pod }: Headline): string | undefined {
   if (urgency === 'fine') return [...new Set(status?.conditions?.map(({ type }) => type))].join(', ');
   return urgency === 'failing' && pod === undefined ? detail?.slice(0, LONGEST_DETAIL) : undefined;

@@ -4,7 +4,7 @@ import type { ResourceChange, Runs } from '../api.ts';
 import type { Operation } from '../../model/operation.ts';
 import type { OperationPreview } from '../../operate/preview.ts';
 
-/** What the console reads the world with: the command line's own connections, with one person's rights. */
+/** The CLI's connections and functions, bound to one person's rights. */
 export interface Tools {
   readonly installation: Installation;
   /** The API server's address. */

@@ -5,7 +5,7 @@ import { ActionDialog } from './dialog.tsx';
 
 const TOAST_MS = 5000;
 
-/** Holds the one dialog that every action goes through, and the word of what was done. */
+/** Holds the dialog that every action goes through, and the message that reports the result. */
 export function Actions({ children }: { readonly children: ReactNode }): ReactNode {
   const [intent, setIntent] = useState<Intent>();
   const [done, setDone] = useState<{ readonly message: string; readonly mark?: string | undefined }>();

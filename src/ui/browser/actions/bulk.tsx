@@ -44,7 +44,7 @@ function AppPreview({ name, preview, refusal }: Previewed): ReactNode {
   );
 }
 
-/** One preview of several apps. Each is then acted on as it was shown, or not at all. */
+/** Previews an action on several apps. An app that changes after its preview is left alone. */
 export function BulkDialog({ action, apps, onClose, onDone }: Props): ReactNode {
   const say = useSay();
   const [prune, setPrune] = useState(false);

@@ -23,7 +23,7 @@ interface Props {
 export function ActionDialog({ intent, onClose, onDone }: Props): ReactNode {
   const queries = useQueryClient();
   const [switches, setSwitches] = useState<Partial<Record<keyof typeof SWITCHES, boolean>>>({});
-  // These are sent only with the click, so that typing does not work the preview out again.
+  // These fields are sent only with the confirmation, so that typing does not recompute the preview.
   const [typed, setTyped] = useState<{ reason?: string; duration?: string }>({});
   const [path, request] = [`${intent.subject}/actions`, { ...intent.request, ...switches }];
   const {
@@ -35,7 +35,7 @@ export function ActionDialog({ intent, onClose, onDone }: Props): ReactNode {
     queryKey: ['preview', path, request],
     queryFn: () => ask<Preview>(path, request),
     placeholderData: keepPreviousData,
-    // What is being read must not change under the reader.
+    // The preview is never refetched, so it cannot change while the user reads it.
     refetchOnWindowFocus: false,
     refetchOnReconnect: false,
     refetchInterval: ({ state }) => isOutage(state.error) && RETRY_MS,

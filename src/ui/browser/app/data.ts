@@ -1,7 +1,6 @@
 import { keepPreviousData, type UseQueryResult } from '@tanstack/react-query';
-import { useRef } from 'react';
 import type { AppPage, Runs, TreeNode, TreePage } from '../../api.ts';
-import { ask, useApi } from '../client.ts';
+import { useApi, useCostlyApi } from '../client.ts';
 
 const TREE_MS = 3000;
 
@@ -15,25 +14,6 @@ export interface TreeProps extends AppProps {
 
 export function pathOf({ id }: Pick<AppPage, 'id'>): string {
   return `/apps/${id}`;
-}
-
-/** Asks again when the key changes, and in between every `everyMs`, or less often where an answer takes long. */
-export function useCostlyApi<Answer>(
-  path: string,
-  queryKey: readonly unknown[],
-  everyMs: number,
-): UseQueryResult<Answer> {
-  const tookMs = useRef(0);
-  return useApi<Answer>(path, false, {
-    queryKey,
-    async queryFn() {
-      const startMs = Date.now();
-      return ask<Answer>(path).finally(() => (tookMs.current = Date.now() - startMs));
-    },
-    refetchInterval: () => Math.max(everyMs, 5 * tookMs.current),
-    placeholderData: keepPreviousData,
-    gcTime: 0,
-  });
 }
 
 export function useTree(app: AppPage): UseQueryResult<TreePage> {

@@ -1,9 +1,10 @@
 import { Equal } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { ResourceChange } from '../../api.ts';
+import { useCostlyApi } from '../client.ts';
 import { Diff } from '../parts/diff.tsx';
 import { Empty, Loaded } from '../parts/states.tsx';
-import { type AppProps, pathOf, useCostlyApi } from './data.ts';
+import { type AppProps, pathOf } from './data.ts';
 import { Ago } from '../parts/time.tsx';
 
 const VERBS = { added: 'create', changed: 'change', removed: 'delete' };
@@ -12,7 +13,7 @@ const MOST_OPEN = 10;
 
 export function DiffTab({ app }: AppProps): ReactNode {
   const path = `${pathOf(app)}/diff`;
-  // It renders the source. So it is made again when the controller has compared, and in between less often if it is dear.
+  // A diff renders the source, so it is refetched after each comparison, and otherwise less often the longer it takes.
   const queryKey = [path, app.revision, app.sync, app.differing, app.comparedAt, app.timeline?.finishedAt];
   const query = useCostlyApi<readonly ResourceChange[]>(path, queryKey, DIFF_MS);
   return (

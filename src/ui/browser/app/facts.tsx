@@ -14,7 +14,7 @@ export function Revision({ source: { revision, commitUrl } }: { readonly source:
   );
 }
 
-/** A repository by its last name, as people speak of it. */
+/** Shows a repository by the last part of its URL. */
 export function SourceName({
   source: { repository, path, target },
 }: {

@@ -2,10 +2,10 @@ import { History, Undo2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Commits, Deployment, Past } from '../../api.ts';
 import { ActionButton } from '../actions/button.tsx';
-import { useApi } from '../client.ts';
+import { useApi, useCostlyApi } from '../client.ts';
 import { Empty, Notice } from '../parts/states.tsx';
 import { Ago } from '../parts/time.tsx';
-import { type AppProps, pathOf, useCostlyApi } from './data.ts';
+import { type AppProps, pathOf } from './data.ts';
 import { Revision, SourceName } from './facts.tsx';
 import { Runs } from './runs.tsx';
 

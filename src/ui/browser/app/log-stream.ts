@@ -43,7 +43,7 @@ async function read(path: string, signal: AbortSignal, onLog: (log: Log) => void
   return false;
 }
 
-/** The newest lines of a log. A tab out of view lets go of its connection, of which a browser has few. */
+/** The newest lines of a log. A hidden tab closes its stream, because a browser has few connections. */
 export function useLog(app: AppPage, query: Readonly<Record<string, string | undefined>>): Log {
   const path = withQuery(`${pathOf(app)}/logs`, query);
   const follows = query['follow'] !== undefined;

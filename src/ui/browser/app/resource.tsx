@@ -12,13 +12,13 @@ import { type AppProps, flatten, pathOf } from './data.ts';
 import { Fact } from './facts.tsx';
 
 const WORKLOADS = ['apps/Deployment', 'apps/StatefulSet', 'apps/DaemonSet'];
-/** These hold thousandths, for drawing. */
+/** The values of these facts are in thousandths, and are only for Argo CD's own charts. */
 const UNSHOWN_INFO = ['cpu', 'memory'];
 
 interface Props extends AppProps {
   readonly node: TreeNode;
   readonly state: string;
-  /** It is in the app's source, and not the child of something that is. */
+  /** Whether the app's source declares the resource, as opposed to a controller creating it. */
   readonly isOwn: boolean;
   readonly onClose: () => void;
 }

@@ -5,14 +5,14 @@ import { flatten, idOf } from './data.ts';
 export const BOX = { width: 256, height: 54 };
 export const ROOT = { id: 'app', width: 44, height: 44 };
 const GAP = 44;
-/** A drawing of more says less than a search does. */
+/** A larger drawing is unreadable, so the rest is left to the search. */
 const MOST_ROOTS = 80;
 const MOST_CHILDREN = 6;
 
 export interface Box {
   readonly id: string;
   readonly parent: string;
-  /** A resource, or how many of its parent's children are left out. */
+  /** A box for one resource, or for the number of siblings that are folded away. */
   readonly node: TreeNode | number;
 }
 
@@ -32,7 +32,7 @@ export function hasProblem({ health, status }: TreeNode): boolean {
   return !['', 'Healthy'].includes(health) || !['', 'Synced', 'Succeeded', 'Pruned'].includes(status);
 }
 
-/** The resources that fit, with their parents and all below them. */
+/** The matching resources, with their ancestors and descendants. */
 export function narrowed(nodes: readonly TreeNode[], fits: (node: TreeNode) => boolean): TreeNode[] {
   return nodes.flatMap((node) => {
     if (fits(node)) return [node];
@@ -41,7 +41,7 @@ export function narrowed(nodes: readonly TreeNode[], fits: (node: TreeNode) => b
   });
 }
 
-/** What is wrong comes first, then workloads. Past a limit, the rest are folded unless their parent is in `opened`. */
+/** Unhealthy resources come first, then workloads. Past a limit, the rest are folded unless their parent is in `opened`. */
 export function boxesOf(nodes: readonly TreeNode[], opened: readonly string[], parent = ROOT.id): Box[] {
   const rank = (node: TreeNode): number =>
     flatten([node]).some(hasProblem) ? 0 : node.children.length > 0 && !node.hook ? 1 : 2;

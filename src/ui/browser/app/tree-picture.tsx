@@ -7,7 +7,7 @@ import { BOX, type Box, boxesOf, draw, elbow, type Point, ROOT } from './tree-la
 
 const LONGEST_NAME = 28;
 
-/** Generated names differ at their ends. */
+/** Keeps the end of a long name, where generated names differ. */
 function shortened(name: string): string {
   return name.length > LONGEST_NAME ? `${name.slice(0, 15)}…${name.slice(-11)}` : name;
 }
@@ -28,7 +28,7 @@ function captionOf({ info = [], hook, status, health }: TreeNode): string {
     .join(' · ');
 }
 
-/** The word that colours a resource: the worse of its health and its status. */
+/** The status that colours a resource: the worse of its health and its sync status. */
 export function stateOf({ health, status }: TreeNode): string {
   return [health, status].find((word) => word !== '' && lookOf(word).tone !== 'good') ?? (health || status);
 }
@@ -46,7 +46,7 @@ export function Picture({
 }): ReactNode {
   const [opened, setOpened] = useState<readonly string[]>([]);
   const boxes = boxesOf(roots, opened);
-  // The layout is dear, and stays while only health changes.
+  // The layout is expensive, so it is kept while only health changes.
   const shape = JSON.stringify(boxes.map(({ parent, id }) => [parent, id]));
   const { width, height, places } = useMemo(() => draw(JSON.parse(shape) as [string, string][]), [shape]);
   const at = (id: string): Point => places.get(id) ?? { x: 0, y: 0 };

@@ -15,7 +15,7 @@ interface Props {
 
 export function Wave({ wave, span }: Props): ReactNode {
   const { phase, results, size, waitedFor, changes = {} } = wave;
-  // A wave that was under way when its sync was stopped stays so in the record.
+  // The record still says Running for a wave whose sync was stopped.
   const state = !span.isRunning && lookOf(wave.state).tone === 'busy' ? 'Suspended' : wave.state;
   const startMs = Date.parse(wave.startedAt ?? '');
   const ms = (wave.finishedAt ? Date.parse(wave.finishedAt) : span.toMs) - startMs;

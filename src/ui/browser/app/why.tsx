@@ -53,7 +53,7 @@ function Remedy({ app, remedy }: AppProps & Pick<Headline, 'remedy'>): ReactNode
   );
 }
 
-/** The first thing on an app's page: why it is as it is, the evidence, and what can be done. */
+/** The top of an app's page: the cause of its state, the evidence, and the actions that may help. */
 export function Why({ app, tree }: TreeProps): ReactNode {
   const headline = tree.data?.refines === app.sentence ? tree.data.headline : app.headline;
   const { urgency, sentence, detail, since, pod, remedy } = headline;

@@ -1,17 +1,16 @@
-import { keepPreviousData } from '@tanstack/react-query';
 import { Download, ScrollText } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
 import { shortRevisions } from '../../../messages/phrases.ts';
-import type { AuditPage } from '../../audit-api.ts';
-import { send, useApi, withQuery } from '../client.ts';
+import type { AuditPage } from '../../api.ts';
+import { send, useCostlyApi, withQuery } from '../client.ts';
 import { useParameter } from '../parts/address.ts';
 import { SearchField, Switch } from '../parts/fields.tsx';
 import { Empty, Loaded, Notice } from '../parts/states.tsx';
 import { Status } from '../parts/status.tsx';
 import { Ago } from '../parts/time.tsx';
 
-const COLUMNS = ['When', 'Action', 'ProgramResult', 'Name', 'Revision', 'Actor', 'Details'];
+const COLUMNS = ['When', 'Action', 'Outcome', 'Name', 'Revision', 'Actor', 'Details'];
 
 async function download(path: string): Promise<void> {
   // Without the byte order mark, Excel does not read a CSV file as UTF-8.
@@ -60,7 +59,8 @@ export function AuditView(): ReactNode {
   const [app] = useParameter('app');
   const [failure, setFailure] = useState('');
   const filter = { search, days, all, app };
-  const query = useApi<AuditPage>(withQuery('/audit', filter), 10_000, { placeholderData: keepPreviousData });
+  const path = withQuery('/audit', filter);
+  const query = useCostlyApi<AuditPage>(path, [path], 10_000);
   const save = (): void =>
     void download(withQuery('/audit/csv', filter)).then(
       () => setFailure(''),
@@ -92,7 +92,7 @@ export function AuditView(): ReactNode {
       </div>
       {failure && <Notice tone="bad">{failure}</Notice>}
       <Loaded query={query} what="Reading the audit trail">
-        {({ entries, more, gaps, undelivered }) => (
+        {({ entries, hasOlder, gaps, undelivered }) => (
           <>
             {undelivered > 0 && (
               <Notice tone="bad">
@@ -124,7 +124,7 @@ export function AuditView(): ReactNode {
                 </table>
               </div>
             )}
-            {more > 0 && <p className="dim">{more} older entries are in the CSV file.</p>}
+            {hasOlder && <p className="dim">Older entries are in the CSV file.</p>}
           </>
         )}
       </Loaded>

@@ -1,7 +1,7 @@
 import { needsAttention } from '../../../operate/attention.ts';
 import type { FleetRow } from '../../api.ts';
 
-/** The fields of a row that the address can narrow to some values, with their labels. */
+/** The fields that the URL can filter on, with their labels. */
 export const FACETS = { project: 'Project', cluster: 'Cluster', sync: 'Sync', health: 'Health' } as const;
 export type Facet = keyof typeof FACETS;
 

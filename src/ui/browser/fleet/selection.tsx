@@ -3,7 +3,7 @@ import { type ComponentProps, type ReactNode, useState } from 'react';
 import type { FleetRow } from '../../api.ts';
 import { BulkDialog } from '../actions/bulk.tsx';
 
-/** Each is planned for its preview, and someone must be able to read the result. */
+/** Each selected app needs a preview, and a person must be able to read them all. */
 const MOST_AT_ONCE = 100;
 
 interface Props {

@@ -55,7 +55,7 @@ export function FleetTable({ rows, selected, onToggle, onSelect, ref }: Props): 
     if (restoresFocus.current !== undefined && index >= 0) toFocus.current = index;
     restoresFocus.current = undefined;
   }, [rows]);
-  // A row far away is there only after the scroll has been drawn.
+  // A distant row exists only after the scroll has been rendered.
   const takeFocus = (): void => {
     const link = scroller.current?.querySelector<HTMLElement>(`[data-index="${toFocus.current}"]`);
     if (link) toFocus.current = undefined;

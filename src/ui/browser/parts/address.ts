@@ -7,7 +7,7 @@ function withValues(name: string, values: readonly string[]): URLSearchParams {
   return next;
 }
 
-/** A list that lives in the address, so that a link or a reload keeps it. */
+/** A list that is stored in the URL's query, so that a link or a reload keeps it. */
 export function useParameters(name: string): readonly [string[], (values: readonly string[]) => void] {
   const [parameters, setParameters] = useSearchParams();
   return [parameters.getAll(name), (values) => setParameters(withValues(name, values), { replace: true })];

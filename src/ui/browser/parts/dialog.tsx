@@ -4,7 +4,7 @@ import { type ReactNode, useEffect, useEffectEvent, useId, useLayoutEffect, useR
 interface Props {
   readonly title: ReactNode;
   readonly className?: string;
-  /** It is opened by the address, so Back closes it already. */
+  /** The URL opens this dialog, so Back already closes it. */
   readonly isInAddress?: boolean;
   readonly onClose: () => void;
   readonly children: ReactNode;

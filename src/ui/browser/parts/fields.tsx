@@ -8,7 +8,7 @@ interface FieldProps<Value> {
   readonly onChange: (value: Value) => void;
 }
 
-/** `/` leads into it, and Escape or the down arrow out. */
+/** `/` focuses the field. Escape or the down arrow leaves it. */
 export function SearchField({
   label,
   value,

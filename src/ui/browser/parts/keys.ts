@@ -1,6 +1,6 @@
 import { useEffect, useEffectEvent } from 'react';
 
-/** Single-key shortcuts. They rest while someone types, or a dialog is open. */
+/** Single-key shortcuts. They are off while the user types or a dialog is open. */
 export function useKeys(handlers: Readonly<Record<string, (() => unknown) | undefined>>): void {
   const onKey = useEffectEvent((event: KeyboardEvent) => {
     const isTyping =

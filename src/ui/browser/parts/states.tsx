@@ -53,6 +53,7 @@ const FAILURES: Readonly<
   },
   unreachable: { Icon: Unplug, title: 'The cluster does not answer' },
   missing: { Icon: SearchX, title: 'Not found' },
+  invalid: { Icon: TriangleAlert, title: 'This address is not valid' },
   refused: { Icon: TriangleAlert, title: 'This cannot be shown' },
   failed: { Icon: TriangleAlert, title: 'This cannot be shown' },
 };

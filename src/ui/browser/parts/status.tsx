@@ -20,7 +20,7 @@ export interface Look {
   readonly Icon: LucideIcon;
 }
 
-/** Each has a shape of its own, so that colour never carries a meaning alone. */
+/** Each status has its own icon, so that colour never carries a meaning alone. */
 const LOOKS: readonly (Look & { readonly words: readonly string[] })[] = [
   {
     tone: 'bad',

@@ -18,7 +18,7 @@ export function Gate({ subject, rollout, step }: Props): ReactNode {
   const isMine = approvals.some(({ by }) => by === rollout.user);
   const given = approvals.filter(({ ignored }) => ignored === undefined).length;
   const needs = approvalsNeeded > 1 ? `${given} of ${approvalsNeeded} approvals` : 'Needs approval';
-  // The page's heading has the button of the step that it is about.
+  // The page's banner already has the Approve button of the current step.
   const isInHeading = rollout.phase === 'AwaitingApproval' && rollout.step === step.step;
   return (
     <div className={`hold ${gate === 'open' ? 'good' : phase === 'AwaitingApproval' ? 'ask' : 'idle'}`}>

@@ -5,7 +5,7 @@ import type { FleetRow, RolloutPage, StepView } from '../../api.ts';
 import { lookOf, Mark } from '../parts/status.tsx';
 import { Gate, Soak } from './gate.tsx';
 
-/** Of more apps, only the failing are named. The others are a square each. */
+/** A step with more apps than this names only the failing ones, and draws the others as squares. */
 const MOST_NAMED = 8;
 
 interface Props {

@@ -3,7 +3,7 @@ import { Unplug } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
 import type { FleetState } from '../fleet/data.ts';
 
-/** The fleet is asked for each second. A tab out of view does not ask, and a request can hang. */
+/** The fleet is polled each second, so older data means a hidden tab or a hanging request. */
 const OLD_AFTER_MS = 7000;
 
 export interface Oldness {

@@ -10,15 +10,15 @@ export type Description = Omit<Preview, 'basis' | 'refusal'>;
 export interface Performance<Subject> {
   readonly installation: Installation;
   readonly dryRun: boolean;
-  /** Gives the subject back if the description still holds for it. Call it with the version that is written to. */
+  /** Returns the subject, or throws if it has changed since the preview. Call it with the version that will be patched. */
   readonly unchanged: (current: Subject) => Subject;
 }
 
 export interface Action<Subject> {
   readonly describe: () => Description | Promise<Description>;
-  /** All that the description rests on. */
+  /** Everything that the description depends on. */
   readonly basis: (current: Subject) => unknown;
-  /** Gives what to tell the user. */
+  /** Returns the message for the user. */
   readonly perform: (performance: Performance<Subject>) => Promise<string>;
 }
 
@@ -29,7 +29,7 @@ function withDryRuns(installation: Installation): Installation {
   return { ...installation, client: { ...client, patch } };
 }
 
-/** Without `agreed`, says what the action would do, and whether the API server would let it. With it, does just that. */
+/** Without `agreed`, previews the action and tries it in a dry run. With the preview's `basis` as `agreed`, performs it. */
 export async function act<Subject extends { readonly metadata: ObjectMeta }>(
   installation: Installation,
   subject: Subject,

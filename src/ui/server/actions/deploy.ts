@@ -54,7 +54,7 @@ async function previewOf(
   }
 }
 
-/** An operation that is planned for its preview, and again for the click. The request carries what both found. */
+/** Plans an operation for the preview and again at the confirmation. The request is bound to that plan. */
 async function deployment(
   tools: Tools,
   app: Application,
@@ -81,7 +81,7 @@ async function deployment(
   };
 }
 
-/** To the revision that was compared, and not to whatever has been pushed since. */
+/** A sync to the revision that was compared, not to whatever has been pushed since. */
 function pinnedSync(app: Application, { prune }: Pruning): Operation {
   if (verdictOf(app).sync === 'Unknown')
     throw new InputError(

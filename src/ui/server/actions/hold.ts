@@ -29,7 +29,7 @@ export function hold(
     basis: holdText,
     async perform({ installation, dryRun, unchanged }) {
       const forMs = parseDuration(duration) ?? 0;
-      if (forMs < 1000) throw new InputError(`"${duration}" is no duration: write 30m or 2h, say`);
+      if (forMs < 1000) throw new InputError(`"${duration}" is not a duration: write it like 30m or 2h`);
       if (!dryRun && reason === '') throw new InputError('a hold needs a reason');
       return holdOf(await holdApp(installation, unchanged(app), forMs, reason), 0)?.message ?? '';
     },

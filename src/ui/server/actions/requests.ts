@@ -1,11 +1,19 @@
 import { z } from 'zod';
+import { isPathSegment } from '../../../kube/paths.ts';
 import { LONGEST_REASON } from '../../../model/signed.ts';
 
+const NOT_A_NAME = 'must be a Kubernetes name, which has no "/" or "%" and is not "." or ".."';
+const name = z.string().max(1000).refine(isPathSegment, NOT_A_NAME);
+const nameOrEmpty = z
+  .string()
+  .max(1000)
+  .refine((text) => text === '' || isPathSegment(text), NOT_A_NAME);
+
 export const keySchema = z.object({
-  group: z.string(),
-  kind: z.string(),
-  namespace: z.string(),
-  name: z.string(),
+  group: nameOrEmpty,
+  kind: name,
+  namespace: nameOrEmpty,
+  name,
 });
 
 /** With the `basis` of its preview, a request is carried out. Without, it is previewed. */

@@ -127,7 +127,7 @@ function describe(
   }
 }
 
-/** What must still be as it was shown. A Resume dialog that was opened on a pause must not end a later abort. */
+/** The state that must not have changed since the preview. A Resume dialog that was opened on a pause must not end a later abort. */
 function basisOf(set: ApplicationSet, request: RolloutRequest): unknown {
   const { paused, aborted } = controlsOf(set);
   switch (request.action) {

@@ -9,7 +9,7 @@ const LOOK_AGAIN_MS = 10_000;
 const AT_ONCE = 4;
 
 interface Look {
-  /** The sentence from the status alone, at the time. */
+  /** The headline that the status alone gave when the pods were read. */
   readonly refines: string;
   readonly headline?: Headline | undefined;
   readonly dueMs: number;
@@ -18,13 +18,13 @@ interface Look {
 export interface CloserLooks {
   /** What the app's pods last showed, unless the sentence from its status has changed since. */
   headlineOf(id: string, sentence: string): Headline | undefined;
-  /** That, or else the headline from the status. */
+  /** The headline from the pods if there is one, and otherwise the one from the status. */
   bestHeadline(facts: HeadlineFacts): Headline;
-  /** Begins to read the pods of those that are due. */
+  /** Starts reading the pods of the apps that are due. */
   renew(apps: readonly HeadlineFacts[]): void;
 }
 
-/** Pods are read with the rights of the one who looks. A read that fails leaves the last known cause in place. */
+/** Pods are read with the viewer's rights. A read that fails leaves the last known cause in place. */
 export function createCloserLooks(installation: Installation): CloserLooks {
   const looks = new Map<string, Look>();
   const limit = pLimit(AT_ONCE);

@@ -7,20 +7,20 @@ import { someOf } from '../../../state/conditions.ts';
 import type { FleetRow, FleetUpdate, Headline, RolloutView } from '../../api.ts';
 import { fleetRow, idOf, rolloutRow } from '../rows.ts';
 import { createCloserLooks } from './closer-looks.ts';
-import { createVisibility, type MaySee } from './visibility.ts';
+import type { MaySee, Visibility } from './visibility.ts';
 import type { FleetWatch, Snapshot } from './watch.ts';
 
 const MOST_REMEMBERED_DELETIONS = 10_000;
-/** A page that several replicas answer in turn keeps its place with each. */
+/** A page's cursor holds one position for each replica that has answered it, up to this many. */
 const MOST_PLACES = 6;
 
 /** The fleet as one person may see it. */
 export interface Fleet {
   /** What has changed since the `version` of an earlier answer. */
   since(version: string): Promise<FleetUpdate>;
-  /** Of the set that owns an app. */
+  /** The rollout of the set that owns an app. */
   rolloutOf(app: Application): RolloutView | undefined;
-  /** With the cause that the app's pods last showed. */
+  /** Includes the cause that the app's pods last showed. */
   headlineOf(app: Application): Headline;
 }
 
@@ -31,20 +31,19 @@ function leftOutOf({ feeds, apps }: Snapshot, visible: number): string | undefin
   return visible < apps.size ? 'Applications that you may not read are left out.' : undefined;
 }
 
-export function fleetFor(installation: Installation, watch: FleetWatch): Fleet {
+export function fleetFor(installation: Installation, watch: FleetWatch, visibility: Visibility): Fleet {
   const name = randomBytes(6).toString('hex');
   const sent = new Map<string, { row: FleetRow; changed: number }>();
   const deletions = new Map<string, number>();
   let [version, oldestVersion] = [1, 1];
   const looks = createCloserLooks(installation);
-  const visibility = createVisibility(installation);
   const factsOf = (app: Application): HeadlineFacts => ({
     app,
     rollout: watch.rolloutOf(app),
     nowMs: Date.now(),
   });
 
-  /** Gives each row that has changed, come or gone a new version. */
+  /** Gives a new version to each row that was changed, added or removed. */
   function catchUp({ apps }: Snapshot, maySee: MaySee): void {
     const unwell: HeadlineFacts[] = [];
     for (const [id, { row: plain, app }] of apps) {

@@ -14,7 +14,7 @@ function orNone(list: Promise<KubeObject[]>): Promise<KubeObject[]> {
   return list.catch((error: unknown) => (isForbidden(error) ? [] : Promise.reject(error as Error)));
 }
 
-/** Kubernetes cannot say where someone has rights, so these are the places that they can know of. */
+/** Kubernetes cannot list the namespaces where a user has rights, so these are all that the user can discover. */
 async function candidates({ client, namespace, home }: Installation): Promise<string[]> {
   const [all, projects] = await Promise.all([
     orNone(client.list(NAMESPACE, { metadataOnly: true })),
@@ -29,7 +29,7 @@ async function candidates({ client, namespace, home }: Installation): Promise<st
   return [...new Set(names)].filter((name) => NAMESPACE_NAME.test(name));
 }
 
-/** Undefined stands for all. With no rights anywhere it is the controller's, whose watch then says why. */
+/** Undefined means all namespaces. A user with no rights gets the controller's, so that the watch reports the refusal. */
 export async function watchableNamespaces(
   installation: Installation,
   resource: Access['resource'],

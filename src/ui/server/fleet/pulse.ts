@@ -7,13 +7,13 @@ import { problemOf } from '../problem.ts';
 
 const PAUSE_MS = 500;
 const PATIENCE_MS = 4000;
-/** Measured by this process's own clock, so it need not allow for a difference from a worker's. */
+/** Measured on this process's clock, so it needs no allowance for clock skew. */
 const SILENT_AFTER_MS = 3 * HEARTBEAT_MS;
 
 export interface Pulse {
   /** Why the API server does not answer. */
   readonly problem?: Problem | undefined;
-  /** Why the statuses may be old although it does. */
+  /** Why the statuses may be old although the API server answers. */
   readonly staleness?: string | undefined;
 }
 

@@ -8,19 +8,17 @@ const REVIEW_LIFE_MS = 15_000;
 
 type Resource = Access['resource'];
 export type MaySee = (id: string) => boolean;
-/** `NAMESPACE/NAME` of all that the shared watch has. */
+/** The apps and sets to decide about, as `NAMESPACE/NAME`. */
 type Ids = Readonly<Record<Resource, Iterable<string | undefined>>>;
+export type Visibility = (ids: Ids) => Promise<Record<Resource, MaySee>>;
 
-/** Asks the API server, as the user, what they may read. Without sign-in the watch is their own, and all is theirs. */
-export function createVisibility({
-  client,
-  home,
-}: Installation): (ids: Ids) => Promise<Record<Resource, MaySee>> {
+/** Asks the API server, as the user, what they may read. Without sign-in, everything was read with their own rights. */
+export function createVisibility({ client, home }: Installation): Visibility {
   const readsAll = async (resource: Resource, namespace: string | undefined): Promise<boolean> =>
     (await may(client, { verb: 'get', resource, namespace })) ||
     may(client, { verb: 'list', resource, namespace });
 
-  /** `all`, or the names that they may read. A list of rules is only a hint, so each name is reviewed too. */
+  /** `all`, or the names that they may read. A rules review is not authoritative, so each name is reviewed too. */
   async function review(
     resource: Resource,
     namespace: string | undefined,

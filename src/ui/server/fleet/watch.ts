@@ -10,13 +10,13 @@ import { fleetRow, idOf } from '../rows.ts';
 import { type Feed, feed } from './feed.ts';
 import { createPulse } from './pulse.ts';
 
-/** A headline changes with time too: what is busy for long has stalled. */
+/** Headlines also change with time: an app that stays busy for long counts as stalled. */
 const JUDGE_AGAIN_MS = 30_000;
 
 export interface WatchedApp {
   /** From the status alone. */
   readonly row: FleetRow;
-  /** Only the app itself can end its being fine, so most need not be held in memory. */
+  /** Undefined for an app that is fine, to save memory: its row changes only with a watch event. */
   readonly app: Application | undefined;
 }
 
@@ -25,7 +25,7 @@ interface Seen {
   readonly apps: Map<string, WatchedApp>;
   readonly rollouts: Map<string | undefined, RolloutView>;
   readonly feeds: { readonly apps: Feed; readonly sets: Feed };
-  /** Does what only the passing of time calls for. */
+  /** Recomputes the rows that time or a changed rollout may have outdated. */
   catchUp(): void;
   stop(): void;
 }
@@ -91,7 +91,7 @@ function startWatches(whole: Installation): Seen {
 export function watchFleet(installation: Installation): FleetWatch {
   let shown = startWatches(installation);
   let next: Seen | undefined;
-  // After an outage a watch may hang on a dead connection. The old state is shown, as old, until a new list is whole.
+  // After an outage a watch may hang on a dead connection. The old state is shown, marked as old, until a new list is complete.
   const pulse = createPulse(installation, () => {
     next?.stop();
     next = startWatches(installation);

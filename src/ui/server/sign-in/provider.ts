@@ -22,7 +22,7 @@ export interface Challenge {
 export interface Provider {
   /** Where to send the browser. */
   begin(): Promise<{ readonly url: URL; readonly challenge: Challenge }>;
-  /** Who has signed in, by the address that the browser came back to. */
+  /** Returns who has signed in, given the callback URL that the browser came back to. */
   finish(callback: URL, challenge: Challenge): Promise<Person>;
 }
 
@@ -39,7 +39,7 @@ async function discover({
   oidcClientSecret,
 }: ProviderOptions): Promise<oidc.Configuration> {
   const issuer = new URL(oidcIssuer);
-  // The flag takes plain HTTP only on loopback.
+  // --oidc-issuer accepts plain HTTP only on loopback.
   const execute = issuer.protocol === 'http:' ? [oidc.allowInsecureRequests] : [];
   const authenticate: oidc.ClientAuth = (server, ...rest) => {
     const takesBasic = server.token_endpoint_auth_methods_supported?.includes('client_secret_basic') ?? true;

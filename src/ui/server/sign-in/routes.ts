@@ -20,7 +20,7 @@ export interface SignInOptions extends ProviderOptions {
   readonly sessionLifetime: number;
 }
 
-/** Lets in whoever the OpenID provider vouches for. */
+/** Admits the users that the OpenID provider authenticates. */
 export async function signInGatekeeper(
   installation: Installation,
   options: SignInOptions,
@@ -46,7 +46,7 @@ export async function signInGatekeeper(
       verifier: challenge.verifier,
       next,
     }).toString();
-    // One for each tab that signs in.
+    // One cookie for each sign-in, so that several tabs can sign in at once.
     setCookie(context, `tiphys-sign-in-${challenge.state}`, pending, { ...cookie, maxAge: SIGN_IN_WITHIN_S });
     return context.redirect(url.href);
   }
@@ -72,7 +72,7 @@ export async function signInGatekeeper(
 
   const routes = new Hono()
     .use((context, next) => {
-      // A browser sends the cookie with other sites' requests too. It names the site in each one that can change something.
+      // Prevents CSRF: a browser sends the cookie with other sites' requests too, but sets Origin on every write.
       const from = context.req.header('origin');
       if (from !== origin && (from !== undefined || !['GET', 'HEAD'].includes(context.req.method)))
         throw new ProblemError('forbidden', `the console answers only its own page at ${origin}`);
@@ -102,7 +102,7 @@ export async function signInGatekeeper(
         (error: unknown) => problemOf(error).kind === 'signed-out',
       );
       const { pathname, search } = new URL(context.req.url);
-      // By way of the public address, so that the cookie is set for the host that the provider sends the browser back to.
+      // Redirect to the public address first, so that the cookie is set for the host that the provider sends the browser back to.
       const query = new URLSearchParams({ next: pathname + search }).toString();
       return isOut ? context.redirect(`${origin}/auth/sign-in?${query}`) : undefined;
     },

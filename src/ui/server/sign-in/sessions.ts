@@ -10,7 +10,7 @@ import { ProblemError } from '../problem.ts';
 import { isUsableName } from './identity.ts';
 
 const SESSION_LABEL = 'tiphys.io/console-session';
-/** A page asks several times a second. A sign-out at another replica takes this long to stop its reads. */
+/** Sessions are cached for reads, so a sign-out at another replica takes this long to end them. */
 const REMEMBER_MS = 2000;
 const PATIENCE_MS = 4000;
 
@@ -72,7 +72,7 @@ export function createSessions({ client, namespace }: Installation, lifetimeMs: 
         { apiVersion: 'v1', kind: 'Secret', metadata, immutable: true, stringData },
         BY_CLI,
       );
-      // An expired session opens nothing, so a failure here can wait for the next sign-in.
+      // An expired session grants nothing, so a failed clean-up can wait for the next sign-in.
       removeExpired().catch(() => undefined);
       return token;
     },
