@@ -130,8 +130,8 @@ test('a sync does what was shown, and nothing if that has changed; a deletion wa
       namespace: app.target,
       name: 'login',
       [field]: value,
-    });
-    expect(await ui.api(`${pathOf(app)}/manifest?${query}`), `${query}`).toMatchObject({
+    }).toString();
+    expect(await ui.api(`${pathOf(app)}/manifest?${query}`), query).toMatchObject({
       status,
       body: { message: expect.stringContaining(message) },
     });
