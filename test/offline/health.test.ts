@@ -91,7 +91,7 @@ describe.concurrent('tiphys health', () => {
 
   test.each([
     [['rolout.yaml'], 'rolout.yaml: no such file or folder (did you mean "rollout.yaml"?)'],
-    [['scripts'], 'scripts: a folder'],
+    [['scripts'], 'scripts: is a folder'],
     [['prose.yaml'], 'prose.yaml:1: expected a Kubernetes object'],
     [['empty.yaml'], 'empty.yaml: holds no object'],
     [['kindless.yaml'], 'kindless.yaml:10: kind is missing'],
