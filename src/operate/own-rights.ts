@@ -18,6 +18,8 @@ import type { LocalEngine } from './local-engine.ts';
  */
 export type Limits = Map<string, 'unread' | 'estimated'>;
 
+const UNUSED_NAME = 'tiphys-rights-probe';
+
 /** Whether the user may patch the object. Errors other than Forbidden are left for the real dry run to report. */
 function mayPatch(client: KubeClient, ref: ObjectRef): Promise<boolean> {
   return client.patch(ref, 'merge', {}, { dryRun: true }).then(
@@ -30,7 +32,18 @@ function mayPatch(client: KubeClient, ref: ObjectRef): Promise<boolean> {
  * Wraps a client so that a forbidden read returns nothing, and a forbidden dry run is replaced by an estimate.
  * Both cases are recorded in `limits`.
  */
-function withinRights(client: KubeClient, limits: Limits): KubeClient {
+function withinRights(
+  client: KubeClient,
+  limits: Limits,
+  mayPatchAll = new Map<string, Promise<boolean>>(),
+): KubeClient {
+  /** Most users may patch all objects of a kind in a namespace, which one request for an unused name shows. */
+  async function mayTryPatch(ref: ObjectRef): Promise<boolean> {
+    const any = { ...ref, name: UNUSED_NAME };
+    const answer = mayPatchAll.get(keyText(any)) ?? mayPatch(client, any);
+    mayPatchAll.set(keyText(any), answer);
+    return (await answer) || mayPatch(client, ref);
+  }
   return {
     ...client,
     get: (ref) =>
@@ -43,11 +56,11 @@ function withinRights(client: KubeClient, limits: Limits): KubeClient {
       const takesIt = await client.takesDryRun(kind);
       if (!('name' in kind)) return takesIt;
       const ref = kind as ObjectRef;
-      const mayTry = takesIt && (await mayPatch(client, ref));
+      const mayTry = takesIt && (await mayTryPatch(ref));
       if (!mayTry) limits.set(keyText(ref), 'estimated');
       return mayTry;
     },
-    scoped: (scope) => withinRights(client.scoped(scope), limits),
+    scoped: (scope) => withinRights(client.scoped(scope), limits, mayPatchAll),
   };
 }
 

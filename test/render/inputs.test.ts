@@ -1,7 +1,7 @@
 import { readdirSync, rmSync, symlinkSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { expect, test } from 'vitest';
-import { isTouched } from '../../src/render/inputs/paths.ts';
+import { isTouched } from '../../src/render/inputs/touched.ts';
 import { defaultSettings } from '../../src/state/settings/parse.ts';
 import { type Files, writeFiles } from '../support/git.ts';
 import { configMap } from '../support/objects.ts';

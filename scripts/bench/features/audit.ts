@@ -15,7 +15,7 @@ export async function timeAudit(bench: Bench, scaled: (count: number) => number)
   );
 
   await writeTrail(access, () => 0);
-  await bench.row('`audit`, 20 entries', command(bench, 'audit', /audited/));
+  await bench.row('`audit`, 20 entries', command(bench, 'audit', /service-/));
   await withConsole(bench, (ui) => bench.row('Audit page, 20 entries', ui.request('/audit', /audited/)));
 
   const thousands = Math.round((await writeTrail(access, scaled)) / 1000);

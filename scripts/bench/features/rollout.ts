@@ -116,7 +116,7 @@ export async function timeRollout(bench: Bench, { apps, commit, pass }: QueuedRo
   await bench.row('The same rollout: `rollout approve --dry-run`', approval);
   await withConsole(bench, async (ui) => {
     const path = `/rollouts/${NAMESPACE}/${SET.name}`;
-    await bench.row('The same rollout: its page', { ...ui.request(path, /AwaitingApproval/), times: 5 });
+    await bench.row('The same rollout: its page', { ...ui.request(path, /"step":4/), times: 5 });
     const dialog = ui.request(`${path}/actions`, /Also synced/, { action: 'approve', step: 4 });
     await bench.row('The same rollout: the Approve dialog', dialog);
   });

@@ -2,7 +2,7 @@ import { dirname, join } from 'node:path/posix';
 import type { Application } from '../../model/application.ts';
 import { projectNameOf } from '../../model/names.ts';
 import { revisionsOf, sourcesOf } from '../../model/target.ts';
-import { isTouched } from '../../render/inputs/paths.ts';
+import { touchingFiles } from '../../render/inputs/touched.ts';
 import { recordOf } from '../../state/app-record.ts';
 import { someOf } from '../../state/conditions.ts';
 import type { StepContext } from '../context.ts';
@@ -65,7 +65,7 @@ export function reachJudge(
       if (from === to) continue;
       const { files, folders } = await changes(repoURL, projectNameOf(app.spec), from, to);
       const reads = files.length <= MOST_MATCHED_FILES ? known?.[index] : undefined;
-      const touched = reads ? files.filter((file) => isTouched(reads, [file])) : [];
+      const touched = reads ? touchingFiles(reads, files) : [];
       if (touched.length > 0) return { kind: 'reached', why: `it reads ${someOf(touched)}` };
       if (reads) continue;
       const folder = join(path || '.', '.');

@@ -3,7 +3,7 @@ import { hideUrlCredentials, InputError, messageOf } from '../../messages/errors
 import type { ApplicationSet } from '../../model/applicationset.ts';
 import { sourcesDigest, sourcesOf, withCredentials } from '../../model/target.ts';
 import { generatePaths, touchesPaths } from '../../render/inputs/generate-paths.ts';
-import { isTouched } from '../../render/inputs/paths.ts';
+import { isTouched } from '../../render/inputs/touched.ts';
 import { isCommit } from '../../formats/revisions.ts';
 import type { LoggedCommit } from '../../git/types.ts';
 import type { RepositoryAccess } from '../../workspace/types.ts';

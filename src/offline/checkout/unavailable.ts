@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { isTouched } from '../../render/inputs/paths.ts';
+import { isTouched } from '../../render/inputs/touched.ts';
 import { realPath, statsOf } from '../../workspace/files/paths.ts';
 import { filesOf, type Reads } from './reads.ts';
 import { submodulesOf } from './submodules.ts';

@@ -6,7 +6,7 @@ import type { Application } from '../../model/application.ts';
 import type { ApplicationSet } from '../../model/applicationset.ts';
 import type { Source } from '../../model/source.ts';
 import { sourcesOf } from '../../model/target.ts';
-import { isTouched } from '../../render/inputs/paths.ts';
+import { isTouched } from '../../render/inputs/touched.ts';
 import { type Reads, readsOf } from '../checkout/reads.ts';
 import { serverOf } from '../render-app.ts';
 import type { Workspace } from '../workspace.ts';

@@ -7,18 +7,6 @@ import type { SourceInputs } from '../types.ts';
 const ALWAYS = ['.gitattributes', '.gitmodules'];
 const MOST_LINKS = 40;
 
-/** Whether a change to these files (relative to the repository's root) can change what a source renders. */
-export function isTouched(inputs: SourceInputs, changedFiles: readonly string[]): boolean {
-  if (inputs === 'unknown') return changedFiles.length > 0;
-  const reaches = (file: string, path: string): boolean =>
-    // Git reports a changed submodule or link as one path, which stands for everything below it.
-    `${path}/`.startsWith(`${file}/`) ||
-    path === './' ||
-    (path.endsWith('/') && file.startsWith(path)) ||
-    path === join(dirname(file), '*');
-  return changedFiles.some((file) => inputs.some((path) => reaches(file, path)));
-}
-
 /**
  * Collects the paths in one repository that a rendering looks at. Missing paths count too: creating one is a change.
  */
