@@ -16,7 +16,10 @@ export interface ConsoleFlags extends OperatingOptions, StoryOptions, SignInFlag
   readonly pluginDir?: string;
 }
 
-/** Serves the console until the signal aborts, and gives the address to open. Without sign-in, that holds a token. */
+/**
+ * Serves the console until the signal aborts, and returns the URL to open. Without sign-in, the URL includes an
+ * access token.
+ */
 export async function startConsole(flags: ConsoleFlags, signal: AbortSignal): Promise<string> {
   const { kubeconfig, context, namespace, appNamespace, listen } = flags;
   const signIn = signInOptionsOf(flags);

@@ -22,7 +22,7 @@ interface Flags extends OfflineFlags, ValidateOptions {
 
 function format(problems: readonly Problem[], { output, strict }: Flags): string {
   if (output === 'json') return `${toJson(problems.map(findingOf), 2)}\n`;
-  // The summary names what could not be checked. It gets lines of its own where it fails the run.
+  // Apps that could not be checked appear only in the summary, unless `--strict` makes them fail the run.
   const shown = problems.filter(({ need }) => strict === true || need === undefined);
   if (output === 'gitlab') return `${toJson(forGitLab(shown), 2)}\n`;
   return output === 'github' ? forGitHub(shown) : shown.map(findingOf).map(asLine).join('');
@@ -42,7 +42,7 @@ function summaryOf({ survey, problems, outcomes }: Validation, hasSettings: bool
 
 async function validate(paths: readonly string[], flags: Flags): Promise<void> {
   requirePaths(paths);
-  // Annotations end up in a pull request.
+  // These formats are shown in a pull request, so errors must not quote tool output, which may contain secrets.
   const machine = startOffline({
     ...flags,
     discreet: flags.output === 'github' || flags.output === 'gitlab',

@@ -2,7 +2,7 @@ import { createInterface } from 'node:readline/promises';
 import { printable } from '../messages/printable.ts';
 import { CommandFailure, ExitCode } from './failure.ts';
 
-/** Goes on only after a yes. The end of input is a no. */
+/** Asks a yes/no question, and throws unless the answer is yes. End of input counts as no. */
 export async function confirm(question: string): Promise<void> {
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   const closed = new Promise<undefined>((resolve) => terminal.once('close', () => resolve(undefined)));

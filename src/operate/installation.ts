@@ -5,13 +5,13 @@ import type { KubeObject } from '../model/object.ts';
 import { fieldAt } from '../formats/fields.ts';
 import type { AuditCache } from './audit-cache.ts';
 
-/** Someone who has signed in to the console, as Kubernetes knows them. */
+/** A user who has signed in to the console, with their Kubernetes name and groups. */
 export interface Person {
   readonly username: string;
   readonly groups: readonly string[];
 }
 
-/** The cluster and namespace where a controller lives, as a person's kubeconfig reaches them. */
+/** The cluster and namespace of a controller, as reached through the user's kubeconfig. */
 export interface Installation {
   readonly client: KubeClient;
   /** With `home.onBehalfOf`: the same connection without the impersonation. */
@@ -22,12 +22,12 @@ export interface Installation {
   readonly home: {
     readonly kubeconfig?: string | undefined;
     readonly context?: string | undefined;
-    /** Leads to the app's destination, in place of its cluster Secret. */
+    /** A kubeconfig context to use for the app's destination instead of its cluster Secret. */
     readonly destinationContext?: string | undefined;
-    /** Whom each request impersonates, here and on every destination. */
+    /** The user that each request impersonates, on this cluster and on every destination. */
     readonly onBehalfOf?: Person | undefined;
   };
-  /** Keeps clients of destinations open, for a process that lives long. */
+  /** A cache of open destination clients, for a long-running process. */
   readonly destinations?: Map<string, KubeClient>;
   /** Keeps parts of the audit trail parsed, for the same reason. */
   readonly auditCache?: AuditCache | undefined;
@@ -39,12 +39,15 @@ export function actingFor(client: KubeClient, person: Person | undefined): KubeC
   return person ? client.scoped({ impersonate: person.username, impersonateGroups: person.groups }) : client;
 }
 
-/** For the controller's configuration, which a shared console reads with its own rights and does not show. */
+/**
+ * Drops the impersonation. Use it only for the controller's configuration, which a shared console reads with its
+ * own permissions and never shows.
+ */
 export function withConsoleRights(installation: Installation): Installation {
   return { ...installation, client: installation.consoleClient ?? installation.client };
 }
 
-/** Changes made here are a person's, so they must not be booked to the controller. */
+/** The field manager for the CLI's writes, so that a user's change is not attributed to the controller. */
 export const BY_CLI = { fieldManager: 'tiphys-cli' } as const;
 
 export type SecretType = 'cluster' | 'repository' | 'repo-creds';
@@ -53,7 +56,9 @@ export function listSecrets({ client, namespace }: Installation, type: SecretTyp
   return client.list(Kind.secret, { namespace, labelSelector: `${Label.secretType}=${type}` });
 }
 
-/** Who the API server takes us for. Servers before 1.28 cannot say. */
+/**
+ * The user's name and groups according to the API server. Undefined before Kubernetes 1.28, which lacks the API.
+ */
 export async function identityOf({
   client,
 }: Installation): Promise<{ by: string; groups: string[] } | undefined> {
@@ -69,7 +74,7 @@ export async function whoAmI(installation: Installation): Promise<string | undef
   return (await identityOf(installation))?.by;
 }
 
-/** Who signs an approval, an undo or a hold. */
+/** The identity to record in an approval, an undo or a hold. */
 export async function signerOf(installation: Installation): Promise<{ by: string; groups: string[] }> {
   return (await identityOf(installation)) ?? { by: '(unknown)', groups: [] };
 }

@@ -13,12 +13,12 @@ import type { KubeObject } from '../model/object.ts';
 const LOOK_AGAIN_MS = 3000;
 
 export interface LogOptions {
-  /** Every container if absent. */
+  /** All containers if absent. */
   readonly container?: string | undefined;
   readonly follow?: boolean | undefined;
-  /** The run before the last restart. */
+  /** Read the log from before the last restart. */
   readonly previous?: boolean | undefined;
-  /** Lines of each container; all if absent or 0. */
+  /** The number of lines per container; all if absent or 0. */
   readonly tail?: number | undefined;
   readonly sinceSeconds?: number | undefined;
 }
@@ -33,7 +33,7 @@ export interface LogLine {
 export interface LogReader {
   readonly pods: () => Promise<readonly KubeObject[]>;
   readonly onLine: (line: LogLine) => void;
-  /** Hears why a part of the log is missing. */
+  /** Called with the reason when part of the log is missing. */
   readonly onGap: (message: string) => void;
   readonly signal: AbortSignal;
 }
@@ -41,7 +41,7 @@ export interface LogReader {
 interface Container {
   readonly pod: KubeObject;
   readonly name: string;
-  /** Differs for each run; empty before the first. */
+  /** The start time of the container's latest run; empty if it has never started. */
   readonly run: string;
   readonly isRunning: boolean;
   readonly hasPreviousRun: boolean;
@@ -67,7 +67,7 @@ function containersOf(pods: readonly KubeObject[], { container: wanted }: LogOpt
   throw new InputError(`no pod has a container "${wanted}": there is ${names.join(', ')}`);
 }
 
-/** Hands over the lines after the time `after`, or without one those that the options ask for. */
+/** Passes on the lines after the time `after`. Without `after`, passes on those that the options select. */
 async function readContainer(
   client: KubeClient,
   { pod: { metadata }, name: container }: Container,
@@ -83,7 +83,7 @@ async function readContainer(
   const split = lineSplitter((line) => {
     const [, time = '', raw = line] = /^(\d{4}-\S+) (.*)$/s.exec(line) ?? [];
     const text = stripVTControlCharacters(raw).trimEnd().split('\t').map(printable).join('\t');
-    // `sinceTime` counts whole seconds only.
+    // `sinceTime` has a precision of one second, so drop the lines that were already seen.
     if (after === undefined || time > after) onLine({ pod: metadata.name, container, time, text });
   });
   await client.stream(path, split);
@@ -143,14 +143,17 @@ async function keepFollowing(client: KubeClient, options: LogOptions, reader: Lo
       return [];
     });
     containersOf(pods, options).forEach(open);
-    // Finding the pods is dear below a custom resource.
+    // Finding the pods under a custom resource is expensive, so wait five times as long as it took.
     await sleep(Math.max(LOOK_AGAIN_MS, 5 * (Date.now() - startMs)), undefined, {
       signal: reader.signal,
     }).catch(() => undefined);
   }
 }
 
-/** The logs of pods, in the order of time. Following takes up new pods and restarts, until the signal aborts. */
+/**
+ * Reads the logs of pods in time order. With `follow`, it also picks up new pods and restarts, until the signal
+ * aborts.
+ */
 export function readLogs(client: KubeClient, options: LogOptions, reader: LogReader): Promise<void> {
   const read = options.follow && !options.previous ? keepFollowing : readOnce;
   return read(client.scoped({ signal: reader.signal }), options, reader);

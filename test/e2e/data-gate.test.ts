@@ -535,7 +535,7 @@ describe.concurrent('a set', () => {
     await set.untilCondition(
       'DeletionHeld',
       'ConfirmationNeeded',
-      `It would delete ${set.name}-a, ${set.name}-b`,
+      `The set would delete ${set.name}-a, ${set.name}-b`,
     );
     await confirm(set.app('a'));
     await set.untilApps('b');

@@ -19,7 +19,7 @@ export function register(parent: Command): void {
   appCommand(
     parent,
     'rollback',
-    "Redeploy a history entry; auto-sync then pauses until the app's source or spec changes",
+    "Redeploy a history entry; auto-sync then pauses until the app's sources or their files change",
   )
     .argument('<app>')
     .argument('[id]', 'from "app history" (default: what ran before the last sync)', wholeNumber)

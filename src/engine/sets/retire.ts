@@ -115,7 +115,7 @@ export function heldConditions(held: readonly Held[]): SetCondition[] {
       MOST_NAMED,
     );
     const why = `${apps.length > 1 ? `${apps[0].app.metadata.name}: ` : ''}${apps[0].objection.message}`;
-    return [{ reason: advice[kind][0], text: `It would delete ${names} (${why}). ${advice[kind][1]}` }];
+    return [{ reason: advice[kind][0], text: `The set would delete ${names} (${why}). ${advice[kind][1]}` }];
   });
   const message = publicMessage(groups.map(({ text }) => text).join(' '), 4000);
   return groups[0] ? [condition(DELETION_HELD, true, groups[0].reason, message)] : [];

@@ -96,7 +96,7 @@ async function sendWithRetries(context: Context, send: () => Promise<Answer>): P
   }
 }
 
-/** Runs `use` with a client for one service. Callers make their calls one at a time, as GitHub's guidelines sendWithRetries. */
+/** Runs `use` with a client for one service. Callers make their calls one at a time, as GitHub's guidelines ask. */
 export async function withService<T>(
   context: Context,
   options: ServiceOptions,

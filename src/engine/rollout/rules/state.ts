@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { ApplicationSet, SetCondition } from '../../../model/applicationset.ts';
 import { NOTE_PREFIX } from '../../../model/names.ts';
+import { parseStoredJson } from '../../../model/schema.ts';
 
 const PROGRESSING = 'RolloutProgressing';
 export const ROLLOUT_STATE = 'RolloutState';
@@ -117,11 +118,7 @@ export type Changes = z.infer<typeof changesSchema>;
 
 /** The stored state. Undefined if it is missing or invalid; the newest release then starts from step 1. */
 export function stateOf({ metadata }: Pick<ApplicationSet, 'metadata'>): RolloutState | undefined {
-  try {
-    return stateSchema.parse(JSON.parse(metadata.annotations?.[ROLLOUT_NOTE] ?? ''));
-  } catch {
-    return undefined;
-  }
+  return parseStoredJson(stateSchema, metadata.annotations?.[ROLLOUT_NOTE]);
 }
 
 export function stateText(state: RolloutState): string {

@@ -4,6 +4,7 @@ import { SetAnnotation, type ApplicationSet, type NestedGenerator } from '../../
 import { digestOf } from '../../../formats/digest.ts';
 import { hideUrlCredentials } from '../../../messages/errors.ts';
 import { NOTE_PREFIX } from '../../../model/names.ts';
+import { parseStoredJson } from '../../../model/schema.ts';
 import type { Source } from '../../../model/source.ts';
 import { managedDigest } from './managed.ts';
 import { markOn } from '../../removal/rules/marks.ts';
@@ -38,11 +39,7 @@ const recordSchema = z.object({
 export type GenerationRecord = z.infer<typeof recordSchema>;
 
 export function recordOf(set: Pick<ApplicationSet, 'metadata'>): GenerationRecord | undefined {
-  try {
-    return recordSchema.parse(JSON.parse(set.metadata.annotations?.[RECORD_NOTE] ?? ''));
-  } catch {
-    return undefined;
-  }
+  return parseStoredJson(recordSchema, set.metadata.annotations?.[RECORD_NOTE]);
 }
 
 export function originOf({ metadata }: Pick<ApplicationSet, 'metadata'>): string {

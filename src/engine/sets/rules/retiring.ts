@@ -3,6 +3,7 @@ import type { Application } from '../../../model/application.ts';
 import { type ApplicationSet, SetAnnotation } from '../../../model/applicationset.ts';
 import { NOTE_PREFIX } from '../../../model/names.ts';
 import type { KubeObject, ResourceKey } from '../../../model/object.ts';
+import { parseStoredJson } from '../../../model/schema.ts';
 import { retirementConfirmedBy } from '../../confirmation/rules/retirement.ts';
 import { objectionTo } from '../../removal/rules/gate.ts';
 import { awaitsSuccessor, hasSuccessor, renameDoubt } from '../../removal/rules/successors.ts';
@@ -16,11 +17,7 @@ import { hasGenerator } from './wakes.ts';
 export const NEWCOMERS_NOTE = `${NOTE_PREFIX}newcomers`;
 
 export function newcomerDigests({ metadata }: ApplicationSet): string[] {
-  try {
-    return z.array(z.string()).parse(JSON.parse(metadata.annotations?.[NEWCOMERS_NOTE] ?? '[]'));
-  } catch {
-    return [];
-  }
+  return parseStoredJson(z.array(z.string()), metadata.annotations?.[NEWCOMERS_NOTE]) ?? [];
 }
 
 export interface RetirementFacts {
