@@ -22,14 +22,22 @@ function describeChange(change: Change): string[] {
   return [`Tiphys would change Application ${name}: ${someOf(paths)}`];
 }
 
+export interface SetDifferences {
+  /** The set would fail, or lose an app. */
+  readonly harmful: readonly string[];
+  readonly others: readonly string[];
+}
+
+const NONE: SetDifferences = { harmful: [], others: [] };
+
 /** What a worker would do to a set's Applications now. `apps` are those of every namespace that is served. */
 export async function setDifferences(
   context: StepContext,
   stored: ApplicationSet,
   apps: readonly Application[],
-): Promise<string[]> {
+): Promise<SetDifferences> {
   const set = effectiveSet(stored, context.sets.progressiveSyncs);
-  if (set.metadata.deletionTimestamp) return [];
+  if (set.metadata.deletionTimestamp) return NONE;
   const live = apps.filter(({ metadata }) => metadata.namespace === set.metadata.namespace);
   const hasFailed = set.status?.conditions?.some(
     ({ type, status }) => type === 'ErrorOccurred' && status === 'True',
@@ -38,24 +46,26 @@ export async function setDifferences(
     hasFailed ? [] : [`Tiphys cannot generate it: ${publicMessage(message)}`];
   const refusal = namespaceRefusal(context, keyOf(set));
   // Argo CD leaves a set of a namespace that it does not serve without a status.
-  if (refusal !== undefined) return set.status ? failure(refusal) : [];
+  if (refusal !== undefined) return set.status ? { ...NONE, harmful: failure(refusal) } : NONE;
   try {
     const { expansion, plan } = await expandAndPlan(context, set, live);
     const behind = appsOwnedBy(set, live).filter(({ status }) => status?.sync?.status === 'OutOfSync');
-    return [
+    const harmful = [
       ...expansion.problems.flatMap(({ message }) => failure(message)),
-      ...plan.changes.flatMap((change) =>
-        change.kind === 'refuse' ? failure(change.message) : describeChange(change),
-      ),
+      ...plan.changes.flatMap((change) => (change.kind === 'refuse' ? failure(change.message) : [])),
       ...(plan.deletesMore ? plan.retired : plan.deletions).map(
         ({ metadata }) => `Tiphys would delete Application ${metadata.name}`,
       ),
+    ];
+    const others = [
+      ...plan.changes.flatMap((change) => (change.kind === 'refuse' ? [] : describeChange(change))),
       ...(isRolling(set) && behind.length > 0
         ? [`Tiphys would roll out to ${someOf(behind.map(({ metadata }) => metadata.name))}`]
         : []),
     ];
+    return { harmful, others };
   } catch (error) {
     context.scope.signal?.throwIfAborted();
-    return failure(messageOf(error));
+    return { ...NONE, harmful: failure(messageOf(error)) };
   }
 }

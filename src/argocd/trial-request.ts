@@ -3,21 +3,21 @@ import { Kind } from '../kube/kinds.ts';
 import type { ObjectRef } from '../kube/types.ts';
 
 /**
- * `tiphys install --take-over` creates this ConfigMap, and a worker that waits for Argo CD writes its answer there. No
- * network path leads from a person's machine to a pod, and both can reach the API server.
+ * `tiphys install --take-over` creates this ConfigMap, and a worker that waits for Argo CD writes its answer into it. The
+ * user's machine may have no route to a pod, but both can reach the API server. The key `ignore` is a JSON list of names.
  */
 export function trialRef(namespace: string): ObjectRef {
   return { ...Kind.configMap, version: 'v1', namespace, name: 'tiphys-take-over' };
 }
 
-/** `waiting`: the worker is not ready to try. `tried`: the result. */
+/** The keys of the answer. `waiting` says why the worker cannot begin, and `tried` holds the `Trial` as JSON. */
 export type TrialKey = 'waiting' | 'tried';
 
 export const trialSchema = z.object({
   apps: z.number(),
+  sets: z.number(),
   clusters: z.number(),
-  /** `name` is that of an app, a cluster or a sidecar, as `--ignore` takes it. */
-  problems: z.array(z.object({ name: z.string(), message: z.string() })),
+  problems: z.array(z.string()),
 });
 
 export type Trial = z.infer<typeof trialSchema>;

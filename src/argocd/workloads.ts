@@ -22,6 +22,7 @@ const containerSchema = z.object({
   envFrom: z
     .array(z.object({ prefix: z.string().default(''), configMapRef: mapRef, secretRef: mapRef }))
     .default([]),
+  volumeMounts: z.array(z.object({ mountPath: z.string() })).default([]),
 });
 
 export type Container = z.infer<typeof containerSchema>;

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { checkCluster } from '../operate/doctor/cluster.ts';
 import { attempt, type Finding, finding } from '../operate/doctor/finding.ts';
 import { checkPrograms } from '../operate/doctor/programs.ts';
-import { checkTemporalInCluster } from '../operate/doctor/temporal.ts';
+import { checkTemporalCanBeInstalled, checkTemporalInCluster } from '../operate/doctor/temporal.ts';
 import { CommandFailure, ExitCode } from '../operate/failure.ts';
 import { recentPollers } from '../worker/temporal/pollers.ts';
 import { isDataFormat, print, printData, table } from '../operate/text.ts';
@@ -33,15 +33,18 @@ async function checkTemporal(options: Options): Promise<Finding[]> {
   ];
 }
 
+/** With no address given, a Temporal on this machine is only a guess, so installed workers are asked first. */
+async function findTemporal(options: Options): Promise<Finding[]> {
+  // The check of Kubernetes reports a cluster that cannot be read.
+  const inCluster = await operate(options, checkTemporalInCluster).catch(() => undefined);
+  return inCluster ?? checkTemporal(options).catch(() => operate(options, checkTemporalCanBeInstalled));
+}
+
 async function doctor(options: Options, command: Command): Promise<void> {
-  // Without `--temporal-address`, localhost is only a default, so fall back to the Temporal in the cluster.
-  const orInCluster = (error: unknown): Promise<Finding[]> => {
-    if (command.getOptionValueSource('temporalAddress') !== 'default') throw error;
-    return operate(options, checkTemporalInCluster);
-  };
+  const hasAddress = command.getOptionValueSource('temporalAddress') !== 'default';
   const checks = await Promise.all([
     checkPrograms(),
-    attempt('Temporal', () => checkTemporal(options).catch(orInCluster)),
+    attempt('Temporal', () => (hasAddress ? checkTemporal(options) : findTemporal(options))),
     attempt('Kubernetes', () =>
       operate(options, (installation) => checkCluster(installation, options.pluginDir)),
     ),

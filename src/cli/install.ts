@@ -1,137 +1,74 @@
-import { type Command, Option } from 'commander';
-import { assertHonoured } from '../argocd/parameters/inherit.ts';
-import { keep, KEPT_MAP } from '../argocd/parameters/kept.ts';
-import { learnParameters } from '../argocd/parameters/learn.ts';
-import { assertNoArgoController, stopControllers } from '../install/argocd-controllers.ts';
-import { customResourceDefinitions } from '../install/crds.ts';
-import { install, type Installed } from '../install/install.ts';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { checkNamespaceName } from '../install/manifests.ts';
-import {
-  findSettings,
-  type Found,
-  type InstallOptions,
-  podSettings,
-  workerObjects,
-} from '../install/plan.ts';
-import { redisAccess } from '../install/redis-access.ts';
-import { syncerAccess, viewerAccess } from '../install/roles.ts';
-import { POLICY_KIND } from '../install/syncer-policy.ts';
-import { installOnTrial } from '../install/take-over.ts';
-import { printable } from '../messages/printable.ts';
-import { describeKey, keyOf, type KubeObject } from '../model/object.ts';
-import type { Installation } from '../operate/installation.ts';
-import { note, print } from '../operate/text.ts';
+import { InputError } from '../messages/errors.ts';
+import { type InstallRequest, manifestsOf, putInCluster } from '../operate/install.ts';
 import { writeYaml } from '../yaml/write.ts';
 import { operate, operatingCommand, type OperatingOptions } from './operating.ts';
 import { setting } from './options.ts';
+import { LOOPBACK_NAME, requireSignInAddresses, withSignInAddresses } from './sign-in-options.ts';
 import { pairs, repeated, timeoutMs, wholeNumber } from './values.ts';
-import { consoleAccess, consoleDeployment } from '../install/console.ts';
-import {
-  LOOPBACK_NAME,
-  requireSignInAddresses,
-  type SignInFlags,
-  withSignInAddresses,
-} from './sign-in-options.ts';
 
-interface InstallFlags extends OperatingOptions, InstallOptions, SignInFlags {
-  readonly console?: boolean;
+interface InstallFlags extends OperatingOptions, InstallRequest {
   readonly print?: boolean;
-  readonly takeOver?: boolean;
   readonly handBack?: boolean;
-  readonly crdsOnly?: boolean;
-  readonly ignore?: readonly string[];
 }
 
-const TRIAL_TIMEOUT_MS = 300_000;
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+const POD_OPTIONS = [
+  'imagePullSecret',
+  'replicas',
+  'serviceAccount',
+  'temporalAddress',
+  'temporalImage',
+  'storageClass',
+];
 
-function report({ object, action }: Installed): void {
-  print([`${describeKey(keyOf(object))}: ${action}`]);
+/** Catches a shell variable that was not set, as in `--image registry/tiphys:$TAG`. */
+function imageName(value: string): string {
+  if (/^\w(?:[\w.:/@-]*\w)?$/.test(value) && !value.includes('://')) return value;
+  throw new InvalidArgumentError('It must name an image, such as registry.example.com/tiphys:1.');
 }
 
-/** The console's RBAC objects, and with `--image` its Deployment too. */
-function consoleObjects(flags: InstallFlags, found: Found = {}): KubeObject[] {
-  const { namespace, image } = flags;
-  const pods =
-    image === undefined ? [] : consoleDeployment({ ...flags, image, ...podSettings(flags, found) });
-  return [...consoleAccess(namespace), ...pods];
-}
-
-async function putWorkers({ client, namespace }: Installation, flags: InstallFlags): Promise<void> {
-  const objects = workerObjects(flags, await findSettings(client, flags));
-  if (!flags.takeOver) {
-    if (flags.image !== undefined && flags.replicas !== 0) await assertNoArgoController(client, namespace);
-    return install(client, objects, report);
-  }
+/** Turns Ctrl-C into a signal, so that a change of hands can be undone and does not stop halfway. */
+function interruption(): AbortSignal {
   const stop = new AbortController();
-  const interrupt = (): void => stop.abort();
-  for (const signal of STOP_SIGNALS) process.on(signal, interrupt);
-  const proof = {
-    namespace,
-    timeoutMs: flags.timeout || TRIAL_TIMEOUT_MS,
-    ignore: flags.ignore ?? [],
-    signal: stop.signal,
-    onProgress: (text: string): void => note(printable(text)),
-  };
-  await installOnTrial(client, objects, proof, report);
-  // There is nothing to roll back from here on, so Ctrl-C ends the command as usual.
-  for (const signal of STOP_SIGNALS) process.off(signal, interrupt);
-}
-
-async function putInCluster(installation: Installation, flags: InstallFlags): Promise<void> {
-  const { client, namespace } = installation;
-  if (flags.crdsOnly) return install(client, customResourceDefinitions(), report);
-  // Read Argo CD's parameters now, because its workloads may be gone by the time a worker first starts.
-  const learned = await learnParameters(client, namespace);
-  if (flags.takeOver) assertHonoured(learned);
-  await putWorkers(installation, flags);
-
-  const hasPolicies = (await client.resourceOf(POLICY_KIND)) !== undefined;
-  if (!hasPolicies)
-    note('warning: the syncer role is left out: its admission policy needs Kubernetes 1.30 or later');
-  const roles = [...viewerAccess(), ...(hasPolicies ? syncerAccess() : [])];
-  await install(client, [...roles, ...(await redisAccess(client, namespace))], report);
-  if (flags.console) await install(client, consoleObjects(flags, await findSettings(client, flags)), report);
-  if (await keep(client, namespace, learned))
-    print([`ConfigMap ${namespace}/${KEPT_MAP}: holds Argo CD's parameters`]);
-  // Last, so that a failure above leaves Argo CD in charge. Workers wait until its pods are gone.
-  if (flags.takeOver)
-    await stopControllers(client, namespace, (workload, replicas) =>
-      print([`${workload}: scaled from ${String(replicas)} to 0`]),
-    );
+  for (const signal of STOP_SIGNALS) process.on(signal, () => stop.abort(new Error('interrupted')));
+  return stop.signal;
 }
 
 async function run(flags: InstallFlags): Promise<void> {
   checkNamespaceName(flags.namespace);
   if (flags.console && flags.image !== undefined) requireSignInAddresses(flags);
-  if (flags.handBack) {
-    const { handBack } = await import('../operate/hand-back.ts');
-    return operate({ ...flags, timeout: 0 }, (installation) => handBack(installation, flags.timeout));
+  if (flags.ignore && !flags.takeOver) throw new InputError('--ignore needs --take-over');
+  if (flags.takeOver && flags.replicas === 0)
+    throw new InputError('--take-over needs a worker, but --replicas is 0');
+  if (flags.print) {
+    process.stdout.write(
+      manifestsOf(flags)
+        .map((object) => writeYaml(object))
+        .join('---\n'),
+    );
+    return;
   }
-  // `--timeout` limits only the trial. It must not abort the requests that roll the installation back.
-  if (!flags.print)
-    return operate({ ...flags, timeout: 0 }, (installation) => putInCluster(installation, flags));
-  const objects = flags.crdsOnly
-    ? customResourceDefinitions()
-    : [
-        ...workerObjects(flags),
-        ...viewerAccess(),
-        ...syncerAccess(),
-        ...(flags.console ? consoleObjects(flags) : []),
-      ];
-  process.stdout.write(objects.map((object) => writeYaml(object)).join('---\n'));
+  const interrupted = flags.takeOver || flags.handBack ? interruption() : new AbortController().signal;
+  // `--timeout` limits the waiting, and must not cut off the requests that undo a failed attempt.
+  await operate({ ...flags, timeout: 0 }, async (installation) => {
+    if (!flags.handBack) return putInCluster(installation, flags, interrupted);
+    const { handBack } = await import('../operate/hand-back.ts');
+    return handBack(installation, flags.timeout, interrupted);
+  });
 }
 
-/**
- * Ignores a loopback TIPHYS_TEMPORAL_ADDRESS in an upgrade. It usually points this shell at a forwarded port,
- * which running workers cannot reach.
- */
-function withoutForwardedTemporal(flags: InstallFlags, command: Command): InstallFlags {
-  const { temporalAddress = '', ...others } = flags;
+function flagsOf(command: Command): InstallFlags {
+  const { temporalAddress, ...others } = command.opts<InstallFlags>();
+  const isFrom = (source: string, option: string): boolean => command.getOptionValueSource(option) === source;
+  const podFlags = command.options
+    .filter((option) => POD_OPTIONS.includes(option.attributeName()) && isFrom('cli', option.attributeName()))
+    .map(({ long = '' }) => long);
+  // A shell may point TIPHYS_TEMPORAL_ADDRESS at a port-forward. An upgrade must not send running workers there.
   const isForwarded =
-    command.getOptionValueSource('temporalAddress') === 'env' &&
-    LOOPBACK_NAME.test(temporalAddress.replace(/:\d+$/, ''));
-  return isForwarded ? { ...others, firstTemporalAddress: temporalAddress } : flags;
+    isFrom('env', 'temporalAddress') && LOOPBACK_NAME.test(temporalAddress?.replace(/:\d+$/, '') ?? '');
+  return { ...others, podFlags, [isForwarded ? 'firstTemporalAddress' : 'temporalAddress']: temporalAddress };
 }
 
 export function register(program: Command): void {
@@ -152,12 +89,16 @@ export function register(program: Command): void {
       new Option(
         '--hand-back',
         "let syncs end, stop the workers, and start Argo CD's controllers again",
-      ).conflicts(['print', 'crdsOnly', 'takeOver', 'image']),
+      ).conflicts(['print', 'crdsOnly', 'takeOver', 'image', 'replicas', 'console']),
     )
     .option('--timeout <duration>', 'how long --take-over or --hand-back waits (default: 5m)', timeoutMs)
-    .option('--ignore <name>', 'an app, cluster or sidecar that may fail the trial; repeatable', repeated)
+    .option(
+      '--ignore <name>',
+      'an app, set, cluster or sidecar to leave out of the trial; repeatable',
+      repeated,
+    )
     .option('--skip-crds', 'all but the CRDs')
-    .option('--image <image>', 'also run workers in the cluster, from this image')
+    .option('--image <image>', 'also run workers in the cluster, from this image', imageName)
     .option('--image-pull-secret <name>', 'a Secret with the registry credentials; repeatable', repeated)
     .option(
       '--service-account <name>',
@@ -168,14 +109,18 @@ export function register(program: Command): void {
       'an annotation for that ServiceAccount, such as a cloud role; repeatable',
       pairs,
     )
-    .option('--replicas <count>', 'how many workers, with --image (default: as now, or 1)', wholeNumber)
+    .option('--replicas <count>', 'how many workers (default: as now, or 1)', wholeNumber)
     .addOption(
       setting(
         '--temporal-address <host:port>',
         "Temporal's address from inside the cluster (default: install one)",
       ),
     )
-    .option('--temporal-image <image>', 'for the Temporal that it installs (default: temporalio/temporal)')
+    .option(
+      '--temporal-image <image>',
+      'for the Temporal that it installs (default: temporalio/temporal)',
+      imageName,
+    )
     .option('--storage-class <name>', "for that Temporal's volume (default: the cluster's)")
     .addOption(
       new Option(
@@ -183,5 +128,5 @@ export function register(program: Command): void {
         'install RBAC for a shared console; with --image and the sign-in flags, its pods too',
       ).conflicts('crdsOnly'),
     );
-  withSignInAddresses(command).action((flags: InstallFlags) => run(withoutForwardedTemporal(flags, command)));
+  withSignInAddresses(command).action(() => run(flagsOf(command)));
 }

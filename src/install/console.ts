@@ -2,7 +2,7 @@ import { ARGO_GROUP } from '../model/names.ts';
 import type { KubeObject } from '../model/object.ts';
 import { WORKERS_LEASE } from '../state/heartbeats.ts';
 import { LABELS } from './manifests.ts';
-import { RESTRICTED_CONTAINER, RESTRICTED_POD } from './worker-deployment.ts';
+import { labelsOf, podSpec } from './pod.ts';
 
 export const CONSOLE_NAME = 'tiphys-console';
 
@@ -20,7 +20,7 @@ export interface ConsoleDeployment {
   readonly publicUrl?: string | undefined;
 }
 
-/** The console acts as each user. As itself it only watches apps, reads what rendering needs, and keeps sessions. */
+/** The console impersonates each user. With its own rights it only watches apps, reads settings, and stores sessions. */
 export function consoleAccess(namespace: string): KubeObject[] {
   const apiVersion = `${RBAC}/v1`;
   const subjects = [{ kind: 'ServiceAccount', name: CONSOLE_NAME, namespace }];
@@ -62,7 +62,7 @@ export function consoleAccess(namespace: string): KubeObject[] {
   ];
 }
 
-/** Two replicas, and a Service for an Ingress that ends TLS. The pods meet the `restricted` security standard. */
+/** Two replicas, and a plain HTTP Service. The user's Ingress terminates TLS. */
 export function consoleDeployment(options: ConsoleDeployment): KubeObject[] {
   const { namespace, image, pullSecrets } = options;
   const variables = {
@@ -74,36 +74,19 @@ export function consoleDeployment(options: ConsoleDeployment): KubeObject[] {
     TIPHYS_OIDC_CLIENT_ID: options.oidcClientId,
     TIPHYS_PUBLIC_URL: options.publicUrl,
   };
-  const optional = { name: CONSOLE_NAME, optional: true };
   const probe = { httpGet: { path: '/healthz', port: 'http' }, timeoutSeconds: 10 };
   const container = {
     name: 'console',
     image,
     args: ['ui'],
     env: Object.entries(variables).map(([name, value]) => ({ name, value })),
-    envFrom: [{ configMapRef: optional }, { secretRef: optional }],
     ports: [{ name: 'http', containerPort: PORT }],
     readinessProbe: probe,
     livenessProbe: { ...probe, failureThreshold: 6 },
     resources: { requests: { cpu: '100m', memory: '256Mi' } },
-    securityContext: RESTRICTED_CONTAINER,
-    volumeMounts: [
-      { name: 'tmp', mountPath: '/tmp' },
-      { name: 'temporal-tls', mountPath: '/etc/tiphys/temporal-tls', readOnly: true },
-    ],
   };
-  const pod = {
-    serviceAccountName: CONSOLE_NAME,
-    enableServiceLinks: false,
-    securityContext: RESTRICTED_POD,
-    ...(pullSecrets.length > 0 && { imagePullSecrets: pullSecrets.map((name) => ({ name })) }),
-    containers: [container],
-    volumes: [
-      { name: 'tmp', emptyDir: {} },
-      { name: 'temporal-tls', secret: { secretName: 'tiphys-temporal-tls', optional: true } },
-    ],
-  };
-  const labels = { ...LABELS, ...SELECTOR };
+  const pod = podSpec({ name: CONSOLE_NAME, serviceAccount: CONSOLE_NAME, pullSecrets, container });
+  const labels = labelsOf(CONSOLE_NAME);
   const metadata = { name: CONSOLE_NAME, namespace, labels };
   const spec = {
     replicas: 2,

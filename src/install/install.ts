@@ -13,7 +13,7 @@ export interface Installed {
 export const FIELD_MANAGER = 'tiphys-install';
 const SERVED_TIMEOUT_MS = 60_000;
 
-/** These may be Argo CD's, or narrowed or enlarged by their owner: a second install must not undo that. */
+/** Existing objects of these kinds may belong to Argo CD, or may have been edited, so an install keeps them. */
 const NEVER_REPLACED: ReadonlySet<string> = new Set([
   'CustomResourceDefinition',
   'Namespace',
@@ -84,15 +84,13 @@ export async function install(
   }
 }
 
-/** Takes back what `install` did. CRDs and the namespace stay, since others' objects would go with them. */
-export async function undo(client: KubeClient, done: readonly Installed[]): Promise<void> {
-  for (const { object, before, action } of done.toReversed()) {
-    if (action === 'created' && !['CustomResourceDefinition', 'Namespace'].includes(object.kind))
-      await client.delete(versionedKeyOf(object));
-    if (action === 'updated' && before !== undefined)
-      await client.replace(
-        { ...before, metadata: { ...before.metadata, resourceVersion: undefined } },
-        { fieldManager: FIELD_MANAGER },
-      );
-  }
+/** Reverses one step of `install`. CRDs and the namespace stay, since deleting them would delete other people's objects. */
+export async function undo(client: KubeClient, { object, before, action }: Installed): Promise<void> {
+  if (action === 'created' && !['CustomResourceDefinition', 'Namespace'].includes(object.kind))
+    await client.delete(versionedKeyOf(object));
+  if (action === 'updated' && before !== undefined)
+    await client.replace(
+      { ...before, metadata: { ...before.metadata, resourceVersion: undefined } },
+      { fieldManager: FIELD_MANAGER },
+    );
 }

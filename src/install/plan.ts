@@ -1,6 +1,5 @@
-import { fieldAt, textAt } from '../formats/fields.ts';
+import { fieldAt, listAt, textAt } from '../formats/fields.ts';
 import type { KubeClient } from '../kube/types.ts';
-import { InputError } from '../messages/errors.ts';
 import type { KubeObject } from '../model/object.ts';
 import { TEMPORAL_VERSION } from '../programs/catalog.ts';
 import { customResourceDefinitions } from './crds.ts';
@@ -27,13 +26,13 @@ export interface InstallOptions {
   readonly serviceAccount?: string;
   readonly serviceAccountAnnotation?: Readonly<Record<string, string>>;
   readonly temporalAddress?: string;
-  /** It counts only where no workers are installed yet. */
+  /** An address that is used only if no workers are installed yet. */
   readonly firstTemporalAddress?: string;
   readonly temporalImage?: string;
   readonly storageClass?: string;
 }
 
-/** What the cluster says where no flag does, so that an upgrade with `--image` alone changes nothing else. */
+/** The installed settings. They fill in for absent flags, so an upgrade with `--image` alone changes nothing else. */
 export interface Found {
   readonly identity?: CloudIdentity;
   readonly pullSecrets?: readonly string[];
@@ -43,33 +42,32 @@ export interface Found {
   readonly accountAnnotations?: Readonly<Record<string, string>>;
 }
 
+function podOf(workload: unknown): unknown {
+  return fieldAt(workload, 'spec', 'template', 'spec');
+}
+
+export function imageOf(workload: unknown): string {
+  return textAt(listAt(podOf(workload), 'containers')[0], 'image');
+}
+
 export async function findSettings(client: KubeClient, options: InstallOptions): Promise<Found> {
   const workers = await client.get(workerRef(options.namespace));
-  if (workers && options.serviceAccount !== undefined && options.image === undefined)
-    throw new InputError(
-      '--service-account needs --image here, or the running workers would lose their rights',
-    );
   const controller =
     options.image === undefined ? undefined : await findController(client, options.namespace);
-  const podOf = (workload: unknown): unknown => fieldAt(workload, 'spec', 'template', 'spec');
-  const [container] = [fieldAt(podOf(workers), 'containers')].flat();
-  const address = [fieldAt(container, 'env')]
-    .flat()
-    .find((each) => textAt(each, 'name') === 'TIPHYS_TEMPORAL_ADDRESS');
+  const [container] = listAt(podOf(workers), 'containers');
+  const address = listAt(container, 'env').find((each) => textAt(each, 'name') === 'TIPHYS_TEMPORAL_ADDRESS');
   const identity = await findIdentity(client, options, workers, controller);
   const account = await readAccount(client, options.namespace, identity.serviceAccount);
   const temporal = await client.get({ ...workerRef(options.namespace), name: TEMPORAL_NAME });
-  const temporalImage = textAt([fieldAt(podOf(temporal), 'containers')].flat()[0], 'image');
+  const temporalImage = imageOf(temporal);
   return {
     identity,
     accountAnnotations: cloudKeysOf(account?.metadata.annotations) as Record<string, string>,
-    // After a hand-back there are none.
+    // A hand-back leaves 0, which must not be kept.
     replicas: Number(fieldAt(workers, 'spec', 'replicas')) || undefined,
-    // Temporal's own image follows our releases, and a mirror's is left as it is.
+    // The default image is upgraded with each of our releases. One that the user chose is kept.
     temporalImage: temporalImage.startsWith(`${TEMPORAL_REPOSITORY}:`) ? undefined : temporalImage,
-    pullSecrets: [fieldAt(podOf(workers ?? controller), 'imagePullSecrets') ?? []]
-      .flat()
-      .map((each) => textAt(each, 'name')),
+    pullSecrets: listAt(podOf(workers ?? controller), 'imagePullSecrets').map((each) => textAt(each, 'name')),
     temporalAddress: textAt(address, 'value'),
   };
 }

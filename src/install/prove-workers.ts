@@ -2,36 +2,20 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type Trial, trialRef, trialSchema } from '../argocd/trial-request.ts';
 import { formatDuration } from '../formats/duration.ts';
 import { fieldAt, textAt } from '../formats/fields.ts';
-import { Kind } from '../kube/kinds.ts';
 import type { KubeClient } from '../kube/types.ts';
-import type { KubeObject } from '../model/object.ts';
 import { LABELS, WORKER_NAME, workerRef } from './manifests.ts';
+import { podTroubles } from './pod-troubles.ts';
 import { TEMPORAL_NAME } from './temporal.ts';
 
 const LOOK_AGAIN_MS = 500;
-/** A pod in one of these states does not start without help. */
-const STUCK =
-  /^(?:ImagePullBackOff|InvalidImageName|ErrImageNeverPull|CreateContainerConfigError|CrashLoopBackOff)$/;
 
 export interface Proof {
   readonly namespace: string;
   readonly timeoutMs: number;
-  /** Apps, clusters and sidecars whose problems do not count. */
+  /** The names of apps, sets, clusters and sidecars that the trial leaves out. */
   readonly ignore: readonly string[];
   readonly signal: AbortSignal;
   readonly onProgress: (text: string) => void;
-}
-
-function troubleOf(pod: KubeObject): { readonly reason: string; readonly text: string }[] {
-  const listed = (field: string): unknown[] => [fieldAt(pod, 'status', field) ?? []].flat();
-  const unscheduled = listed('conditions').filter((each) => textAt(each, 'reason') === 'Unschedulable');
-  return [
-    ...listed('containerStatuses').flatMap((each) => fieldAt(each, 'state', 'waiting') ?? []),
-    ...unscheduled,
-  ].map((each) => {
-    const reason = textAt(each, 'reason');
-    return { reason, text: `pod ${pod.metadata.name}: ${reason} ${textAt(each, 'message')}`.trim() };
-  });
 }
 
 /** A pod of an earlier attempt, with another image or identity, must not answer for this one. */
@@ -49,10 +33,9 @@ async function isRolledOut(client: KubeClient, namespace: string): Promise<boole
 
 async function untilTried(
   client: KubeClient,
-  { namespace, timeoutMs, signal, onProgress }: Proof,
+  { namespace, timeoutMs, ignore, signal, onProgress }: Proof,
 ): Promise<Trial> {
   const ref = trialRef(namespace);
-  const labelSelector = `app.kubernetes.io/name in (${WORKER_NAME},${TEMPORAL_NAME})`;
   let said = '';
   for (
     const deadline = Date.now() + timeoutMs;
@@ -63,15 +46,18 @@ async function untilTried(
     const tried = textAt(request, 'data', 'tried');
     if (tried) return trialSchema.parse(JSON.parse(tried));
     const isCurrent = await isRolledOut(client, namespace);
-    const pods = isCurrent ? await client.list(Kind.pod, { namespace, labelSelector }) : [];
-    const troubles = pods.filter(({ metadata }) => !metadata.deletionTimestamp).flatMap(troubleOf);
-    const stuck = troubles.find(({ reason }) => STUCK.test(reason));
+    const troubles = [
+      ...(await podTroubles(client, namespace, WORKER_NAME)),
+      ...(await podTroubles(client, namespace, TEMPORAL_NAME)),
+    ];
+    const stuck = isCurrent && troubles.find(({ isStuck }) => isStuck);
     if (stuck) throw new Error(stuck.text);
     if (request === undefined && isCurrent)
       await client.create({
         apiVersion: 'v1',
         kind: ref.kind,
         metadata: { namespace, name: ref.name, labels: LABELS },
+        data: { ignore: JSON.stringify(ignore) },
       });
     const waiting = textAt(request, 'data', 'waiting');
     const state = [
@@ -88,9 +74,8 @@ export async function proveWorkers(client: KubeClient, proof: Proof): Promise<Tr
   const ref = trialRef(proof.namespace);
   await client.delete(ref);
   const trial = await untilTried(client, proof).finally(() => client.delete(ref));
-  const problems = trial.problems.filter(({ name }) => !proof.ignore.includes(name));
-  if (problems.length === 0) return trial;
-  for (const { message } of problems) proof.onProgress(message);
+  if (trial.problems.length === 0) return trial;
+  for (const message of trial.problems) proof.onProgress(message);
   throw new Error(
     'a worker cannot do what is listed above: mend it, or pass --ignore NAME to go on without it',
   );

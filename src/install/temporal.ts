@@ -1,12 +1,15 @@
 import type { KubeObject } from '../model/object.ts';
 import { LABELS } from './manifests.ts';
-import { RESTRICTED_CONTAINER, RESTRICTED_POD } from './worker-deployment.ts';
+import { labelsOf, pullSecretsField, RESTRICTED_CONTAINER, RESTRICTED_POD } from './pod.ts';
 
 export const TEMPORAL_NAME = 'tiphys-temporal';
 const PORT = 7233;
 const USER = 1000;
 
-/** The first two take a workflow of four activities from about 450 ms to 70 ms. In one partition, priorities are exact. */
+/**
+ * Temporal's dynamic settings. The first two cut a workflow of four activities from about 450 ms to 70 ms. The others give
+ * a task queue one partition, because Temporal honours priorities only within a partition.
+ */
 export const TEMPORAL_TUNING = {
   'history.transferProcessorMaxPollRPS': 1000,
   'system.enableActivityEagerExecution': true,
@@ -61,7 +64,7 @@ function container(image: string): object {
   };
 }
 
-/** One Temporal server on a volume. It asks for no login, so the policy that closes it comes first. */
+/** One Temporal server on a volume. It has no login, so its NetworkPolicy is created first. */
 export function bundledTemporal({
   namespace,
   image,
@@ -69,12 +72,12 @@ export function bundledTemporal({
   pullSecrets,
 }: BundledTemporal): KubeObject[] {
   const selector = { 'app.kubernetes.io/name': TEMPORAL_NAME };
-  const labels = { ...LABELS, ...selector };
+  const labels = labelsOf(TEMPORAL_NAME);
   const metadata = { name: TEMPORAL_NAME, namespace, labels };
   const pod = {
     automountServiceAccountToken: false,
     enableServiceLinks: false,
-    ...(pullSecrets.length > 0 && { imagePullSecrets: pullSecrets.map((name) => ({ name })) }),
+    ...pullSecretsField(pullSecrets),
     securityContext: { ...RESTRICTED_POD, runAsUser: USER, fsGroup: USER },
     containers: [container(image)],
     volumes: [

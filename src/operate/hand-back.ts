@@ -1,25 +1,25 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { listWorkloads, workloadName } from '../argocd/workloads.ts';
+import { containerOf, listWorkloads, workloadName } from '../argocd/workloads.ts';
 import { controlsOf } from '../engine/rollout/rules/controls.ts';
 import { isRolling } from '../engine/rollout/rules/steps.ts';
 import { viewOf } from '../engine/rollout/rules/view.ts';
 import { DORMANT_ROLLOUT } from '../engine/sets/rules/dormant.ts';
 import { fieldAt } from '../formats/fields.ts';
-import { FORMER_REPLICAS } from '../install/argocd-controllers.ts';
-import { WORKER_NAME, WORKER_SELECTOR } from '../install/manifests.ts';
+import { FORMER_REPLICAS, namespaceAdvice, replicasOf, scaleTo } from '../install/argocd-controllers.ts';
+import { WORKER_NAME } from '../install/manifests.ts';
 import { Kind } from '../kube/kinds.ts';
 import { InputError } from '../messages/errors.ts';
 import type { Application } from '../model/application.ts';
 import type { ApplicationSet } from '../model/applicationset.ts';
 import { isArgoCdController } from '../model/argocd-controllers.ts';
-import { type KubeObject, versionedKeyOf } from '../model/object.ts';
+import type { KubeObject } from '../model/object.ts';
 import { hasOperation } from '../model/target.ts';
 import { recordOf } from '../state/app-record.ts';
 import { someOf } from '../state/conditions.ts';
 import { readStaleness } from '../state/heartbeats.ts';
 import { holdOf } from '../state/hold.ts';
 import { listApps, listWherePermitted, shownName } from './apps.ts';
-import { BY_CLI, type Installation } from './installation.ts';
+import type { Installation } from './installation.ts';
 import { note, print } from './text.ts';
 
 const DEFAULT_TIMEOUT_MS = 300_000;
@@ -65,10 +65,17 @@ async function assertNothingHeld(installation: Installation, apps: readonly Appl
     );
 }
 
-async function waitWhile(timeoutMs: number, what: () => Promise<string | undefined>): Promise<void> {
+type WaitWhile = (what: () => Promise<string | undefined>) => Promise<void>;
+
+async function waitWhile(
+  timeoutMs: number,
+  signal: AbortSignal,
+  what: () => Promise<string | undefined>,
+): Promise<void> {
   let told: string | undefined;
   for (const deadline = Date.now() + timeoutMs; ; await sleep(POLL_MS)) {
     const awaited = await what();
+    signal.throwIfAborted();
     if (awaited === undefined) return;
     if (Date.now() > deadline) throw new Error(`gave up waiting for ${awaited}`);
     if (awaited !== told) note(`waiting for ${(told = awaited)}`);
@@ -83,69 +90,84 @@ async function runningSyncs(installation: Installation): Promise<string | undefi
   return busy.length > 0 ? `the sync of ${someOf(busy)}` : undefined;
 }
 
-async function scale({ client }: Installation, workload: KubeObject, replicas: unknown): Promise<void> {
-  const patch = { metadata: { annotations: { [FORMER_REPLICAS]: null } }, spec: { replicas } };
-  await client.patch(versionedKeyOf(workload), 'merge', patch, BY_CLI);
-  print([`${workloadName(workload)}: scaled to ${String(replicas)}`]);
+async function scale({ client }: Installation, workload: KubeObject, replicas: number): Promise<void> {
+  await scaleTo(client, workload, replicas);
+  print([`${workloadName(workload)}: scaled to ${replicas}`]);
 }
 
-async function stopWorkers(
-  installation: Installation,
-  workers: KubeObject,
-  timeoutMs: number,
-): Promise<void> {
+async function stopWorkers(installation: Installation, workers: KubeObject, wait: WaitWhile): Promise<void> {
   const { client, namespace } = installation;
-  const labelSelector = Object.entries(WORKER_SELECTOR)
-    .map((label) => label.join('='))
-    .join();
   await scale(installation, workers, 0);
-  try {
-    await waitWhile(timeoutMs, async () => {
-      const pods = await client.list({ group: '', kind: 'Pod' }, { namespace, labelSelector });
-      const alive = pods.filter(
-        (pod) => !['Succeeded', 'Failed'].includes(String(fieldAt(pod, 'status', 'phase'))),
-      );
-      return alive.length > 0 ? 'the workers to stop' : undefined;
+  await wait(async () => {
+    const pods = await client.list(Kind.pod, {
+      namespace,
+      labelSelector: `app.kubernetes.io/name=${WORKER_NAME}`,
     });
-    const late = await runningSyncs(installation);
-    if (late !== undefined) throw new InputError(`${late} began meanwhile: try again`);
-  } catch (error) {
-    // Restart the workers, so that the cluster is not left without a controller.
-    await scale(installation, workers, fieldAt(workers, 'spec', 'replicas'));
-    throw error;
-  }
+    const isAlive = pods.some(
+      (pod) => !['Succeeded', 'Failed'].includes(String(fieldAt(pod, 'status', 'phase'))),
+    );
+    return isAlive ? 'the workers to stop' : undefined;
+  });
+  const late = await runningSyncs(installation);
+  if (late !== undefined) throw new InputError(`${late} began meanwhile: try again`);
+}
+
+/** The stopped controllers, each with the replicas that it had. Scaling by hand leaves no record, so that counts as 1. */
+function controllersToStart(controllers: readonly KubeObject[]): (readonly [KubeObject, number])[] {
+  return controllers.flatMap((workload) => {
+    const former = Number(workload.metadata.annotations?.[FORMER_REPLICAS]);
+    // With dynamic cluster distribution, a Deployment replaces the StatefulSet of the same name, which stays at 0.
+    const isReplaced = controllers.some(
+      (other) =>
+        other !== workload && other.kind === 'Deployment' && other.metadata.name === workload.metadata.name,
+    );
+    return replicasOf(workload) === 0 && (former > 0 || !isReplaced)
+      ? [[workload, former || 1] as const]
+      : [];
+  });
 }
 
 /** Lets running syncs end, stops the workers, and starts Argo CD's controllers again. */
-export async function handBack(installation: Installation, timeoutMs = DEFAULT_TIMEOUT_MS): Promise<void> {
+export async function handBack(
+  installation: Installation,
+  timeoutMs: number | undefined,
+  interrupted: AbortSignal,
+): Promise<void> {
   const { client, namespace } = installation;
+  const wait: WaitWhile = (what) => waitWhile(timeoutMs || DEFAULT_TIMEOUT_MS, interrupted, what);
   const workloads = await listWorkloads(client, namespace);
   const controllers = workloads.filter(isArgoCdController);
   if (controllers.length === 0)
-    throw new InputError(`namespace ${namespace} has no Argo CD controller to hand back to`);
-  await waitWhile(timeoutMs, async () => {
+    throw new InputError(
+      `namespace ${namespace} has no controller of Argo CD to hand back to: install Argo CD again, or ${await namespaceAdvice(client, namespace)}`,
+    );
+  const toStart = controllersToStart(controllers);
+  const workers = workloads.find(
+    ({ kind, metadata }) => kind === 'Deployment' && metadata.name === WORKER_NAME,
+  );
+  if (toStart.length === 0) {
+    // Any sync is Argo CD's own, so there is nothing to wait for.
+    if (workers && replicasOf(workers) > 0) await scale(installation, workers, 0);
+    return note("Argo CD's controllers are running already.");
+  }
+  if (!workloads.some((workload) => containerOf(workload, 'repo-server') && replicasOf(workload) > 0))
+    note("warning: no repo server runs in this namespace, and Argo CD's controllers need one");
+  await wait(async () => {
     const running = await runningSyncs(installation);
     if (running !== undefined && (await readStaleness(client, namespace)) !== undefined)
       throw new InputError(`no worker is running to finish ${running}: start one, and try again`);
     return running;
   });
-  const workers = workloads.find(
-    ({ kind, metadata }) => kind === 'Deployment' && metadata.name === WORKER_NAME,
-  );
-  if (workers) await stopWorkers(installation, workers, timeoutMs);
-  else
+  if (workers === undefined)
     note(
-      "There is no Deployment tiphys-worker: stop your workers. They stay idle while Argo CD's controllers run.",
+      "There is no Deployment tiphys-worker: stop your workers. They write nothing while Argo CD's controllers run.",
     );
-  const stopped = controllers.filter((workload) => fieldAt(workload, 'spec', 'replicas') === 0);
-  const formerOf = ({ metadata }: KubeObject): number => Number(metadata.annotations?.[FORMER_REPLICAS]);
-  for (const workload of stopped) {
-    // After a manual take-over, the former replica count is unknown. A StatefulSet that a Deployment of the same
-    // name replaces stays at 0.
-    const isReplaced = controllers.some(
-      (other) =>
-        other.metadata.name === workload.metadata.name && other.kind === 'Deployment' && other !== workload,
-    );
-    if (formerOf(workload) > 0 || !isReplaced) await scale(installation, workload, formerOf(workload) || 1);
+  try {
+    if (workers) await stopWorkers(installation, workers, wait);
+    for (const [workload, replicas] of toStart) await scale(installation, workload, replicas);
+  } catch (error) {
+    // Restart the workers, so that the cluster is not left without a controller.
+    if (workers) await scale(installation, workers, replicasOf(workers));
+    throw error;
   }
 }

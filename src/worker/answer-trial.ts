@@ -9,6 +9,7 @@ import type { KubeClient } from '../kube/types.ts';
 import { messageOf } from '../messages/errors.ts';
 import type { Logger } from '../messages/logger.ts';
 import type { Readiness } from '../messages/readiness.ts';
+import type { KubeObject } from '../model/object.ts';
 import { repeat } from './repeat.ts';
 import { temporalMessage } from './temporal/client.ts';
 import type { TemporalLink } from './temporal/link.ts';
@@ -25,6 +26,7 @@ interface Surroundings {
 
 async function answerOf(
   flags: WorkerOptions,
+  request: KubeObject,
   { home, temporal, readiness, logger }: Surroundings,
 ): Promise<[TrialKey, string]> {
   const problems = readiness.problems();
@@ -37,11 +39,14 @@ async function answerOf(
   }
   const options = inherit(flags, await learnParameters(home, flags.namespace));
   const dependencies = createDependencies(options, { connection: home, logger, beforeWrite: refuseWrite });
+  const ignore = JSON.parse(textAt(request, 'data', 'ignore') || '[]') as string[];
   const { tryOut } = await import('./trial.ts');
   return [
     'tried',
     JSON.stringify(
-      await tryOut(standaloneContext(dependencies), options).finally(() => dependencies.clusters.close()),
+      await tryOut(standaloneContext(dependencies), options, ignore).finally(() =>
+        dependencies.clusters.close(),
+      ),
     ),
   ];
 }
@@ -59,7 +64,7 @@ export function answerTrials(
     if (readiness.problems().length === 0) return;
     const request = await home.get(ref).catch(() => undefined);
     if (request === undefined || textAt(request, 'data', 'tried')) return;
-    const [key, answer] = await answerOf(flags, surroundings).catch(
+    const [key, answer] = await answerOf(flags, request, surroundings).catch(
       (error: unknown) => ['waiting', messageOf(error)] as const,
     );
     // The UID is a precondition, so that the answer to one request is never written to the next.

@@ -98,9 +98,10 @@ async function observeAll(context: StepContext, applicationNamespaces: readonly 
     process.stdout.write(`${JSON.stringify({ [field]: `${namespace}/${name}`, differences })}\n`);
   };
   await eachOf(apps, async (app) => report('app', app.metadata, await disagreementsOn(context, app)));
-  await eachOf(sets, async (set) =>
-    report('applicationSet', set.metadata, await setDifferences(context, set, apps)),
-  );
+  await eachOf(sets, async (set) => {
+    const { harmful, others } = await setDifferences(context, set, apps);
+    report('applicationSet', set.metadata, [...others, ...harmful]);
+  });
   context.logger.info({ apps: apps.length, sets: sets.length, differing }, 'observed');
   return differing;
 }

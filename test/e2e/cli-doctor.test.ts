@@ -1,7 +1,14 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { applicationManifest, secret, temporaryFolder, useWorld } from '../support/index.ts';
+import {
+  applicationManifest,
+  argoWorkload,
+  configMap,
+  secret,
+  temporaryFolder,
+  useWorld,
+} from '../support/index.ts';
 
 const world = await useWorld({ worker: false });
 const repo = { url: 'https://git.example.com/org/repo.git' };
@@ -77,10 +84,51 @@ test('doctor fails for an SSH server with no host key, and for a cloud login tha
     execProviderConfig: { command: 'argocd-k8s-auth', env: { AAD_LOGIN_METHOD: 'devicecode' } },
   });
   const labels = { 'argocd.argoproj.io/secret-type': 'cluster' };
-  await world.apply(secret('aks', { server: 'https://aks.example.com', config }, { labels }));
+  const foreign = JSON.stringify({ execProviderConfig: { command: 'our-own-login' } });
+  await world.apply(
+    secret('aks', { server: 'https://aks.example.com', config }, { labels }),
+    secret('odd', { server: 'https://odd.example.com', config: foreign }, { labels }),
+  );
   const { lines } = await doctor();
   expect(lines).toContain('fail SSH host keys: none is known for [git.example.com]:2222:');
   expect(lines).toMatch(/^fail Secret aks: workers log in to Azure by/m);
+  expect(lines).toMatch(/^fail Secret odd: workers need the program our-own-login/m);
+});
+
+test("doctor fails until workers have Argo CD's proxy and authorities, and room to run", async () => {
+  const repoServer: any = argoWorkload('repo-server', {
+    env: [{ name: 'https_proxy', value: 'http://me:canary@proxy.example.com' }],
+    volumeMounts: [{ name: 'ca', mountPath: '/etc/ssl/certs/company.pem' }],
+  });
+  repoServer.spec.template.spec.volumes = [{ name: 'ca', configMap: { name: 'company' } }];
+  const limits = [{ type: 'Container', default: { 'ephemeral-storage': '1Gi' } }];
+  await world.apply(repoServer, {
+    apiVersion: 'v1',
+    kind: 'LimitRange',
+    metadata: { name: 'small' },
+    spec: { limits },
+  });
+  const failures = async () => (await doctor()).lines.match(/^fail (network|disk).*/gm);
+  expect(await failures()).toEqual([
+    expect.stringMatching(/argocd-repo-server has https_proxy, and workers have no proxy: put/),
+    expect.stringContaining('has certificate authorities in /etc/ssl/certs/company.pem'),
+    expect.stringMatching(/6Gi of disk: change the ResourceQuota or LimitRange/),
+  ]);
+  await world.delete('LimitRange', 'small');
+  const settings = { HTTPS_PROXY: 'http://proxy.example.com', SSL_CERT_FILE: '/etc/tiphys/ca/ca.crt' };
+  await world.apply(configMap('tiphys-worker', settings));
+  const [authority, proxy, ...others] = await failures();
+  expect([authority, others]).toEqual([expect.stringContaining('in the ConfigMap tiphys-ca, as ca.crt'), []]);
+  const NO_PROXY = /add (\S+) to NO_PROXY/.exec(proxy)![1]!;
+  await world.apply(
+    configMap('tiphys-worker', { ...settings, NO_PROXY }),
+    configMap('tiphys-ca', { 'ca.crt': atob(world.cluster.caData) }),
+  );
+  expect(await failures()).toBeNull();
+});
+
+test('doctor fails in a mistyped namespace', async () => {
+  expect((await doctor('-n', 'mistyped')).lines).toMatch(/^fail namespace: mistyped has no AppProject/m);
 });
 
 test('doctor goes on past missing rights, a missing program and a missing Temporal namespace', async () => {

@@ -6,6 +6,7 @@ import { afterAll, expect, test } from 'vitest';
 import { TEMPORAL_TUNING } from '../../src/install/temporal.ts';
 import { readYaml } from '../../src/yaml/read.ts';
 import { signerOfEksToken, startClouds } from '../support/clouds.ts';
+import { blocksOf, DEFINE_TIPHYS } from '../support/guides.ts';
 import {
   applicationManifest,
   argoWorkload,
@@ -16,7 +17,6 @@ import {
   run,
   secret,
   temporaryFolder,
-  TIPHYS,
   useWorld,
   type World,
 } from '../support/index.ts';
@@ -26,9 +26,7 @@ const clouds = await startClouds();
 afterAll(clouds.close);
 
 function follow(page: string, world: World) {
-  const blocks = [...readFileSync(`${ROOT}docs/${page}`, 'utf8').matchAll(/```sh\n(.*?)```/gs)].map(
-    ([, text]) => text!,
-  );
+  const blocks = blocksOf(page);
   const { kubeconfig } = world.cluster;
   const env = {
     ...world.env,
@@ -37,11 +35,13 @@ function follow(page: string, world: World) {
     KUBECACHEDIR: `${kubeconfig}.cache`,
   };
   const cwd = temporaryFolder();
-  // Only doctor is told of the tests' Temporal, so that it does not look for one on this machine.
-  const tool = `tiphys() { [ $1 = doctor ] && set -- "$@" --temporal-address ${world.temporalServer.address}; "${process.execPath}" "${TIPHYS}" "$@"; }`;
   async function next(code = 0) {
-    const commands = blocks.shift()!.replaceAll('-n argocd', `-n ${world.namespace}`);
-    const result = await run('bash', ['-ec', `${tool}\n${commands}`], { cwd, env });
+    const commands = blocks
+      .shift()!
+      .replaceAll('-n argocd', `-n ${world.namespace}`)
+      // Only doctor is told of the tests' Temporal, so that it does not look for one on this machine.
+      .replaceAll('tiphys doctor', `tiphys doctor --temporal-address ${world.temporalServer.address}`);
+    const result = await run('bash', ['-ec', `${DEFINE_TIPHYS}\n${commands}`], { cwd, env });
     expect(result.code, `${commands}\n${result.stdout}${result.stderr}`).toBe(code);
     return result.stdout + result.stderr;
   }
@@ -51,7 +51,7 @@ const podOf = async (world: World) =>
   (await world.get('apps/Deployment', 'tiphys-worker'))!['spec'].template.spec;
 
 test.concurrent('a fresh installation', async () => {
-  const { next, blocks, cwd } = follow('guides/install.md', fresh);
+  const { next, blocks, cwd } = follow('guides/install', fresh);
   expect(await next()).toMatch(/Deployment \S+tiphys-temporal: created/);
   await next();
   expect(await next()).toMatch(/Deployment \S+tiphys-temporal: unchanged/);
@@ -135,7 +135,7 @@ test.concurrent('a team on EKS with a plugin moves to Tiphys and back', async ()
     { ...shop, status: { sourceType: 'Plugin', sync: { status: 'Synced' } } },
   );
 
-  const { next, blocks, cwd } = follow('migrating.md', team);
+  const { next, blocks, cwd } = follow('migrating', team);
   expect(await next(1)).toMatch(
     /sidecar avp.*\nfail +plugins .* for shop.*\nok +cloud identity .* argocd-application-controller/,
   );

@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { OUTCOME_ANNOTATION } from '../../src/dev/sandbox/pretended-status.ts';
+import { keyOf } from '../../src/model/object.ts';
 import { startChild } from '../../src/programs/child.ts';
 import {
   applicationManifest,
@@ -44,6 +46,16 @@ const replicas = async () => {
 };
 const install = (...more: string[]) =>
   world.tiphys(['install', '--take-over', '--image', 'example/tiphys:1', ...more]);
+const handBack = () => world.tiphys(['install', '--hand-back']);
+const startInstall = (...more: string[]) =>
+  startChild(
+    'install',
+    process.execPath,
+    [TIPHYS, 'install', '--take-over', '--image', 'example/tiphys:1', ...more],
+    {
+      env: { ...process.env, ...world.env },
+    },
+  );
 const doctor = async () => (await world.tiphys(['doctor'])).stdout;
 const POLICY = 'networking.k8s.io/NetworkPolicy';
 
@@ -67,7 +79,7 @@ test('--take-over changes nothing while a parameter is refused, or Argo CD is sy
 async function expectNothingChanged() {
   expect(await replicas()).toEqual([1, 1, 1, 1]);
   const left = await Promise.all(
-    ['apps/Deployment', 'Service', 'ServiceAccount', 'ConfigMap'].map((kind) => world.list(kind)),
+    ['apps/Deployment', 'Service', 'ServiceAccount', 'ConfigMap', POLICY].map((kind) => world.list(kind)),
   );
   expect(left.flat().filter(({ metadata }) => metadata.name.startsWith('tiphys'))).toEqual([]);
 }
@@ -78,10 +90,7 @@ test('--take-over takes all back if no worker starts, or none reaches Temporal',
     stderr: expect.stringContaining('no worker has answered'),
   });
   await expectNothingChanged();
-  const args = [TIPHYS, 'install', '--take-over', '--image', 'example/tiphys:1'];
-  const interrupted = startChild('install', process.execPath, args, {
-    env: { ...process.env, ...world.env },
-  });
+  const interrupted = startInstall();
   await interrupted.until(() => interrupted.tail().includes('no worker has answered'));
   expect(await interrupted.stop('SIGINT', 30_000)).toBe(20);
   await expectNothingChanged();
@@ -90,6 +99,54 @@ test('--take-over takes all back if no worker starts, or none reaches Temporal',
   expect((await install('--timeout', '5s')).stderr).toMatch(/stays in charge.*waiting for Temporal/);
   await expectNothingChanged();
   await worker.kill();
+});
+
+test('--take-over gives up at once on an image that cannot be pulled', async () => {
+  const metadata = { name: 'stuck', labels: named('tiphys-worker').matchLabels };
+  const held = { ...metadata, annotations: { [OUTCOME_ANNOTATION]: 'hold' } };
+  await world.apply({
+    apiVersion: 'v1',
+    kind: 'Pod',
+    metadata: held,
+    spec: { containers: [{ name: 'a', image: 'a' }] },
+  });
+  const pod = await world.until(
+    'it is held',
+    () => world.get('Pod', 'stuck'),
+    (found) => found?.['status'].containerStatuses,
+  );
+  const waiting = { reason: 'ImagePullBackOff', message: 'Back-off pulling image' };
+  const containerStatuses = [{ ...pod!['status'].containerStatuses[0], state: { waiting } }];
+  await world.client.patch(
+    keyOf(pod!),
+    'merge',
+    { status: { containerStatuses } },
+    { subresource: 'status' },
+  );
+  expect((await install()).stderr).toContain(
+    'is taken back: pod stuck: ImagePullBackOff Back-off pulling image',
+  );
+  await expectNothingChanged();
+  await world.delete('Pod', 'stuck');
+});
+
+test('a mistyped namespace or flag changes nothing, and the message names it', async () => {
+  const wrong = `${world.namespace}-typo`;
+  const results = await Promise.all([
+    install('-n', wrong),
+    world.tiphys(['install', '--hand-back', '-n', wrong]),
+    install('--replicas', '0'),
+    install('--image', 'example/tiphys:'),
+    world.tiphys(['install', '--ignore', 'far']),
+  ]);
+  expect(results.map(({ code, stdout, stderr }) => code !== 0 && stdout + stderr)).toEqual([
+    expect.stringMatching(/^error: .* no Argo CD to take over from: check --namespace .* AppProjects in/),
+    expect.stringMatching(/^error: .* no controller of Argo CD .* check --namespace/),
+    expect.stringMatching(/^error: --take-over needs a worker/),
+    expect.stringMatching(/^error: .* must name an image/),
+    expect.stringMatching(/^error: --ignore needs --take-over/),
+  ]);
+  await expectNothingChanged();
 });
 
 test('doctor and --take-over name the sidecar, and what a worker cannot reach or render', async () => {
@@ -113,6 +170,16 @@ test('doctor and --take-over name the sidecar, and what a worker cannot reach or
     asArgoLeftIt('fine', repo.url, 'Directory'),
     asArgoLeftIt('vault', repo.url, 'Plugin'),
     asArgoLeftIt('private', locked.url, 'Directory'),
+    asArgoLeftIt('private-too', locked.url, 'Directory'),
+    {
+      apiVersion: 'argoproj.io/v1alpha1',
+      kind: 'ApplicationSet',
+      metadata: { name: 'previews' },
+      spec: {
+        generators: [{ git: { repoURL: locked.url, revision: 'HEAD', directories: [{ path: '*' }] } }],
+        template: { metadata: { name: '{{path}}' }, spec: asArgoLeftIt('any', repo.url, '').spec },
+      },
+    },
     asArgoLeftIt('broken-before', 'file:///none', 'Directory', 'Unknown'),
     secret(
       'far',
@@ -124,15 +191,34 @@ test('doctor and --take-over name the sidecar, and what a worker cannot reach or
   expect(lines).toMatch(/^warn +plugins +deployment\/argocd-repo-server has the plugin sidecar avp/m);
   expect(lines).toMatch(/^fail +plugins +.*vault/m);
   await world.startWorker({ wait: false });
-  const { code, stderr } = await install();
-  expect([code, stderr.match(/^(app|cluster) [\w-]+/gm)?.toSorted()]).toEqual([
+  // Another app must prove the repository of an ignored one.
+  const { code, stderr } = await install('--ignore', 'private');
+  expect([code, stderr.match(/^(app|cluster|set) [\w-]+/gm)?.toSorted()]).toEqual([
     20,
-    ['app private', 'app vault', 'cluster far'],
+    ['app private-too', 'app vault', 'cluster far', 'set previews'],
   ]);
   expect(stderr).toContain('plugin sidecar avp');
   await expectNothingChanged();
-  for (const name of ['vault', 'private', 'broken-before'])
+  await world.delete('argoproj.io/ApplicationSet', 'previews');
+  for (const name of ['vault', 'private', 'private-too', 'broken-before'])
     await world.delete('argoproj.io/Application', name);
+});
+
+test('--take-over starts Argo CD again and removes the workers if it fails after the trial', async () => {
+  const lingering = (finalizers: string[]) =>
+    world.patch('Pod', 'argocd-application-controller-0', { metadata: { finalizers } });
+  await lingering(['example.com/slow-to-stop']);
+  const command = startInstall('--ignore', 'far');
+  await command.until(async () => (await replicas()).join() === '0,0,1,1');
+  expect(await command.stop('SIGINT', 30_000)).toBe(20);
+  await expectNothingChanged();
+  await world.until(
+    'the pod of the other controller is back',
+    () => world.list('Pod'),
+    (pods) =>
+      pods.some(({ metadata }) => metadata.name.includes('applicationset') && !metadata.deletionTimestamp),
+  );
+  await lingering([]);
 });
 
 test('--take-over stops the two controllers, keeps the rest, and lets the workers reach Redis', async () => {
@@ -155,11 +241,14 @@ test('--take-over stops the two controllers, keeps the rest, and lets the worker
     data: { version: '3.4.3' },
   });
   // Neither an upgrade nor a run without an image changes who the workers are.
-  for (const more of [['--image', 'example/tiphys:2'], []])
+  for (const more of [['--image', 'example/tiphys:2'], [], ['--take-over'], ['--replicas', '2']])
     expect((await world.tiphys(['install', ...more])).code).toBe(0);
-  expect((await world.get('apps/Deployment', 'tiphys-worker'))?.['spec'].template).toMatchObject({
-    metadata: { labels: { 'azure.workload.identity/use': 'true' } },
-    spec: { serviceAccountName: 'trusted' },
+  expect((await world.get('apps/Deployment', 'tiphys-worker'))?.['spec']).toMatchObject({
+    replicas: 2,
+    template: {
+      metadata: { labels: { 'azure.workload.identity/use': 'true' } },
+      spec: { serviceAccountName: 'trusted', containers: [{ image: 'example/tiphys:2' }] },
+    },
   });
   expect(
     await world.kubectl('auth', 'can-i', '*', '*', `--as=system:serviceaccount:${world.namespace}:trusted`),
@@ -221,7 +310,6 @@ test("the added policy goes with Argo CD's, and doctor says what is then missing
 });
 
 test('--hand-back refuses while a gate or a hold keeps something back, and then restores the replicas', async () => {
-  const handBack = () => world.tiphys(['install', '--hand-back']);
   const apps = await world.list('argoproj.io/Application');
   for (const { metadata } of apps) await world.delete('argoproj.io/Application', metadata.name);
   // This Argo CD had progressive syncs off.
@@ -255,4 +343,9 @@ test('--hand-back refuses while a gate or a hold keeps something back, and then 
   expect(await handBack()).toMatchObject({ code: 0 });
   expect(await replicas()).toEqual([2, 1, 1, 1]);
   expect((await world.get('apps/Deployment', 'tiphys-worker'))?.['spec'].replicas).toBe(0);
+  expect(await handBack()).toMatchObject({
+    code: 0,
+    stdout: '',
+    stderr: expect.stringContaining('running already'),
+  });
 });

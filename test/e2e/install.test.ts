@@ -1,6 +1,9 @@
 import { readdirSync } from 'node:fs';
 import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
 import { freePort } from '../../src/dev/sandbox/ports.ts';
+import { keyOf } from '../../src/model/object.ts';
+import { checkRoom } from '../../src/operate/doctor/room.ts';
+import { checkTemporalCanBeInstalled } from '../../src/operate/doctor/temporal.ts';
 import { startChild } from '../../src/programs/child.ts';
 import {
   clusterHelpers,
@@ -98,6 +101,34 @@ describe('tiphys install, on an empty cluster', () => {
     });
   });
 
+  test('doctor fails while a Temporal would get no volume, or a worker no disk', async () => {
+    const installation: any = { client: cluster.client, namespace: 'argocd' };
+    expect(await checkTemporalCanBeInstalled(installation)).toMatchObject([
+      { status: 'fail', message: expect.stringContaining('needs --storage-class') },
+    ]);
+    const annotations = { 'storageclass.kubernetes.io/is-default-class': 'true' };
+    const metadata = { name: 'usual', annotations };
+    await cluster.client.create({
+      apiVersion: 'storage.k8s.io/v1',
+      kind: 'StorageClass',
+      metadata,
+      provisioner: 'none',
+    });
+    expect(await checkTemporalCanBeInstalled(installation)).toMatchObject([{ status: 'warn' }]);
+
+    const status = { allocatable: { 'ephemeral-storage': '5000000Ki' } };
+    const node = await cluster.client.create({
+      apiVersion: 'v1',
+      kind: 'Node',
+      metadata: { name: 'small' },
+      status,
+    });
+    expect(await checkRoom(installation)).toMatchObject([
+      { status: 'fail', message: expect.stringContaining('no node has that much') },
+    ]);
+    await cluster.client.delete(keyOf(node));
+  });
+
   test('kubectl takes what --print gives, and the pods meet the restricted security standard', async () => {
     await helpers.apply({
       apiVersion: 'v1',
@@ -129,6 +160,13 @@ describe('tiphys install, on an empty cluster', () => {
     expect(
       await kubectl(['rollout', 'status', '-n', 'strict', 'deployment/tiphys-temporal', '--timeout=90s']),
     ).toMatchObject({ code: 0 });
+    // The pods only pretend to run, so no worker has sent a heartbeat.
+    const { stdout } = await tiphys(['doctor', '--kubeconfig', cluster.kubeconfig, '-n', 'strict'], {
+      env: { TIPHYS_TEMPORAL_ADDRESS: undefined },
+    });
+    expect(stdout).toMatch(
+      /^ok +Temporal +deployment\/tiphys-temporal is ready\nfail +workers .*describe pod/m,
+    );
     const podOf = async (name: string) => (await strict.get('apps/Deployment', name))?.['spec'].template;
     const [worker, temporal] = [await podOf('tiphys-worker'), await podOf('tiphys-temporal')];
     const { podSelector, ingress } = (await strict.get(

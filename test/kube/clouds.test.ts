@@ -1,12 +1,14 @@
 import { execFile } from 'node:child_process';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import { afterAll, afterEach, describe, expect, test, vi } from 'vitest';
 import { proxyFor } from '../../src/worker/temporal/proxy.ts';
 import { accessWith, serve, setUp } from '../support/renderer.ts';
-import { ROOT } from '../support/cli.ts';
+import { output, ROOT } from '../support/cli.ts';
 import { signerOfEksToken, startClouds } from '../support/clouds.ts';
 import { createRepo } from '../support/git.ts';
+import { temporaryFolder } from '../support/servers.ts';
 
 const clouds = await startClouds();
 afterAll(clouds.close);
@@ -52,6 +54,31 @@ describe('argocd-k8s-auth', () => {
       `sp-${AKS}/.default`,
     ],
   ])('logs in to %s as %s', async (cloud, _, env, token) => expect(await tokenOf(cloud, env)).toBe(token));
+
+  test('logs in to Azure with a certificate, as PEM or in a .pfx file of either generation', async () => {
+    const cwd = temporaryFolder();
+    const openssl = (args: string) => output('openssl', args.split(' '), { cwd });
+    const read = (name: string) => readFileSync(`${cwd}/${name}`, 'utf8');
+    await openssl('req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=sp -keyout key -out cert');
+    await openssl('req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=ca -keyout ca-key -out ca');
+    const pack = 'pkcs12 -export -inkey key -in cert -certfile ca -passout pass:open';
+    await openssl(`${pack} -out new.pfx`);
+    await openssl(`${pack} -out old.pfx -keypbe PBE-SHA1-3DES -certpbe PBE-SHA1-3DES -macalg sha1`);
+    writeFileSync(`${cwd}/all.pem`, ['ca', 'cert', 'key'].map(read).join(''));
+    clouds.registered.push(read('cert'));
+    const logIn = (file: string, password = 'open') =>
+      tokenOf('azure', {
+        AAD_LOGIN_METHOD: 'spn',
+        AZURE_CLIENT_ID: 'sp',
+        AZURE_CLIENT_CERTIFICATE_PATH: `${cwd}/${file}`,
+        AZURE_CLIENT_CERTIFICATE_PASSWORD: password,
+      });
+    for (const file of ['all.pem', 'new.pfx', 'old.pfx'])
+      expect(await logIn(file)).toBe(`sp-${AKS}/.default`);
+    await expect(logIn('new.pfx', 'wrong')).rejects.toThrow(
+      'new.pfx must hold an RSA key and its certificate',
+    );
+  });
 
   test('names a refusal, and not the secret', async () => {
     const { stderr } = await tokenOf('azure', {

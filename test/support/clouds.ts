@@ -3,11 +3,12 @@
  * references. `env` leads each SDK here and switches its search for a metadata server off. It also names the stand-in
  * as the proxy, so that a request for any other host ends here, refused.
  */
-import { createHash, createHmac, createVerify, generateKeyPairSync } from 'node:crypto';
+import { createHash, createHmac, createVerify, generateKeyPairSync, X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { decodeProtectedHeader, jwtVerify } from 'jose';
 import { writeFiles } from './git.ts';
 import { temporaryFolder } from './servers.ts';
 
@@ -52,7 +53,24 @@ export async function startClouds() {
     return `<${Action}Response><${Action}Result><Credentials>${credentials}</Credentials></${Action}Result></${Action}Response>`;
   }
 
-  function answer(
+  /** The certificates that are registered for the service principal `sp`. */
+  const registered: string[] = [];
+  async function isSignedByPrincipal(assertion = '') {
+    const thumbprint = decodeProtectedHeader(assertion)['x5t#S256'];
+    const certificate = registered
+      .map((pem) => new X509Certificate(pem))
+      .find(({ raw }) => createHash('sha256').update(raw).digest('base64url') === thumbprint);
+    await jwtVerify(assertion, certificate!.publicKey, {
+      algorithms: ['PS256'],
+      issuer: 'sp',
+      subject: 'sp',
+      audience: `${url}/tenant/oauth2/v2.0/token`,
+      requiredClaims: ['jti', 'nbf', 'exp'],
+    });
+    return true;
+  }
+
+  async function answer(
     { pathname, searchParams }: URL,
     form: Record<string, string>,
     headers: Record<string, any>,
@@ -76,14 +94,17 @@ export async function startClouds() {
     }
     if (pathname !== '/tenant/oauth2/v2.0/token' || form['grant_type'] !== 'client_credentials')
       return undefined;
-    const isProven = form['client_assertion'] === POD_TOKEN || form['client_secret'] === 'right&secret';
+    const isProven =
+      form['client_assertion'] === POD_TOKEN ||
+      form['client_secret'] === 'right&secret' ||
+      (await isSignedByPrincipal(form['client_assertion']).catch(() => false));
     return isProven ? grant(`${form['client_id']}-${form['scope']}`) : undefined;
   }
 
   const server = createServer((request, response) => {
-    void text(request).then((body) => {
+    void text(request).then(async (body) => {
       requests.push(request.url!);
-      const found = answer(
+      const found = await answer(
         new URL(request.url!, url),
         Object.fromEntries(new URLSearchParams(body)),
         request.headers,
@@ -130,6 +151,7 @@ export async function startClouds() {
     url,
     env,
     requests,
+    registered,
     googleKey,
     googleKeyFile: join(dir, 'google.json'),
     close: () => server.close().closeAllConnections(),

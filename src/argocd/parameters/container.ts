@@ -17,7 +17,7 @@ type Reference = { readonly name: string } | undefined;
 export async function variableOf(
   client: KubeClient,
   namespace: string,
-  { env, envFrom }: Container,
+  { env, envFrom }: Pick<Container, 'env' | 'envFrom'>,
   variable: string,
 ): Promise<Variable | undefined> {
   async function lookUp(configMap: Reference, secret: Reference, key: string): Promise<Variable> {

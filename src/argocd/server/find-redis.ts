@@ -32,6 +32,7 @@ const USUAL_CONTAINER: Container = {
   command: [],
   args: [],
   envFrom: [],
+  volumeMounts: [],
   env: [
     fromParameters('REDIS_COMPRESSION', 'redis.compression'),
     fromParameters('REDISDB', 'redis.db'),

@@ -20,12 +20,18 @@ export interface Principal {
   readonly authority: string | undefined;
   readonly tenant: string;
   readonly client: string;
-  /** A client secret or a federated token, as fields of the request. */
+  /** A client secret or a signed assertion, as fields of the request. */
   readonly proof: Readonly<Record<string, string>>;
 }
 
+const ASSERTION_TYPE = 'urn:ietf:params:oauth:client-assertion-type:jwt-bearer';
+
+function variable(...names: string[]): string | undefined {
+  return names.map((name) => process.env[name]).find(Boolean);
+}
+
 function required(...names: string[]): string {
-  const value = names.map((name) => process.env[name]).find(Boolean);
+  const value = variable(...names);
   if (value) return value;
   const advice = 'a pod gets it from the label azure.workload.identity/use and its service account';
   throw forLackOf(
@@ -34,14 +40,18 @@ function required(...names: string[]): string {
   );
 }
 
+function tokenUrl(authority: string | undefined, tenant: string): string {
+  const host = (authority || 'https://login.microsoftonline.com').replace(/\/$/, '');
+  return `${host}/${encodeURIComponent(tenant)}/oauth2/v2.0/token`;
+}
+
 /** Entra ID's client credentials grant. */
 export function principalToken(
   send: Send,
   { authority, tenant, client, proof }: Principal,
   resource: string,
 ): Promise<Token> {
-  const host = (authority || 'https://login.microsoftonline.com').replace(/\/$/, '');
-  return requestToken(send, `${host}/${encodeURIComponent(tenant)}/oauth2/v2.0/token`, {
+  return requestToken(send, tokenUrl(authority, tenant), {
     grant_type: 'client_credentials',
     client_id: client,
     scope: `${resource}/.default`,
@@ -57,7 +67,7 @@ function authorityOfEnvironment(): string | undefined {
 /** Logs in as the pod, with what Azure's workload identity webhook gave it. */
 export async function workloadToken(send: Send, resource: string): Promise<Token> {
   const proof = {
-    client_assertion_type: 'urn:ietf:params:oauth:client-assertion-type:jwt-bearer',
+    client_assertion_type: ASSERTION_TYPE,
     client_assertion: (await readFile(required('AZURE_FEDERATED_TOKEN_FILE'), 'utf8')).trim(),
   };
   const [tenant, client] = [required('AZURE_TENANT_ID'), required('AZURE_CLIENT_ID')];
@@ -75,6 +85,20 @@ async function managedIdentityToken(send: Send, resource: string): Promise<Token
   return tokenIn(await send(url, { headers: { metadata: 'true' } }));
 }
 
+/** As in kubelogin, a certificate wins over a secret. */
+async function principalProof(client: string, audience: string): Promise<Principal['proof']> {
+  const file = variable('AZURE_CLIENT_CERTIFICATE_PATH', 'AAD_SERVICE_PRINCIPAL_CLIENT_CERTIFICATE');
+  if (file === undefined)
+    return { client_secret: required('AZURE_CLIENT_SECRET', 'AAD_SERVICE_PRINCIPAL_CLIENT_SECRET') };
+  const password = variable(
+    'AZURE_CLIENT_CERTIFICATE_PASSWORD',
+    'AAD_SERVICE_PRINCIPAL_CLIENT_CERTIFICATE_PASSWORD',
+  );
+  const { certificateAssertion } = await import('./azure-certificate.ts');
+  const assertion = await certificateAssertion(file, password ?? '', client, audience);
+  return { client_assertion_type: ASSERTION_TYPE, client_assertion: assertion };
+}
+
 /** A token for AKS, by the variables that kubelogin reads. */
 export async function aksToken(send: Send): Promise<Token> {
   const method = process.env['AAD_LOGIN_METHOD'] || 'workloadidentity';
@@ -83,11 +107,8 @@ export async function aksToken(send: Send): Promise<Token> {
   if (method === 'msi') return managedIdentityToken(send, resource);
   if (method !== 'spn')
     throw new InputError(`AAD_LOGIN_METHOD is ${method}, and must be one of ${AKS_METHODS.join(', ')}`);
-  const principal = {
-    authority: authorityOfEnvironment(),
-    tenant: required('AZURE_TENANT_ID'),
-    client: required('AZURE_CLIENT_ID', 'AAD_SERVICE_PRINCIPAL_CLIENT_ID'),
-    proof: { client_secret: required('AZURE_CLIENT_SECRET', 'AAD_SERVICE_PRINCIPAL_CLIENT_SECRET') },
-  };
-  return principalToken(send, principal, resource);
+  const [authority, tenant] = [authorityOfEnvironment(), required('AZURE_TENANT_ID')];
+  const client = required('AZURE_CLIENT_ID', 'AAD_SERVICE_PRINCIPAL_CLIENT_ID');
+  const proof = await principalProof(client, tokenUrl(authority, tenant));
+  return principalToken(send, { authority, tenant, client, proof }, resource);
 }

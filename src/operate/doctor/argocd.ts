@@ -1,7 +1,11 @@
 import { findRedis } from '../../argocd/server/find-redis.ts';
 import { containerOf, listWorkloads, type Part, workloadName } from '../../argocd/workloads.ts';
 import { fieldAt } from '../../formats/fields.ts';
-import { assertNoArgoController } from '../../install/argocd-controllers.ts';
+import {
+  assertNoArgoController,
+  assertNotOwned,
+  runningControllers,
+} from '../../install/argocd-controllers.ts';
 import { WORKER_NAME } from '../../install/manifests.ts';
 import { redisAccess } from '../../install/redis-access.ts';
 import { isArgoCdController } from '../../model/argocd-controllers.ts';
@@ -79,8 +83,10 @@ export async function hasArgoCdServer({ client, namespace }: Installation): Prom
 export async function checkArgoCd(installation: Installation): Promise<Finding[]> {
   const { client, namespace } = installation;
   const workloads = await listWorkloads(client, namespace);
+  const running = await runningControllers(client, namespace);
   const checks = await Promise.all([
     attempt(ARGO_CD, () => assertNoArgoController(client, namespace).then(() => []), 'warn'),
+    attempt(ARGO_CD, () => (assertNotOwned(running), [])),
     attempt(ARGO_CD, () => checkSelfManagement(installation, workloads), 'warn'),
     attempt(SERVER, () => checkServer(installation, workloads), 'warn'),
   ]);

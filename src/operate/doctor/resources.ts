@@ -21,7 +21,7 @@ import { appRemarks, clusterRemarks, projectRemarks, type Remark, repositoryRema
 
 type Named = { readonly kind: string; readonly metadata: ObjectMeta };
 
-/** Remarks on an object that fits its schema, or else on how it does not. */
+/** Reports an object's schema errors if it has any, and otherwise its unknown fields and `remarks`. */
 function parsed<Value>(
   schema: z.ZodType<Value>,
   remarks: (value: Value) => Remark[],
@@ -51,13 +51,13 @@ function checkHealthScripts(apps: readonly Application[], settings: Settings): F
     finding(
       'warn',
       'health',
-      `no built-in rule or script in argocd-cm, so the conventions judge them: ${listed}`,
+      `these kinds have no built-in rule and no script in argocd-cm, so their standard status fields decide: ${listed}`,
     ),
   ];
 }
 
 /** What the installation's objects use that is not supported. */
-export async function checkResources(installation: Installation): Promise<Finding[]> {
+export async function checkResources(installation: Installation, isAtWork: boolean): Promise<Finding[]> {
   const { client, namespace } = installation;
   const checkAll = <Item extends Named>(
     title: string,
@@ -112,7 +112,7 @@ export async function checkResources(installation: Installation): Promise<Findin
       );
       return found.length > 0 ? found : [finding('ok', 'argocd-cm', 'uses only what is supported')];
     }),
-    checkAll('clusters', clusters, clusterRemarks),
+    checkAll('clusters', clusters, (secret) => clusterRemarks(secret, isAtWork)),
     checkAll(
       'repositories',
       repositories.then((lists) => lists.flat()),

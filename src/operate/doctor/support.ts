@@ -14,6 +14,7 @@ import type { Project } from '../../model/project.ts';
 import type { Settings } from '../../model/settings.ts';
 import { sourcesOf } from '../../model/target.ts';
 import { projectProblems } from '../../offline/validate/project.ts';
+import { isExecutable, onPath } from '../../programs/locations.ts';
 import { trimmedText } from '../registration.ts';
 
 export type Remark = readonly [status: 'warn' | 'fail', message: string];
@@ -77,20 +78,24 @@ export function projectRemarks(project: Project, hasServer: boolean): Remark[] {
   ];
 }
 
-export function clusterRemarks(secret: KubeObject): Remark[] {
+/** Doctor cannot look into the workers' image, so it looks for a login program on this machine. */
+export function clusterRemarks(secret: KubeObject, isAtWork: boolean): Remark[] {
   const config = secretText(secret, 'config') ?? '';
   const textOf = (key: string): string | undefined =>
     new RegExp(`"${key}"\\s*:\\s*"([^"]+)"`, 'i').exec(config)?.[1];
   const [command, method] = [textOf('command'), textOf('AAD_LOGIN_METHOD')];
   const isOurs = command !== undefined && basename(command) === CLOUD_PROGRAM;
+  const isHere = command?.includes('/') ? isExecutable(command) : onPath(command ?? '', process.env);
   return [
-    ...when(command && !isOurs, 'warn', `workers need the program ${command}: add it to their image`),
     ...when(
-      isOurs &&
-        (textOf('(?:AZURE_CLIENT_CERTIFICATE_PATH|AAD_SERVICE_PRINCIPAL_CLIENT_CERTIFICATE)') ||
-          !AKS_METHODS.includes(method ?? 'spn')),
+      command && !isOurs,
+      isHere || isAtWork ? 'warn' : 'fail',
+      `workers need the program ${command}: add it to their image${isHere ? '' : ', and run doctor where it is installed'}`,
+    ),
+    ...when(
+      isOurs && method && !AKS_METHODS.includes(method),
       'fail',
-      `workers log in to Azure by workloadidentity, msi or spn with a secret: change it, or add Argo CD's ${CLOUD_PROGRAM} to their image`,
+      `workers log in to Azure by ${AKS_METHODS.join(', ')}: change AAD_LOGIN_METHOD, or add Argo CD's ${CLOUD_PROGRAM} to their image`,
     ),
   ];
 }
