@@ -6,7 +6,7 @@ import {
   listWorkloads,
   workloadName,
 } from '../../argocd/workloads.ts';
-import { fieldAt, textAt } from '../../formats/fields.ts';
+import { textAt } from '../../formats/fields.ts';
 import { WORKER_NAME } from '../../install/manifests.ts';
 import { CA_FOLDER, CA_MAP } from '../../install/pod.ts';
 import { Kind } from '../../kube/kinds.ts';
@@ -94,7 +94,7 @@ async function wrongSettings({ client, namespace }: Installation, own: Variables
       namespace: 'default',
       name: 'kubernetes',
     });
-    const address = String(fieldAt(service, 'spec', 'clusterIP') ?? '');
+    const address = textAt(service, 'spec', 'clusterIP');
     if (
       address &&
       proxyFromEnvironment(new URL(`https://${address.includes(':') ? `[${address}]` : address}`), own)
