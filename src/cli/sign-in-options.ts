@@ -11,14 +11,14 @@ export const LOOPBACK_NAME = /^(?:localhost|127(?:\.\d+){3}|\[?::1\]?)$/i;
 
 export type SignInFlags = Partial<SignInOptions>;
 
-export function secureUrl(value: string): string {
+function secureUrl(value: string): string {
   const url = URL.canParse(value) ? new URL(value) : undefined;
   if (url?.protocol === 'https:' || (url?.protocol === 'http:' && LOOPBACK_NAME.test(url.hostname)))
     return value;
   throw new InvalidArgumentError('It must be an https:// URL, or http:// on loopback.');
 }
 
-export function publicOrigin(value: string): string {
+function publicOrigin(value: string): string {
   const { href, origin } = new URL(secureUrl(value));
   if (href === `${origin}/`) return origin;
   throw new InvalidArgumentError('It must have no path: the console needs a host name of its own.');

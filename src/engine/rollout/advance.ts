@@ -1,3 +1,12 @@
+// Start here for rollouts. The words that this folder uses:
+//
+// - pass:    one run of `advanceRollout`. It reads, plans (rules/plan.ts), and applies the plan (carry-out.ts).
+// - member:  an app of the set, with the RollingSync step that selects it.
+// - release: one state of the specs and inputs of all members.
+// - pin:     one member's sources and revisions in a release. The member's sync is pinned to them.
+// - run:     the ID of one occurrence of a release. A release that is reverted and comes back gets a new run.
+// - change:  an ID shared by consecutive releases that only add or remove apps.
+// - retired: said of an app that the set still owns but no longer generates.
 import type { Application } from '../../model/application.ts';
 import { SetAnnotation, type ApplicationSet } from '../../model/applicationset.ts';
 import type { NamespacedName } from '../../model/object.ts';
