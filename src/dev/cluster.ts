@@ -12,7 +12,7 @@ import type { FindProgram } from '../programs/names.ts';
 import { startControlPlane } from './sandbox/control-plane.ts';
 
 export interface DevCluster {
-  /** Each cluster has a Temporal database of its own: one's open workflows must never resume on another. */
+  /** Names the cluster's own Temporal database, so that one cluster's open workflows never resume on another. */
   readonly id: string;
   readonly server: string;
   readonly kubeconfig: string;
@@ -28,7 +28,7 @@ function prepare(client: KubeClient, namespace: string): Promise<void> {
   ]);
 }
 
-/** A new, empty cluster on each start. */
+/** Starts a new, empty sandbox cluster, which is deleted when it stops. */
 export async function throwawayCluster(
   dataDir: string,
   namespace: string,
@@ -46,7 +46,7 @@ export async function throwawayCluster(
   return { ...plane, id: 'sandbox', stop: () => plane.stop().then(wipe) };
 }
 
-/** The current context of the file that the user named. */
+/** Uses the current context of the user's kubeconfig. Fails if Argo CD's controller runs in the namespace. */
 export async function usersCluster(kubeconfig: string, namespace: string): Promise<DevCluster> {
   const { server } = endpointOfKubeconfig(kubeconfig, undefined).cluster;
   const client = clientFromKubeconfig(kubeconfig);

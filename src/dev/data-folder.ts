@@ -5,7 +5,7 @@ import { InputError } from '../messages/errors.ts';
 
 const FORMAT = '1';
 const FORMAT_FILE = 'format';
-/** How long the lock of a process that was killed outlives it. */
+/** How long after a process is killed its lock counts as stale. */
 const STALE_MS = 5000;
 
 async function checkFormat(dir: string): Promise<void> {
@@ -13,7 +13,7 @@ async function checkFormat(dir: string): Promise<void> {
   const names = await readdir(dir);
   if (names.length === 0) {
     await writeFile(join(dir, FORMAT_FILE), `${FORMAT}\n`);
-    // It holds the sandbox's credentials, and may lie in the user's repository.
+    // The folder holds the sandbox's credentials, and may be inside the user's repository.
     await writeFile(join(dir, '.gitignore'), '*\n');
     return;
   }
@@ -26,13 +26,13 @@ async function checkFormat(dir: string): Promise<void> {
   }
 }
 
-/** Makes or checks the folder, and keeps it for this process until the returned function is called. */
+/** Creates or checks the data folder, and locks it for this process until the returned function is called. */
 export async function claimDataFolder(dir: string): Promise<() => Promise<void>> {
   await checkFormat(dir);
   const release = await lock(join(dir, FORMAT_FILE), {
     stale: STALE_MS,
     retries: { retries: STALE_MS / 500 + 3, factor: 1, minTimeout: 500 },
-    // A laptop's sleep makes the lock look stale, which is no reason to stop.
+    // After a laptop has slept, the lock looks stale. That is no reason to stop.
     onCompromised: () => undefined,
   }).catch((cause: unknown) => {
     if ((cause as NodeJS.ErrnoException).code !== 'ELOCKED') throw cause;

@@ -3,14 +3,16 @@ import { cp, mkdir, rename, rm } from 'node:fs/promises';
 import { outputOf } from '../programs/run.ts';
 
 export interface DemoCommit {
-  /** Its files, but for the paths in `except`. */
+  /** The folder whose files the commit adds, apart from the paths in `except`. */
   readonly folder: string;
   readonly except?: readonly string[];
   readonly message: string;
   readonly tag?: string;
 }
 
-/** Makes a repository of these commits. One that is there already stays, with the user's commits. */
+/**
+ * Creates a repository with these commits. An existing one is left alone, so the user's own commits survive a restart.
+ */
 export async function ensureRepository(
   git: string,
   repository: string,
@@ -20,7 +22,7 @@ export async function ensureRepository(
   const draft = `${repository}.draft`;
   await rm(draft, { recursive: true, force: true });
   await mkdir(draft);
-  // Neither the user's Git settings nor GIT_DIR may reach this repository's first commits.
+  // A minimal environment, so that neither the user's Git settings nor GIT_DIR affect these commits.
   const env = { PATH: process.env['PATH'], GIT_CONFIG_NOSYSTEM: '1' };
   const run = (...args: string[]): Promise<unknown> =>
     outputOf(git, args, { cwd: draft, env, timeoutMs: 60_000 });

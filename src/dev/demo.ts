@@ -8,7 +8,7 @@ import { readYaml } from '../yaml/read.ts';
 import { ensureRepository } from './demo-repository.ts';
 import type { StartupReport } from './progress.ts';
 
-/** Stands for a repository of the demo in the example Applications. */
+/** The placeholder URL in the example Applications, which is replaced by the demo's local repository. */
 const EXAMPLE_URL = 'https://example.com/demo.git';
 const HEALTHY_APPS = ['api', 'billing', 'shop', 'website', 'fleet-dev', 'fleet-staging'];
 const [GOOD_RELEASE, BAD_RELEASE] = ['1.4.2', '1.5.0'];
@@ -40,7 +40,7 @@ async function deployExamples(stage: DemoStage): Promise<boolean> {
   return stage.progress.until(HEALTHY_APPS, 'Healthy', PATIENCE_MS);
 }
 
-/** The app has a repository of its own, with a tag for the good release and one for the bad. */
+/** Deploys the good release of an app, then the bad one. The app has its own repository, with a tag for each. */
 async function causeIncident(stage: DemoStage): Promise<boolean> {
   const { client, progress } = stage;
   const [folder, repository] = [join(stage.examples, 'incident'), `${stage.repository}-checkout`];
@@ -55,7 +55,7 @@ async function causeIncident(stage: DemoStage): Promise<boolean> {
   return progress.until([app.metadata.name], 'Degraded', PATIENCE_MS);
 }
 
-/** Deploys the example apps, and breaks one. False if that did not come about in time. */
+/** Deploys the example apps, and breaks one on purpose. False if they did not reach those states in time. */
 export async function stageDemo(stage: DemoStage): Promise<boolean> {
   return (await Promise.all([deployExamples(stage), causeIncident(stage)])).every(Boolean);
 }

@@ -5,7 +5,7 @@ import { ARGO_GROUP } from '../model/names.ts';
 import type { KubeObject } from '../model/object.ts';
 
 export interface StartupReport {
-  /** False if they are not all Synced and of this health in time. */
+  /** Waits until all these apps are Synced and have this health. False on a timeout. */
   until(names: readonly string[], health: HealthStatus, timeoutMs: number): Promise<boolean>;
 }
 
@@ -28,7 +28,7 @@ function describe(app: Application): string | undefined {
   return `${state}  ${problem?.split('\n')[0] ?? ''}`.trimEnd();
 }
 
-/** Says a line each time an Application's state changes, until the signal aborts. */
+/** Prints a line each time an Application's state changes, until the signal aborts. */
 export function followApplications(
   client: KubeClient,
   namespace: string,

@@ -23,16 +23,16 @@ interface ConsoleSettings {
 export interface DevOptions {
   readonly dataDir: string;
   readonly namespace: string;
-  /** The user's cluster. Without it, a throwaway one. */
+  /** The kubeconfig of the user's cluster. If absent, a throwaway cluster is started. */
   readonly kubeconfig?: string;
   readonly demo?: boolean;
-  /** The built command line's file, and the folder of example apps. */
+  /** The path of the built CLI, and the folder of example apps. */
   readonly cli: string;
   readonly examples: string;
   readonly say: (line: string) => void;
-  /** Serves the console until the signal aborts, and gives its address. */
+  /** Starts the console, which runs until the signal aborts, and returns its URL. */
   readonly startConsole: (settings: ConsoleSettings, signal: AbortSignal) => Promise<string>;
-  /** Takes what must be undone at the end. */
+  /** Registers a clean-up to run when the session ends. */
   readonly defer: (cleanup: () => unknown) => void;
 }
 
@@ -47,7 +47,10 @@ function shown(path: string): string {
   return quote(near.startsWith('..') ? path : `./${near}`);
 }
 
-/** Starts Temporal, a cluster, a worker and the console. Gives the text to greet the user with, and a promise of what broke. */
+/**
+ * Starts a cluster, Temporal, a worker and the console. Returns the greeting to print, and a promise that resolves with
+ * a message if the worker or Temporal exits.
+ */
 export async function startDev(options: DevOptions): Promise<{ greeting: string; broken: Promise<string> }> {
   const { dataDir, namespace, cli, examples, say, defer } = options;
   checkNamespaceName(namespace);

@@ -5,7 +5,7 @@ export function quote(word: string): string {
   return /^[\w./:-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;
 }
 
-/** Writes a file for another terminal to source, with these variables and with these commands on PATH. */
+/** Writes a file for another terminal to source. It exports these variables and puts these commands on PATH. */
 export async function writeShellSetUp(
   dir: string,
   variables: Readonly<Record<string, string>>,

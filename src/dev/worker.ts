@@ -2,25 +2,25 @@ import { createWriteStream } from 'node:fs';
 import { startChild } from '../programs/child.ts';
 
 export interface WorkerOptions {
-  /** The built command line's file. */
+  /** The path of the built CLI. */
   readonly cli: string;
   readonly variables: Readonly<Record<string, string>>;
   /** Settings that the user's own variables override. */
   readonly defaults: Readonly<Record<string, string>>;
   readonly logFile: string;
-  /** Hears what the worker waits for. */
+  /** Prints what the worker is waiting for while it starts. */
   readonly say: (line: string) => void;
 }
 
 export interface DevWorker {
-  /** Settles with what to tell the user, when it ends. */
+  /** Resolves with a message for the user when the worker exits. */
   readonly ended: Promise<string>;
   ready(): Promise<void>;
   stop(): Promise<unknown>;
 }
 
-/** Settings that aim a worker at the user's real cluster or Temporal. */
-const AIMS_ELSEWHERE = /^(KUBECONFIG$|TIPHYS_(CONTEXT$|TEMPORAL_|TASK_QUEUE$|SHARD$))/;
+/** Variables that would point the worker at the user's real cluster or Temporal. They are not passed on. */
+const CONNECTION_VARIABLES = /^(KUBECONFIG$|TIPHYS_(CONTEXT$|TEMPORAL_|TASK_QUEUE$|SHARD$))/;
 
 function logEntry(line: string): { readonly msg?: string; readonly cause?: string } {
   try {
@@ -32,10 +32,10 @@ function logEntry(line: string): { readonly msg?: string; readonly cause?: strin
 
 /** Starts `tiphys worker`, the same program that runs in production. */
 export function startWorker({ cli, variables, defaults, logFile, say }: WorkerOptions): DevWorker {
-  const inherited = Object.entries(process.env).filter(([name]) => !AIMS_ELSEWHERE.test(name));
+  const inherited = Object.entries(process.env).filter(([name]) => !CONNECTION_VARIABLES.test(name));
   const log = createWriteStream(logFile, { mode: 0o600 });
   let isReady = false;
-  // A quieter log would leave out the line that says it is ready.
+  // At least `info`, because a quieter level would leave out the "ready" line that we wait for.
   const level = process.env['TIPHYS_LOG_LEVEL'] === 'debug' ? 'debug' : 'info';
   const child = startChild('the worker', process.execPath, [cli, 'worker', `--log-level=${level}`], {
     env: { ...defaults, ...Object.fromEntries(inherited), ...variables },

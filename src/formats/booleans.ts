@@ -1,4 +1,6 @@
-/** As Argo CD reads an annotation or a Secret's key: with Go's `strconv.ParseBool`, and false for anything else. */
+/**
+ * Reads a boolean annotation or Secret key as Argo CD does: with Go's `strconv.ParseBool`, and false if it is invalid.
+ */
 export function isTrueText(text: string | undefined): boolean {
   return /^(?:1|t|true)$/i.test(text ?? '');
 }

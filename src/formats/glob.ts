@@ -4,7 +4,7 @@ const SPECIAL = /[*?[{\\]/;
 
 type Accepts = (char: string) => boolean;
 
-/** One state of a matcher that follows every choice at once, so that no pattern makes it backtrack. */
+/** One state of the compiled pattern (an NFA). All branches are followed at once, so no pattern causes backtracking. */
 type Step =
   | { readonly type: 'one' | 'many'; readonly accepts: Accepts }
   | { readonly type: 'fork'; readonly targets: number[] };
@@ -13,13 +13,13 @@ interface Problem {
   readonly problem: string;
 }
 
-/** Reads a class whose `[` comes just before `start`: one range, or a list of characters. */
+/** Parses a character class whose `[` is just before `start`: either one range or a list of characters. */
 function readClass(chars: readonly string[], start: number): { accepts: Accepts; end: number } | Problem {
   const negated = chars[start] === '!';
   let at = negated ? start + 1 : start;
   if (chars[at] !== ']' && chars[at + 1] === '-') {
     const [low = 0, high = 0] = [chars[at]?.codePointAt(0), chars[at + 2]?.codePointAt(0)];
-    if (chars[at + 3] !== ']') return { problem: 'a [ ] holds one range and then ends; write {[a-z],[0-9]}' };
+    if (chars[at + 3] !== ']') return { problem: 'a [ ] may contain only one range and nothing else; write {[a-z],[0-9]}' };
     if (high < low) return { problem: 'a range in [ ] ends before it starts' };
     const inRange = (code = 0): boolean => code >= low && code <= high;
     return { accepts: (char) => inRange(char.codePointAt(0)) !== negated, end: at + 3 };
@@ -68,12 +68,12 @@ function compile(pattern: string, separators: string): Step[] | Problem {
       if (literal !== undefined) steps.push({ type: 'one', accepts: (other) => other === literal });
     }
   }
-  // Argo CD takes the end of the pattern for a missing }.
+  // Argo CD treats the end of the pattern as a missing `}`.
   for (const group of groups) group.exits.push(steps.length);
   return steps;
 }
 
-/** Adds the states that can be reached without reading a character. A Set's loop also visits what is added. */
+/** Adds the states reachable without reading a character. Iterating a Set also visits the items added meanwhile. */
 function spread(steps: readonly Step[], states: Set<number>): Set<number> {
   for (const state of states) {
     const step = steps[state];
@@ -106,7 +106,7 @@ export function matchGlob(pattern: string, text: string, separators = ''): boole
   return states.has(steps.length);
 }
 
-/** Why a pattern is bad, if it is. */
+/** The reason that a pattern is invalid. Undefined for a valid one. */
 export function globProblem(pattern: string): string | undefined {
   const steps = SPECIAL.test(pattern) ? compile(pattern, '') : [];
   return 'problem' in steps ? steps.problem : undefined;

@@ -1,6 +1,6 @@
 import { isRecord } from './fields.ts';
 
-// JSON text cannot hold a raw NUL, and no user can guess the rest, so the mark never collides with data.
+// Marks a big integer while it passes through JSON as a string. The random part keeps it from colliding with user data.
 const BIG_MARK = `\u0000big${Math.random().toString(36).slice(2)}:`;
 const ESCAPED_MARK = JSON.stringify(BIG_MARK).slice(1, -1);
 const MAY_HOLD_BIG_INTEGER = /[:,[]\s*-?\d{16,}\s*[,\]}]/;

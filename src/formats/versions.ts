@@ -1,5 +1,5 @@
-// Versions and ranges as Helm reads them, which is not as npm does: ranges have `!=` and commas, and one that names
-// a prerelease lets in every prerelease.
+// Semantic versions and ranges as Helm reads them. npm's semver differs: Helm's ranges allow `!=` and commas, and a
+// range that names any prerelease admits all prereleases.
 
 const LONGEST_TEXT = 1000;
 const LABELS = String.raw`(?:-([\da-z-]+(?:\.[\da-z-]+)*))?(?:\+([\da-z-]+(?:\.[\da-z-]+)*))?`;
@@ -23,13 +23,13 @@ export function parseVersion(text: string): Version | undefined {
     : { numbers: [major, minor, patch].map(Number), prerelease, metadata };
 }
 
-/** The order by the first `count` numbers alone. */
+/** Compares only the first `count` of major, minor and patch. */
 function compareNumbers(a: Version, b: Version, count: number): number {
   const differences = a.numbers.slice(0, count).map((number, index) => number - (b.numbers[index] ?? 0));
   return Math.sign(differences.find((difference) => difference !== 0) ?? 0);
 }
 
-/** Numbers come before words. */
+/** Compares two prerelease identifiers. Numeric ones sort first. */
 function compareLabels(a: string, b: string): number {
   const [aIsNumber, bIsNumber] = [/^\d+$/.test(a), /^\d+$/.test(b)];
   if (aIsNumber && bIsNumber) return Math.sign(Number(a) - Number(b));
@@ -55,7 +55,7 @@ function parseCondition(condition: string): Range | undefined {
   const exact = given.length === 3;
   return (version) => {
     const order = compareVersions(version, bound);
-    // `1.2` and `1.2.x` stand for every 1.2.
+    // `1.2` and `1.2.x` match every 1.2 version.
     const loose = exact ? order : compareNumbers(version, bound, given.length);
     const within = (count: number): boolean =>
       order >= 0 && compareNumbers(version, bound, Math.min(count, given.length)) === 0;
@@ -66,7 +66,7 @@ function parseCondition(condition: string): Range | undefined {
     if (operator === '' || operator === '=') return order >= 0 && loose === 0;
     if (operator === '<') return order < 0;
     if (operator.includes('<')) return (given.length === 0 ? compareNumbers(version, bound, 2) : loose) <= 0;
-    // After these two, a lone `*` is 0.0.0.
+    // For the remaining operators (`!=`, `>` and `>=`), a lone `*` means 0.0.0.
     const strict = given.length === 0 ? order : loose;
     if (operator === '!=') return strict !== 0;
     return operator === '>' ? strict > 0 : order >= 0;
@@ -93,7 +93,9 @@ export function parseRange(text: string): Range | undefined {
   return (version) => alternatives.some((admits) => admits?.(version));
 }
 
-/** The highest of `candidates` in a range; undefined if there is none, or if it is no range. */
+/**
+ * The highest of `candidates` that has the prefix and is in the range. Undefined if none is, or the range is invalid.
+ */
 export function highestIn(range: string, candidates: Iterable<string>, prefix = ''): string | undefined {
   const admits = parseRange(range);
   let best: { text: string; version: Version } | undefined;

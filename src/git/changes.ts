@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { identityOf, type Repository } from '../workspace/access/credentials.ts';
 import type { Job } from '../workspace/job.ts';
 import { requireCommit } from './checkout.ts';
-import { complaintOf } from './command.ts';
+import { errorOutputOf } from './command.ts';
 import { inMirror, openMirror, readFetching } from './mirror.ts';
 
 /** The paths that differ between two commits. A renamed file is listed under both its names. */
@@ -40,6 +40,6 @@ async function compare(job: Job, repository: Repository, from: string, to: strin
     );
   }
   const outcome = await inMirror(job, mirror, args);
-  if (!outcome.ok) throw new Error(`repository ${repository.url}: ${complaintOf(outcome)}`);
+  if (!outcome.ok) throw new Error(`repository ${repository.url}: ${errorOutputOf(outcome)}`);
   return outcome.stdout;
 }

@@ -9,7 +9,7 @@ import { refuseEscapingLinks } from '../workspace/files/links.ts';
 import { readText } from '../workspace/files/paths.ts';
 import { isCommit } from '../formats/revisions.ts';
 import { BLOCK_BYTES } from '../cache/sweep.ts';
-import { complaintOf } from './command.ts';
+import { errorOutputOf } from './command.ts';
 import { inMirror, type Mirror, openMirror, readFetching } from './mirror.ts';
 import { reuseCheckout, type ReusableCheckout } from './reuse-checkout.ts';
 import { transportOf } from './url.ts';
@@ -97,7 +97,7 @@ async function writeCommit(job: Job, mirror: Mirror, commit: string, dir: string
   const bytes = entries.reduce((sum, { size }) => sum + Math.max(size, BLOCK_BYTES), 0);
   if (entries.length > LIMITS.unpackedFiles || bytes > LIMITS.unpackedBytes) {
     const limit = `${LIMITS.unpackedFiles} files or ${describeBytes(LIMITS.unpackedBytes)}`;
-    throw new InputError(`repository ${repository.url}: commit ${commit} holds more than ${limit}`);
+    throw new InputError(`repository ${repository.url}: commit ${commit} contains more than ${limit}`);
   }
   const root = join(dir, 'files');
   mkdirSync(root);
@@ -105,7 +105,7 @@ async function writeCommit(job: Job, mirror: Mirror, commit: string, dir: string
     env: { GIT_WORK_TREE: root, GIT_INDEX_FILE: join(dir, 'index') },
     timeoutMs: LIMITS.transferMs,
   });
-  if (!outcome.ok) throw new Error(`repository ${repository.url}: ${complaintOf(outcome)}`);
+  if (!outcome.ok) throw new Error(`repository ${repository.url}: ${errorOutputOf(outcome)}`);
   const withMode = (wanted: string): TreeEntry[] => entries.filter(({ mode }) => mode === wanted);
   refuseEscapingLinks(
     root,

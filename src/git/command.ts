@@ -39,7 +39,7 @@ export async function git(job: Job, args: readonly string[], options: GitOptions
 }
 
 /** Git's error output on one line, without its hints and boilerplate. */
-export function complaintOf({ stderr, ending }: ProgramResult): string {
+export function errorOutputOf({ stderr, ending }: ProgramResult): string {
   const lines = stderr
     .split(/[\r\n]+/)
     .map((line) => line.replace(/^(?:fatal|error): /, '').trim())

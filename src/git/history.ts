@@ -2,7 +2,7 @@ import type { Repository } from '../workspace/access/credentials.ts';
 import type { Job } from '../workspace/job.ts';
 import type { LoggedCommit } from './types.ts';
 import { requireCommit } from './checkout.ts';
-import { complaintOf } from './command.ts';
+import { errorOutputOf } from './command.ts';
 import { inMirror, type Mirror, openMirror, readFetching } from './mirror.ts';
 
 /** The default limit of `listCommits`. Older commits are left out. */
@@ -40,7 +40,7 @@ export async function listCommits(
   const format = ['-z', '--format=%x00%H%n%an%n%ae%n%s', '--name-only', '--no-renames', '--cc'];
   const range = [to, ...(from === undefined ? [] : [`^${from}`])];
   const outcome = await inMirror(job, mirror, ['log', ...format, `--max-count=${most}`, ...range, '--']);
-  if (!outcome.ok) throw new Error(`repository ${repository.url}: ${complaintOf(outcome)}`);
+  if (!outcome.ok) throw new Error(`repository ${repository.url}: ${errorOutputOf(outcome)}`);
   // Fields are separated by NUL and no file name is empty, so two NULs and a commit ID start a new commit.
   return `\0${outcome.stdout.toString()}`
     .split(/\0\0(?=[0-9a-f]{40}\n)/)

@@ -63,7 +63,7 @@ async function httpLogin(job: Job, repository: Repository): Promise<Login> {
   const { username, password, bearerToken, proxy, noProxy, tlsClientCertData, tlsClientCertKey } =
     credentials;
   if ([username, password, bearerToken].some((text) => /[\r\n]/.test(text ?? '')))
-    throw new InputError(`${url}: its username, password or token holds a line break`);
+    throw new InputError(`${url}: its username, password or token contains a line break`);
   if (!URL.canParse(url)) throw new InputError(`${url} is not a valid URL`);
   const host = hostOf(url);
   const basic = basicAuthorization(credentials);

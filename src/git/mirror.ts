@@ -6,7 +6,7 @@ import { connectionOf, type Job } from '../workspace/job.ts';
 import { LIMITS } from '../workspace/limits.ts';
 import { DamagedCacheError } from '../cache/leases.ts';
 import type { ProgramResult } from '../workspace/processes/run.ts';
-import { complaintOf, git, type GitOptions } from './command.ts';
+import { errorOutputOf, git, type GitOptions } from './command.ts';
 import { localGitDir } from './local.ts';
 import { runAgainstRemote, listRefs } from './remote.ts';
 import { shallowView } from './shallow.ts';
@@ -70,7 +70,7 @@ export async function inMirror(
   });
   // Checked whatever the exit code: Git may report a damaged object, print a partial answer and still exit with 0.
   const complaints = outcome.stderr.match(/^(?:error|fatal): .*/gm) ?? [];
-  if (complaints.some((line) => DAMAGE.test(line))) throw damaged(mirror, complaintOf(outcome));
+  if (complaints.some((line) => DAMAGE.test(line))) throw damaged(mirror, errorOutputOf(outcome));
   return outcome;
 }
 

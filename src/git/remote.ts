@@ -6,7 +6,7 @@ import { requireOnline } from '../workspace/access/permissions.ts';
 import { connectionOf, type Job } from '../workspace/job.ts';
 import { LIMITS } from '../workspace/limits.ts';
 import type { LimitedCall } from '../concurrency/server-limiter.ts';
-import { complaintOf, git, type GitOptions } from './command.ts';
+import { errorOutputOf, git, type GitOptions } from './command.ts';
 import { loginFor } from './login.ts';
 import { hostOf, transportOf } from './url.ts';
 
@@ -49,7 +49,7 @@ async function ask(
   const subject = `repository ${url}: git ${args[0]}`;
   const outcome = await git(job, args, { ...options, subject, config, env: { ...env, ...options.env } });
   if (outcome.ok) return outcome.stdout.toString();
-  const complaint = hideValues(complaintOf(outcome), {
+  const complaint = hideValues(errorOutputOf(outcome), {
     values: secrets.filter((each) => each !== undefined),
     names: [hideUrlCredentials(url)],
   }).replace(

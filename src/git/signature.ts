@@ -18,7 +18,7 @@ const FAULTS = {
   EXPSIG: 'has an expired signature',
   EXPKEYSIG: 'is signed with the expired key',
   REVKEYSIG: 'is signed with the revoked key',
-  NO_PUBKEY: 'is signed with a key that argocd-gpg-keys-cm does not hold:',
+  NO_PUBKEY: 'is signed with a key that argocd-gpg-keys-cm does not contain:',
 };
 
 /** Throws unless the commit, or the annotated tag that names it, has a good signature by one of the project's keys. */

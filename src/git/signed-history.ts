@@ -1,7 +1,7 @@
 import type { Job } from '../workspace/job.ts';
 import { LIMITS } from '../workspace/limits.ts';
 import type { SignatureClaim } from './types.ts';
-import { complaintOf, type GitOptions } from './command.ts';
+import { errorOutputOf, type GitOptions } from './command.ts';
 import { inMirror, type Mirror } from './mirror.ts';
 
 const SHORTEST_KEY_ID = 16;
@@ -31,7 +31,7 @@ export async function firstUnsigned(
     const args = ['rev-list', '--no-commit-header', '--format=%H %G? %GF %GP', ...flags, '--stdin'];
     const input = [commit, ...without.map((id) => `^${id}`), ''].join('\n');
     const outcome = await inMirror(job, mirror, args, { ...withKeys, input, timeoutMs: LIMITS.transferMs });
-    if (!outcome.ok) throw new Error(`repository ${mirror.repository.url}: ${complaintOf(outcome)}`);
+    if (!outcome.ok) throw new Error(`repository ${mirror.repository.url}: ${errorOutputOf(outcome)}`);
     const lines = outcome.stdout.toString().split('\n').filter(Boolean);
     return lines.map((line) => {
       const [id = '', mark = '', ...fingerprints] = line.split(' ');

@@ -1,7 +1,7 @@
 import { STATUS_CODES } from 'node:http';
 
 export interface Answer {
-  /** Where it came from, after redirects, fit for a message. */
+  /** The URL that answered, after redirects. It has no login or query, so it is safe in a message. */
   readonly place: string;
   readonly status: number;
   readonly body: Buffer;
@@ -12,12 +12,12 @@ export function isSuccess({ status }: Answer): boolean {
   return status >= 200 && status < 300;
 }
 
-/** Quotes nothing of the body, which might echo a token. */
+/** Describes an answer by its status. The body is left out, because it might echo a token. */
 export function describeAnswer({ place, status }: Answer): string {
   return `${place} answered ${status} ${STATUS_CODES[status] ?? ''}`.trim();
 }
 
-/** `Retry-After` holds seconds or a date. Zero without one. */
+/** The wait that `Retry-After` asks for, as seconds or as a date. Zero without that header. */
 export function retryAfterMs(answer: Answer): number {
   const value = answer.header('retry-after')?.trim() ?? '';
   const wait = /^\d+$/.test(value) ? Number(value) * 1000 : Date.parse(value) - Date.now();

@@ -12,14 +12,14 @@ export interface TlsOptions extends Trust {
 }
 
 export interface HttpOptions {
-  /** For one exchange, with its body. */
+  /** The timeout of one request, including the response body. */
   readonly timeoutMs: number;
-  /** How long the server may send nothing. */
+  /** The longest that the server may send nothing. */
   readonly silenceMs?: number;
   readonly largestAnswerMib: number;
   readonly signal?: AbortSignal;
   readonly tlsFor?: (url: URL) => TlsOptions;
-  /** `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY` apply without it. */
+  /** If absent, `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY` apply. */
   readonly proxy?: { readonly url: string; readonly noProxy: string };
   /** A redirect to another origin is an error. */
   readonly sameOriginOnly?: boolean;
@@ -27,12 +27,15 @@ export interface HttpOptions {
 
 export interface HttpRequest {
   readonly method?: string;
-  /** `authorization` goes to the URL's own origin only, wherever redirects lead. With `accept-encoding: gzip`, the answer is unpacked. */
+  /**
+   * `authorization` is dropped on a redirect to another origin. With `accept-encoding: gzip`, the answer is
+   * decompressed.
+   */
   readonly headers?: Readonly<Record<string, string | undefined>>;
   readonly body?: string;
 }
 
-/** Follows redirects, and gives the last answer whatever its status. */
+/** Follows redirects, and returns the last answer whatever its status. */
 export type Send = (url: URL, request?: HttpRequest) => Promise<Answer>;
 
 const MOST_REDIRECTS = 10;
@@ -65,7 +68,7 @@ async function exchange(
     const header = (name: string): string | undefined => response.headers[name]?.toString();
     const chunks: Buffer[] = [];
     let bytes = 0;
-    // Some servers call a .tgz file gzip-encoded, so only an answer that was asked for in that form is unpacked.
+    // Some servers label a .tgz file as gzip-encoded, so decompress only if we asked for gzip.
     const isPacked =
       headers?.['accept-encoding'] === 'gzip' &&
       header('content-encoding') === 'gzip' &&
@@ -90,7 +93,7 @@ async function exchange(
   }
 }
 
-/** Lends connections for HTTP calls to anything but an API server, and closes them afterwards. */
+/** Calls `use` with an HTTP client, and closes its connections afterwards. For Kubernetes API servers, see src/kube. */
 export async function withHttp<Result>(
   options: HttpOptions,
   use: (send: Send) => Promise<Result>,

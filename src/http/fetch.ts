@@ -10,7 +10,7 @@ interface FetchOptions {
 
 const PASSED_ON = ['content-type', 'www-authenticate'];
 
-/** A `fetch` of forms and JSON for a library. Node's own knows neither `HTTPS_PROXY` nor `SSL_CERT_FILE`. */
+/** A `fetch` for libraries that send forms and JSON. Node's own ignores `HTTPS_PROXY` and `SSL_CERT_FILE`. */
 export async function fetchThroughOurClient(
   url: string,
   { method, headers, body, signal }: FetchOptions,

@@ -5,21 +5,24 @@ import { signJwt } from './jwt.ts';
 export interface GitHubApp {
   readonly id: string;
   readonly privateKey: string;
-  /** Where the key is kept, for an error. */
+  /** Where the key came from, for error messages. */
   readonly keyName: string;
-  /** Its ID, or the API's path of what it is installed on, such as `['repos', owner, name]`. */
+  /**
+   * The installation's ID, or the API path of the repository or account that it is on, such as `['repos', owner,
+   * name]`.
+   */
   readonly installation: string | readonly string[];
 }
 
 /** Makes one request to GitHub's API, with the caller's proxy and certificates, and throws unless it succeeds. */
 export type AskGitHub = (method: 'GET' | 'POST', segments: readonly string[], jwt: string) => Promise<Answer>;
 
-/** A new token of a GitHub App's installation. */
+/** Requests a new installation token for a GitHub App. */
 export async function issueAppToken(
   { id, privateKey, keyName, installation }: GitHubApp,
   ask: AskGitHub,
 ): Promise<{ readonly token: string; readonly expiresAt: number }> {
-  // GitHub takes ten minutes at most, and advises a minute's allowance for a clock that is ahead.
+  // GitHub accepts a JWT that expires within ten minutes, and advises backdating it by a minute for clock drift.
   const now = Math.floor(Date.now() / 1000);
   const jwt = await signJwt({ iat: now - 60, exp: now + 540, iss: id }, privateKey, keyName);
   const installationId =

@@ -2,7 +2,7 @@ import { createPrivateKey } from 'node:crypto';
 import { type JWTPayload, SignJWT } from 'jose';
 import { InputError } from '../messages/errors.ts';
 
-/** A JSON Web Token, signed with RS256. `keyName` says in an error which key was wrong. */
+/** Signs a JSON Web Token with RS256. `keyName` identifies the key in the error message. */
 export async function signJwt(claims: JWTPayload, privateKey: string, keyName: string): Promise<string> {
   try {
     return await new SignJWT(claims)

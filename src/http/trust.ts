@@ -11,13 +11,13 @@ import { digestOf } from '../formats/digest.ts';
 import { InputError } from '../messages/errors.ts';
 
 export interface Trust extends Pick<SecureContextOptions, 'cert' | 'key'> {
-  /** Replaces the authorities of this machine. */
+  /** The CA certificates to trust instead of the machine's. */
   readonly ca?: SecureContextOptions['ca'];
-  /** Is trusted beside them. */
+  /** A CA certificate to trust in addition to the machine's. */
   readonly extraCa?: string;
 }
 
-/** Where Debian, Red Hat and macOS or Alpine keep the authorities, a company's own among them. */
+/** The system CA bundles of Debian, Red Hat, and macOS or Alpine. They include any CA that a company has added. */
 const SYSTEM_BUNDLES = [
   '/etc/ssl/certs/ca-certificates.crt',
   '/etc/pki/tls/certs/ca-bundle.crt',
@@ -25,14 +25,17 @@ const SYSTEM_BUNDLES = [
 ];
 const CERTIFICATE = /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g;
 
-/** Parsing the machine's 150 authorities takes tens of milliseconds. A replaced file counts after the `ttl`. */
+/**
+ * Cached, because parsing the machine's 150 CAs takes tens of milliseconds. A changed file is picked up after the
+ * `ttl`.
+ */
 const contexts = new LRUCache<string, SecureContext>({ max: 20, ttl: 300_000 });
 
 function variables(): (string | undefined)[] {
   return [process.env['SSL_CERT_FILE'], process.env['SSL_CERT_DIR'], process.env['NODE_EXTRA_CA_CERTS']];
 }
 
-/** Node's own, and those that kubectl and Helm would find. */
+/** Node's built-in CAs, plus those that kubectl and Helm would find. */
 function machineAuthorities(): string[] {
   const [file, folders = '', extra] = variables();
   if (file && !existsSync(file)) throw new InputError(`SSL_CERT_FILE names ${file}, which does not exist`);
@@ -49,7 +52,9 @@ function machineAuthorities(): string[] {
   return [...new Map(byContent).values()];
 }
 
-/** As in Go, any trusted certificate ends a chain: a root, an intermediate, or the server's own. */
+/**
+ * A TLS context in which, as in Go, any trusted certificate ends a chain: a root, an intermediate, or the server's own.
+ */
 export function secureContextOf({ ca, extraCa, cert, key }: Trust): SecureContext {
   const create = (authorities: Trust['ca']): SecureContext =>
     createSecureContext({ ca: authorities, cert, key, allowPartialTrustChain: true });

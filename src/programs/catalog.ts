@@ -1,6 +1,6 @@
 import type { ProgramName } from './names.ts';
 
-/** In Go's spelling, which release files use: `linux` and `amd64`. */
+/** The platform in Go's spelling, which release files use: for example `linux` and `amd64`. */
 export interface Platform {
   readonly os: string;
   readonly arch: string;
@@ -8,7 +8,7 @@ export interface Platform {
 
 export interface Download {
   readonly url: string;
-  /** The makers' own file of SHA-256 sums. */
+  /** The URL of the project's own file of SHA-256 sums. */
   readonly checksums: string;
   /** The program's path inside a `.tar.gz`; absent when the download is the program itself. */
   readonly member?: string;
@@ -16,15 +16,17 @@ export interface Download {
 
 export interface Program {
   readonly name: string;
-  /** What its makers call the file, if not `name`. */
+  /** The executable's file name, if it differs from `name`. */
   readonly file?: string;
-  /** What to do when it cannot be had. */
+  /** How the user can install it, for the error when we cannot. */
   readonly advice: string;
-  /** Absent for a program that only the system provides. */
+  /** The version that we install. Absent for a program that must come from the system. */
   readonly pinned?: {
     readonly version: string;
     readonly condaPackage: string;
-    /** How to ask its version, if one on PATH counts only in the pinned minor version. */
+    /**
+     * The arguments that print its version. If set, a program on PATH is used only if it has the pinned minor version.
+     */
     readonly versionArgs?: readonly string[];
     readonly download?: (platform: Platform) => Download | undefined;
   };
@@ -65,7 +67,7 @@ function helm(name: ProgramName, version: string): Program {
     pinned: {
       version,
       condaPackage: 'kubernetes-helm',
-      // Argo CD's minor version. Others may render the same chart differently.
+      // Require the minor version that Argo CD uses, because others may render the same chart differently.
       versionArgs: ['version', '--short'],
       download: ({ os, arch }) => {
         const url = `https://get.helm.sh/helm-v${version}-${os}-${arch}.tar.gz`;

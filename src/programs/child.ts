@@ -7,7 +7,7 @@ import type { Environment } from './locations.ts';
 export interface ChildOptions {
   readonly env?: Environment;
   readonly cwd?: string;
-  /** Gets each line of stdout and stderr. */
+  /** Called with each line of stdout and stderr. */
   readonly onLine?: (line: string) => void;
 }
 
@@ -18,7 +18,7 @@ export interface Child {
   /** The last lines of output. */
   tail(): string;
   signal(signal: NodeJS.Signals): void;
-  /** Polls until `check` holds. Fails, with the last output, when the program ends or takes too long. */
+  /** Polls until `check` is true. Throws, with the last output, if the program exits or takes too long. */
   until(check: () => boolean | Promise<boolean>): Promise<void>;
   /** Sends the signal, and SIGKILL after `graceMs`. */
   stop(signal?: NodeJS.Signals, graceMs?: number): Promise<number | string>;
@@ -27,7 +27,7 @@ export interface Child {
 const TAIL_LINES = 30;
 const START_TIMEOUT_MS = 180_000;
 
-/** Starts a server in a process group of its own, which never outlives this process. */
+/** Starts a server in its own process group, which is killed when this process ends. */
 export function startChild(
   name: string,
   path: string,

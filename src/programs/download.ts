@@ -11,7 +11,7 @@ import type { Environment } from './locations.ts';
 const LARGEST_RELEASE_MIB = 512;
 const SILENCE_MS = 300_000;
 
-/** Reads `sha256sum`'s format, or a file that holds one bare sum. */
+/** Finds a file's checksum in `sha256sum` output, or in a file that contains only one bare sum. */
 function checksumFor(file: string, sums: string): string | undefined {
   const lines = sums
     .trim()
@@ -35,8 +35,8 @@ async function fetchFile(original: string, env: Environment, timeoutMs: number):
 }
 
 /**
- * Fetches a release, and keeps it only if it matches the makers' checksum.
- * With `TIPHYS_DOWNLOAD_MIRROR`, `https://HOST/PATH` is fetched as `MIRROR/HOST/PATH`.
+ * Downloads a release, and keeps it only if it matches the published checksum. With `TIPHYS_DOWNLOAD_MIRROR`,
+ * `https://HOST/PATH` is fetched as `MIRROR/HOST/PATH`.
  */
 export async function downloadProgram(
   download: Download,

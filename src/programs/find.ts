@@ -8,11 +8,11 @@ import { outputOf } from './run.ts';
 const VERSION_TIMEOUT_MS = 30_000;
 
 export interface FinderOptions {
-  /** Whether a missing program is fetched into the cache folder. It is, unless this is false. */
+  /** Whether to install a missing program into the cache folder. The default is true. */
   readonly install?: boolean;
   readonly cacheDir?: string;
   readonly env?: Environment;
-  /** Hears of each install, which can take a minute. */
+  /** Called when an install begins, since it can take a minute. */
   readonly onProgress?: (message: string) => void;
 }
 
@@ -38,7 +38,7 @@ async function installed(program: Program, env: Environment, cacheDir: string): 
   return minorOf(said) === minorOf(version) ? found : undefined;
 }
 
-/** A program's path: from its setting, then PATH, then the cache folder. */
+/** Finds a program by its environment variable, on PATH or in the cache folder, and otherwise installs it. */
 export async function locateProgram(program: Program, options: FinderOptions = {}): Promise<string> {
   const { env = process.env, cacheDir = cacheDirectory(env) } = options;
   const chosen = env[settingOf(program)];
@@ -59,7 +59,7 @@ export async function locateProgram(program: Program, options: FinderOptions = {
   }
 }
 
-/** Remembers what it found, and looks again for what it did not. */
+/** Caches each program's path. A failed search is not cached, so it is tried again on the next call. */
 export function createProgramFinder(options: FinderOptions = {}): FindProgram {
   const searches = new Map<ProgramName, Promise<string>>();
   return (name) => {

@@ -1,8 +1,8 @@
 import { execa } from 'execa';
 
 /**
- * Ends a process group once the returned function is called or this process is gone, even by SIGKILL:
- * a shell waits for our end of a pipe to close.
+ * Kills a process group when the returned function is called or this process ends, even by SIGKILL. A helper shell does
+ * the killing, as soon as our end of its stdin pipe closes.
  */
 export function guardGroup(pid: number): () => void {
   const guard = execa('/bin/sh', ['-c', 'read line; kill -s KILL -- "-$1"', 'guard', String(pid)], {

@@ -23,8 +23,8 @@ interface InstallOptions {
   readonly onProgress?: (message: string) => void;
 }
 
-/** One way to get `bin/<name>` into a folder. */
-interface Way {
+/** One method of installing `bin/<name>` into a folder. */
+interface Method {
   readonly label: string;
   readonly fill: (folder: string) => Promise<void>;
 }
@@ -40,7 +40,7 @@ async function runTool(path: string, args: readonly string[], env: Environment):
   if (ending !== 0) throw new Error(child.tail().trim() || `it ended with ${ending}`);
 }
 
-function condaWays(program: PinnedProgram, env: Environment): Way[] {
+function condaMethods(program: PinnedProgram, env: Environment): Method[] {
   const spec = `${program.pinned.condaPackage}==${program.pinned.version}`;
   return CONDA_TOOLS.flatMap((tool) => {
     const path = onPath(tool, env);
@@ -59,7 +59,7 @@ function condaWays(program: PinnedProgram, env: Environment): Way[] {
   });
 }
 
-function downloadWays(program: PinnedProgram, env: Environment): Way[] {
+function downloadMethods(program: PinnedProgram, env: Environment): Method[] {
   const platform = { os: process.platform, arch: process.arch === 'x64' ? 'amd64' : process.arch };
   const download = program.pinned.download?.(platform);
   if (download === undefined) return [];
@@ -68,26 +68,26 @@ function downloadWays(program: PinnedProgram, env: Environment): Way[] {
   return [{ label: new URL(download.url).host, fill }];
 }
 
-async function tryEachWay(program: PinnedProgram, folder: string, options: InstallOptions): Promise<string> {
+async function tryEachMethod(program: PinnedProgram, folder: string, options: InstallOptions): Promise<string> {
   const path = pathIn(folder, program);
   const failures: string[] = [];
-  for (const way of [...condaWays(program, options.env), ...downloadWays(program, options.env)]) {
-    options.onProgress?.(`Installing ${program.name} ${program.pinned.version} from ${way.label}`);
+  for (const method of [...condaMethods(program, options.env), ...downloadMethods(program, options.env)]) {
+    options.onProgress?.(`Installing ${program.name} ${program.pinned.version} from ${method.label}`);
     await rm(folder, { recursive: true, force: true });
     try {
-      await way.fill(folder);
-      if (!isExecutable(path)) throw new Error(`the package holds no ${program.name}`);
+      await method.fill(folder);
+      if (!isExecutable(path)) throw new Error(`the package does not contain ${program.name}`);
       await writeFile(join(folder, COMPLETE_MARK), '');
       return path;
     } catch (error) {
-      failures.push(`${way.label}: ${messageOf(error).trim().split('\n').at(-1)?.trim()}`);
+      failures.push(`${method.label}: ${messageOf(error).trim().split('\n').at(-1)?.trim()}`);
     }
   }
   await rm(folder, { recursive: true, force: true });
   throw new Error(failures.join('; ') || `it needs one of ${CONDA_TOOLS.join(', ')} on this platform`);
 }
 
-/** Puts the pinned version in the cache folder. Processes that want the same program take turns. */
+/** Installs the pinned version into the cache folder. A lock makes other processes wait for the same program. */
 export async function installProgram(program: PinnedProgram, options: InstallOptions): Promise<string> {
   const folder = installFolder(program, options.cacheDir);
   await mkdir(dirname(folder), { recursive: true });
@@ -95,11 +95,11 @@ export async function installProgram(program: PinnedProgram, options: InstallOpt
     realpath: false,
     stale: 30_000,
     retries: { retries: INSTALL_TIMEOUT_MS / 500, factor: 1, minTimeout: 500 },
-    // The default throws from a timer, which would end a worker that merely stalled.
+    // The default handler throws from a timer, which would crash a worker that was only stalled.
     onCompromised: (error) => options.onProgress?.(`Lost the lock on ${folder}: ${error.message}`),
   });
   try {
-    return inCache(program, options.cacheDir) ?? (await tryEachWay(program, folder, options));
+    return inCache(program, options.cacheDir) ?? (await tryEachMethod(program, folder, options));
   } finally {
     await release().catch(() => undefined);
   }

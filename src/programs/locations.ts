@@ -5,7 +5,7 @@ import type { Program } from './catalog.ts';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
-/** Written last, so that an install that was cut short is never used. */
+/** A file written last, so that an interrupted install is never used. */
 export const COMPLETE_MARK = '.complete';
 
 /** `TIPHYS_CACHE_DIR`, or `tiphys` in the user's cache folder. Everything in it can be fetched again. */
@@ -15,7 +15,7 @@ export function cacheDirectory(env: Environment = process.env): string {
   );
 }
 
-/** `kube-apiserver` is set by `TIPHYS_KUBE_APISERVER`. */
+/** The environment variable that sets a program's path: `TIPHYS_KUBE_APISERVER` for `kube-apiserver`. */
 export function settingOf(program: Program): string {
   return `TIPHYS_${program.name.toUpperCase().replaceAll('-', '_')}`;
 }
@@ -29,7 +29,7 @@ export function isExecutable(path: string): boolean {
   }
 }
 
-/** Relative entries of PATH are passed over: the working folder may be somebody's checkout. */
+/** Relative entries of PATH are ignored, because the working folder may be an untrusted checkout. */
 export function onPath(name: string, env: Environment): string | undefined {
   return (env['PATH'] ?? '')
     .split(delimiter)

@@ -11,5 +11,5 @@ export type ProgramName =
   | 'kube-controller-manager'
   | 'temporal';
 
-/** Gives a program's path, or fails with a message that says how to install it. */
+/** Returns a program's path, or fails with a message that says how to install it. */
 export type FindProgram = (name: ProgramName) => Promise<string>;

@@ -6,22 +6,22 @@ import type { Environment } from './locations.ts';
 
 export interface RunOptions {
   readonly cwd?: string;
-  /** The program's whole environment. Ours, if absent. */
+  /** The program's whole environment. If absent, it inherits ours. */
   readonly env?: Environment;
   readonly input?: string | Buffer;
   readonly signal?: AbortSignal;
   readonly timeoutMs: number;
-  /** 100 if absent. */
+  /** The default is 100. */
   readonly largestOutputMib?: number;
-  /** In a process group of its own, it has no terminal, and what it starts ends with it. */
+  /** Runs it in its own process group, so it has no terminal and its subprocesses are killed with it. */
   readonly ownGroup?: boolean;
-  /** What a timeout or too much output is blamed on. The program's name, if absent. */
+  /** The name to use in errors about a timeout or too much output. The default is the program's name. */
   readonly subject?: string;
-  readonly onStart?: (hold: Hold) => void;
+  readonly onStart?: (setPaused: SetPaused) => void;
 }
 
-/** Stops a program where it is, or lets it go on. Its time limit stands still meanwhile. */
-export type Hold = (held: boolean) => void;
+/** Pauses the program (true) or resumes it (false). Time spent paused does not count towards its timeout. */
+export type SetPaused = (paused: boolean) => void;
 
 export interface ProgramResult {
   readonly ok: boolean;
@@ -49,7 +49,7 @@ export class ProgramTimeoutError extends Error {
 }
 
 const STDERR_CHARACTERS = 64 * 1024;
-/** A guard costs a process, and most programs have ended by then. */
+/** A guard (see `guardGroup`) costs a process, so it is started only for a program that runs longer than this. */
 const GUARD_AFTER_MS = 1000;
 
 function send(pid: number, signal: NodeJS.Signals): void {
@@ -60,21 +60,24 @@ function send(pid: number, signal: NodeJS.Signals): void {
   }
 }
 
-function startLimit(timeoutMs: number, onTimeout: () => void): { readonly hold: Hold } {
+function startLimit(timeoutMs: number, onTimeout: () => void): { readonly setPaused: SetPaused } {
   let leftMs = timeoutMs;
   let running: { timer: NodeJS.Timeout; since: number } | undefined;
-  function hold(held: boolean): void {
+  function setPaused(paused: boolean): void {
     if (running) leftMs -= performance.now() - running.since;
     clearTimeout(running?.timer);
-    running = held
+    running = paused
       ? undefined
       : { timer: setTimeout(onTimeout, Math.max(leftMs, 0)), since: performance.now() };
   }
-  hold(false);
-  return { hold };
+  setPaused(false);
+  return { setPaused };
 }
 
-/** Runs a program to its end, with no shell. execa's own errors quote arguments and output, so none is passed on. */
+/**
+ * Runs a program to completion, with no shell. execa's errors are never passed on, since they quote arguments and
+ * output.
+ */
 export async function runProgram(
   program: string,
   args: readonly string[],
@@ -84,14 +87,14 @@ export async function runProgram(
   const { largestOutputMib = 100, subject = basename(program) } = options;
   signal?.throwIfAborted();
   if ([...args, ...Object.entries(env ?? {}).flat()].some((text) => text?.includes('\0')))
-    throw new InputError(`${subject}: a setting holds a NUL character`);
+    throw new InputError(`${subject}: an argument or variable contains a NUL character`);
   const child = execa(program, args, {
     cwd,
     env,
     extendEnv: env === undefined,
     input,
     detached: ownGroup,
-    // execa's own buffer takes seconds over an output of tens of megabytes.
+    // execa's own buffering takes seconds for an output of tens of megabytes.
     buffer: false,
     reject: false,
   });
@@ -100,14 +103,15 @@ export async function runProgram(
   const tell = (name: NodeJS.Signals): void => {
     if (pid !== undefined && !hasEnded) send(ownGroup ? -pid : pid, name);
   };
-  // Only we enforce the time limit, so a chart that never ends must not outlive us.
+  // Only this process enforces the timeout, so a program that never ends must be killed if we die.
   let releaseGuard: (() => void) | undefined;
   const guarding =
     ownGroup && pid !== undefined
       ? setTimeout(() => (releaseGuard = guardGroup(pid)), GUARD_AFTER_MS)
       : undefined;
   let failure: Error | undefined;
-  // execa's timeout and cancelSignal end the program alone, and then wait for its children to close the pipes.
+  // Not execa's timeout and cancelSignal: they kill only the program, and then wait for its children to close the
+  // pipes.
   const end = (cause: Error): void => {
     failure ??= cause;
     tell('SIGKILL');
@@ -128,14 +132,14 @@ export async function runProgram(
   const limit = startLimit(timeoutMs, () =>
     end(new ProgramTimeoutError(`${subject} did not finish within ${timeoutMs / 1000} s`)),
   );
-  options.onStart?.((held) => {
-    tell(held ? 'SIGSTOP' : 'SIGCONT');
-    limit.hold(held || hasEnded);
+  options.onStart?.((paused) => {
+    tell(paused ? 'SIGSTOP' : 'SIGCONT');
+    limit.setPaused(paused || hasEnded);
   });
   signal?.addEventListener('abort', onAbort);
   const result = await child;
   hasEnded = true;
-  limit.hold(true);
+  limit.setPaused(true);
   clearTimeout(guarding);
   releaseGuard?.();
   signal?.removeEventListener('abort', onAbort);

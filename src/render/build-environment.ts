@@ -18,7 +18,7 @@ export function buildEnvironment({ app }: RenderRequest, source: Source, revisio
   };
 }
 
-/** `$NAME` and `${NAME}` as Go expands them: an unknown name becomes nothing, and `$$` a dollar sign. */
+/** Expands `$NAME` and `${NAME}` as Go does: an unknown name becomes empty, and `$$` becomes a dollar sign. */
 export function substitute(text: string, env: BuildEnvironment): string {
   const lastBrace = text.lastIndexOf('}');
   const expand = (part: string, pattern: RegExp): string =>
@@ -27,14 +27,14 @@ export function substitute(text: string, env: BuildEnvironment): string {
       if (name === '$') return '$';
       return Object.hasOwn(env, name) ? (env[name] ?? '') : '';
     });
-  // Past the last brace no `${` is closed, and looking for the end of each would take quadratic time.
+  // After the last `}`, no `${` can be closed. Searching for the end of each would take quadratic time, so split there.
   return (
     expand(text.slice(0, lastBrace + 1), /\$(?:\{[^}]*\}|[*#$@!?\d-]|\w+)/g) +
     expand(text.slice(lastBrace + 1), /\$(?:[{*#$@!?\d-]|\w+)/g)
   );
 }
 
-/** `v1.31.2-eks-1` is 1.31.2: a chart's `kubeVersion` range would take the suffix for a pre-release. */
+/** Turns `v1.31.2-eks-1` into `1.31.2`. A chart's `kubeVersion` range would treat the suffix as a pre-release. */
 export function plainKubeVersion(version: string | undefined): string {
   if (!version) return '';
   const numbers = /^\s*v?(\d+(?:\.\d+)+)/.exec(version)?.[1];

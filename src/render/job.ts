@@ -11,9 +11,9 @@ export type RenderCaller = Caller & Pick<RenderRequest, 'refetchCharts'>;
 
 /** A workspace with the in-memory caches that only rendering uses. */
 export class RenderWorkspace extends Workspace<RendererOptions> {
-  /** What was said of a document that is too large, by the digest of the request. */
+  /** The error for each request that hit an oversized document, by the request's digest. See `renderUnlessRefused`. */
   readonly refusals = new LRUCache<string, string>({ max: 1000 });
-  /** The last index of each chart repository, so that its server can answer "not modified". */
+  /** The last index downloaded from each chart repository, so that the next request can be conditional. */
   readonly indexes = new LRUCache<string, ChartIndex>({
     maxSize: LIMITS.keptIndexBytes,
     sizeCalculation: ({ text }) => text.length + 1,
@@ -22,10 +22,13 @@ export class RenderWorkspace extends Workspace<RendererOptions> {
 
 /** A job that also collects facts about the rendering that it makes. */
 export class RenderJob extends Job<RenderWorkspace, RenderCaller> {
-  /** Set once it has used something that its request does not fix: chance, the time, or a file with no revision. */
+  /**
+   * Set once the rendering has used something that the request does not fix: random values, the time, or a URL's
+   * content.
+   */
   varies = false;
   callsLookup = false;
   hasPulledChart = false;
-  /** What all the YAML and JSON that it reads may still expand to. */
+  /** How much more YAML and JSON this rendering may read, counted after aliases are expanded. */
   readonly budget = newBudget();
 }

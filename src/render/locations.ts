@@ -8,12 +8,12 @@ import type { RenderJob } from './job.ts';
 import type { Chart } from './remote/charts.ts';
 import { mayBeBranchOrRange } from '../formats/revisions.ts';
 
-/** Where a source's files come from. */
+/** Where a source's files come from: a chart repository, an OCI artifact, a Git repository or a local working tree. */
 interface Location {
   resolve(): Promise<string>;
-  /** A warning if the revision could mean two things. */
+  /** A warning if the revision is ambiguous. */
   ambiguity?(): Promise<string | undefined>;
-  /** The root folder of the files at a resolved revision. It lasts as long as the job. */
+  /** The root folder of the files at a resolved revision. It is valid until the job ends. */
   open(revision: string): Promise<string>;
 }
 
@@ -60,14 +60,14 @@ export function locationOf(job: RenderJob, source: Source): Location {
   };
 }
 
-/** An `oci://` URL that ends in the chart's name is the artifact itself, as in Argo CD. */
+/** An `oci://` URL that already ends in the chart's name is treated as a plain OCI artifact, as in Argo CD. */
 function chartOf({ repoURL, chart, helm }: Source): Chart | undefined {
   if (!chart || (repoURL.startsWith('oci://') && repoURL.replace(/\/$/, '').endsWith(`/${chart}`)))
     return undefined;
   return { repoURL, name: chart, passCredentials: helm?.passCredentials };
 }
 
-/** The folder that stands in for a repository, if there is one. */
+/** The local folder that the CLI reads in place of a repository, if there is one. */
 export function workingTreeOf(
   { options }: RenderJob,
   repoURL: string,

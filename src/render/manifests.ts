@@ -8,13 +8,13 @@ import type { Budget } from '../yaml/budget.ts';
 import { eachDocument, type YamlDocument } from '../yaml/read.ts';
 import { LIMITS } from '../workspace/limits.ts';
 
-/** Makes the error for a field of the document being read. */
+/** Builds the error for a field of the current document. */
 type Fault = (path: readonly string[], problem: string) => InputError;
 
-/** Reading is synchronous, which is several times faster, with a pause for other work this often. */
+/** Parsing is synchronous, which is several times faster, so it yields to the event loop this often. */
 export const SLICE_MS = 20;
 
-/** The documents of a text that may take seconds to parse. Heartbeats and other apps go on meanwhile. */
+/** Parses a text that may take seconds, yielding between documents so that heartbeats and other apps can run. */
 export async function readInSlices(text: string, fileName: string, budget?: Budget): Promise<YamlDocument[]> {
   const documents: YamlDocument[] = [];
   let pausedAt = performance.now();
@@ -27,7 +27,7 @@ export async function readInSlices(text: string, fileName: string, budget?: Budg
   return documents;
 }
 
-/** The manifests of a YAML or JSON text, checked, with Lists flattened. */
+/** The validated manifests of a YAML or JSON text, with Lists flattened. */
 export async function readManifests(text: string, fileName: string, budget?: Budget): Promise<KubeObject[]> {
   return manifestsOf(await readInSlices(text, fileName, budget), text, fileName);
 }
@@ -83,7 +83,7 @@ function checked(value: Record<string, unknown>, fault: Fault): KubeObject {
     if (metadata[field] === null) delete metadata[field];
     else if (field in metadata) metadata[field] = textMap(metadata[field], ['metadata', field], fault);
   }
-  // A sync names a hook that has no name.
+  // A hook may have no name: the sync generates one.
   const isHook = [Annotation.hook, Annotation.helmHook].some((key) => fieldAt(metadata, 'annotations', key));
   const name =
     metadata['generateName'] || isHook
@@ -108,13 +108,13 @@ function textMap(value: unknown, path: readonly string[], fault: Fault): Record<
   );
 }
 
-// The value itself stays out of the message, which ends up in the Application's status.
+// The value is left out, because it may be secret and the message ends up in the Application's status.
 function notText(value: unknown, path: readonly string[], fault: Fault): InputError {
   const advice = typeof value === 'object' ? '' : ' (quote it)';
   return fault(path, `must be a string, got ${typeName(value)}${advice}`);
 }
 
-/** Follows a path down the text of the document that starts at a line, as far as its keys can be found. */
+/** The line of a field in the document that begins at line `start`, or of its nearest parent that can be found. */
 function lineOfField(text: string, start: number, path: readonly string[]): number {
   if (path[0] === 'items') return start;
   const lines = text.split('\n');

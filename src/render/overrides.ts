@@ -14,7 +14,10 @@ export function overrideFilesOf({ app }: RenderRequest): string[] {
   return ['.argocd-source.yaml', `.argocd-source-${app.instance}.yaml`];
 }
 
-/** A source with the `.argocd-source` files of its folder merged in. They cannot change where it comes from. */
+/**
+ * Merges the `.argocd-source*.yaml` files of a source's folder into it. They cannot change its repository, path or
+ * revision.
+ */
 export function withOverrides(
   source: Source,
   { root, dir, request }: Pick<Context, 'root' | 'dir' | 'request'>,
@@ -43,7 +46,7 @@ export function withOverrides(
   return merged;
 }
 
-/** Argo CD reads these files with Go's JSON decoder, which matches a field's name in any letter case. */
+/** Corrects the letter case of field names. Argo CD reads these files with Go's JSON decoder, which ignores case. */
 function inSchemaCase(schema: z.core.$ZodType | undefined, value: unknown): unknown {
   if (schema instanceof z.ZodOptional) return inSchemaCase(schema.unwrap(), value);
   if (schema instanceof z.ZodArray && Array.isArray(value))

@@ -5,7 +5,10 @@ import type { RenderJob } from './job.ts';
 import { renderApp } from './render-app.ts';
 import type { Rendering, RenderRequest } from './types.ts';
 
-/** What came from outside the revision, such as a remote base, may be mended with no change to the request. */
+/**
+ * How long a refusal is cached if the rendering read unpinned input, such as a remote base, which may be fixed
+ * meanwhile.
+ */
 const VARYING_FOR_MS = 60_000;
 
 function keyOf({ app, sources, revisions, settings, kubeVersion, apiVersions }: RenderRequest): string {
@@ -17,8 +20,8 @@ function isOversized(error: unknown): error is Error {
 }
 
 /**
- * Even to refuse a huge document blocks the process while it is read, and an app in error is tried again and again. So
- * the refusal stands as a rendering does: until the request changes, or until a hard refresh.
+ * Renders an app, and caches an "oversized document" error until the request changes or a hard refresh. Reading a huge
+ * document blocks the process even when it ends in a refusal, and an app in error is retried again and again.
  */
 export async function renderUnlessRefused(job: RenderJob, request: RenderRequest): Promise<Rendering> {
   const { refusals } = job.workspace;
@@ -31,7 +34,7 @@ export async function renderUnlessRefused(job: RenderJob, request: RenderRequest
   try {
     return await renderApp(job, request);
   } catch (error) {
-    // A working tree changes without a new revision.
+    // Not for a local working tree, whose files change without a new revision.
     if (job.options.localCheckout === undefined && isOversized(error))
       refusals.set(keyOf(request), error.message, { ttl: job.varies ? VARYING_FOR_MS : 0 });
     throw error;

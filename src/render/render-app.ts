@@ -20,7 +20,7 @@ export async function renderApp(job: RenderJob, request: RenderRequest): Promise
   const rendered: RenderedSource[] = [];
   for (const source of sources) {
     rendered.push(await renderSource(job, request, source, warn));
-    // A commit that is in the cache still renders while its repository is away.
+    // Ignore a failure: a cached commit must still render while its repository is down.
     const ambiguity = await locationOf(job, source)
       .ambiguity?.()
       .catch(() => undefined);
@@ -34,7 +34,7 @@ export async function renderApp(job: RenderJob, request: RenderRequest): Promise
       ? manifest
       : markAsOwned(manifest, app.instance, app.destinationNamespace, settings.tracking),
   );
-  // A chart that is fetched again may have been published anew, which other workers' caches do not know.
+  // A refetched chart version may have been republished, and other workers' caches would still have the old one.
   const refetched = request.refetchCharts === true && job.hasPulledChart;
   const reproducible = !job.varies && !refetched;
   const sourceTypes = rendered.map(({ type }) => type);
@@ -45,22 +45,25 @@ function checkSources({ sources, revisions }: RenderRequest): void {
   if (sources.length === 0) throw new InputError('the app has no source');
   if (revisions.length !== sources.length)
     throw new InputError(`${revisions.length} revisions were given for ${sources.length} sources`);
-  // A sync or a rollback may bring sources of its own, which the check of the spec has not seen.
+  // A sync or a rollback may supply its own sources, which the validation of the app's spec has not seen.
   const [unknown] = sources.flatMap((source) => unknownSourceFields(source, ['source']));
   if (unknown) throw new InputError(unknown.message);
   const refs = sources.flatMap(({ ref }) => ref || []);
   for (const [index, ref] of refs.entries()) {
     if (!/^[\w-]+$/.test(ref))
-      throw new InputError(`the ref "${ref}" may hold only letters, digits, _ and -`);
+      throw new InputError(`the ref "${ref}" may contain only letters, digits, _ and -`);
     if (refs.indexOf(ref) < index) throw new InputError(`two sources have the ref "${ref}"`);
   }
 }
 
-/** Argo CD marks no CRD, so that removing an app never takes other apps' custom resources with it. */
+/**
+ * Like Argo CD, we put no tracking mark on a CRD, so that deleting an app never deletes other apps' custom resources.
+ */
 function isCrd(manifest: KubeObject): boolean {
   return manifest.kind === 'CustomResourceDefinition' && keyOf(manifest).group === 'apiextensions.k8s.io';
 }
 
+/** Removes duplicate resources, with a warning. The last one wins. */
 function lastOfEach(
   manifests: readonly KubeObject[],
   namespace: string,

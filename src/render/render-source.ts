@@ -20,7 +20,7 @@ export interface RenderedSource {
   readonly manifests: readonly KubeObject[];
 }
 
-/** Whether a source only lends its files to the others. */
+/** Whether a source renders nothing itself, and only provides files to other sources through its `ref`. */
 export function isOnlyRef({ ref, path, chart, repoURL }: Source, sources: readonly Source[]): boolean {
   return sources.length > 1 && Boolean(ref) && !path && !chart && !repoURL.startsWith('oci://');
 }
@@ -38,12 +38,12 @@ export async function renderSource(
   const openRef = (name: string): Promise<string> | undefined => {
     const source = sources.find(({ ref }) => name !== '' && ref === name);
     if (source?.chart)
-      throw new InputError(`the source with "ref: ${name}" is a chart, which cannot lend files`);
+      throw new InputError(`the source with "ref: ${name}" is a chart, so other sources cannot use its files`);
     return source && open(source);
   };
   const root = await open(given);
   const dir = given.chart ? root : folderOf(root, given.path ?? '');
-  // Read as a directory it would render to nothing, and all that it had deployed would be pruned.
+  // Treated as a plain directory, this would render no resources, and everything deployed from it would be pruned.
   if (given.chart && !existsSync(join(dir, 'Chart.yaml')))
     throw new InputError(`${given.chart} of ${given.repoURL} is not a Helm chart: it has no Chart.yaml`);
   const source = withOverrides(given, { root, dir, request });
@@ -61,7 +61,7 @@ async function runTool(context: Context, needsPlugin = false): Promise<RenderedS
     context.job.varies ||= manifests !== undefined;
     if (manifests !== undefined) return { type: 'Plugin', manifests };
   }
-  if (needsPlugin && !explicit) throw unclaimed(context.source);
+  if (needsPlugin && !explicit) throw missingPluginError(context.source);
   if (type === 'Helm')
     return { type, manifests: await (await import('./tools/helm.ts')).renderHelm(context) };
   if (type === 'Kustomize')
@@ -69,11 +69,13 @@ async function runTool(context: Context, needsPlugin = false): Promise<RenderedS
   return { type, manifests: await renderDirectory(context) };
 }
 
-/** Without its plugin, a source's placeholders would be applied over the live values. */
-function unclaimed({ path, chart }: Source): Error {
+/**
+ * The error for a source whose plugin is gone. Another tool would apply the plugin's placeholders over the live values.
+ */
+function missingPluginError({ path, chart }: Source): Error {
   const message =
-    `${chart || path || '.'} was rendered by a plugin, and no plugin in --plugin-dir claims it. ` +
-    'Bring the plugin (docs/migrating.md), or name another tool in the source, such as directory: {include: "*"}';
+    `${chart || path || '.'} was rendered by a plugin, and no plugin in --plugin-dir matches it. ` +
+    'Install the plugin (docs/migrating.md), or name another tool in the source, such as directory: {include: "*"}';
   return forLackOf('plugin', new InputError(message));
 }
 

@@ -5,7 +5,7 @@ import { locationOf } from './locations.ts';
 import { renderUnlessRefused } from './refusals.ts';
 import type { Renderer, RendererOptions, Rendering, RenderRequest } from './types.ts';
 
-/** Tracing tells the job which files of a large checkout it has read, so that only those are checked for damage. */
+/** For a large checkout, also traces which files were read, so that the job checks only those for cache damage. */
 async function renderAndTrace(job: RenderJob, request: RenderRequest): Promise<Rendering> {
   const rendering = await renderUnlessRefused(job, request);
   if (job.leases.hasLargeEntry()) await (await import('./inputs/app.ts')).traceApp(job, request);

@@ -7,7 +7,7 @@ import type { Caller, RepositoryAccess, RepositoryRequest, WorkspaceOptions } fr
 export interface RenderRequest extends Caller {
   readonly app: {
     readonly name: string;
-    /** From `instanceName`. */
+    /** The app's name in tracking marks, from `instanceName`. */
     readonly instance: string;
     readonly project: string;
     readonly destinationNamespace: string;
@@ -18,81 +18,92 @@ export interface RenderRequest extends Caller {
   readonly settings: Settings;
   readonly kubeVersion?: string;
   readonly apiVersions?: readonly string[];
-  /** APIs whose kinds `apiVersions` lacks. A source that may ask for them is not rendered. */
+  /** APIs that are down, so that `apiVersions` lacks their kinds. A source that may check for them is not rendered. */
   readonly unknownApis?: readonly string[];
-  /** Downloads charts again, in case a version was published anew: what a hard refresh asks for. */
+  /** Downloads charts again, in case a version was republished. Set by a hard refresh. */
   readonly refetchCharts?: boolean;
-  /** The objects that a chart's `lookup` finds. Without them it finds nothing, as in Argo CD. */
+  /** The objects that a chart's `lookup` can find. If absent, it finds nothing, as in Argo CD. */
   readonly lookups?: readonly KubeObject[];
-  /** For each source, whether a plugin rendered it before. No other tool then steps in, unless the source names one. */
+  /**
+   * For each source, whether a plugin rendered it last time. If so, no other tool is used unless the source names it.
+   */
   readonly needsPlugin?: readonly boolean[];
-  /** Hears what Helm printed, which names the template of each manifest. */
+  /** Receives Helm's raw output, whose comments name the template of each manifest. */
   readonly onHelmOutput?: (output: string, source: Source) => void;
 }
 
 export interface Rendering {
-  /** With tracking marks, and with namespaces as the source gives them. */
+  /** The manifests have their tracking marks. Their namespaces are as written in the source, and not yet defaulted. */
   readonly manifests: readonly KubeObject[];
   /** One for each source; empty for a source that is only a `ref`. */
   readonly sourceTypes: readonly (SourceType | '')[];
   /** False if rendering the same request again may give other manifests. */
   readonly reproducible: boolean;
-  /** A chart may call `lookup`. */
+  /** True if a chart may call `lookup`. */
   readonly callsLookup?: boolean;
-  /** As Application conditions: `RepeatedResourceWarning`, say. */
+  /** Shown as Application conditions, such as `RepeatedResourceWarning`. */
   readonly warnings: readonly { readonly type: string; readonly message: string }[];
 }
 
 /**
- * Paths from the root of a source's repository, absent ones too: a file, `dir/*` for the files in a folder, or `dir/`
- * for all below it. Ask `isTouched` about them. Unknown for a chart, a plugin, and a source that reads its revision.
+ * The paths that a source reads, relative to its repository's root, including ones that do not exist. Each is a file,
+ * `dir/*` for the files in a folder, or `dir/` for everything below it; match them with `isTouched`. The inputs are
+ * unknown for a chart from a chart repository, a plugin, and a source that uses its own revision.
  */
 export type SourceInputs = readonly string[] | 'unknown';
 
 export interface RenderInputs {
-  /** One for each source. A `ref` has the value files that others take from it. */
+  /** One for each source. A `ref` source lists the value files that other sources read from it. */
   readonly sources: readonly SourceInputs[];
-  /** It also reads what can change without a commit: a URL, a remote base, a range of a chart's versions. */
+  /**
+   * True if the app also reads something that can change without a commit: a URL, a remote base, a chart version range.
+   */
   readonly readsElsewhere: boolean;
 }
 
-/** Names what an app reads, by content. */
+/** Identifies an app's inputs by their content. */
 export interface InputsIdentity {
-  /** Where the files cannot be known, it covers those of `manifest-generate-paths`, or else the revision. */
+  /** If a source's files are unknown, the digest covers its `manifest-generate-paths`, or else its revision. */
   readonly digest: string;
-  /** False if two commits with this digest may still render differently: with a plugin or a remote base, say. */
+  /** False if two commits with this digest may still render differently, for example with a plugin or a remote base. */
   readonly exact: boolean;
 }
 
 export interface RendererOptions extends WorkspaceOptions {
   /** A folder of `ConfigManagementPlugin` files. */
   readonly pluginDir?: string;
-  /** A working tree to read in place of a repository, uncommitted edits included. A remote base gives no revision. */
+  /** A local folder to read in place of a repository, uncommitted edits included. A remote base passes no revision. */
   readonly localCheckout?: (repoURL: string, targetRevision?: string) => string | undefined;
-  /** What is read in place of such a folder where submodules are skipped. Without it, the folder as it is. */
+  /**
+   * Returns a view of such a folder without its submodules, for `skipSubmodules`. If absent, the folder is used as it
+   * is.
+   */
   readonly withoutSubmodules?: (dir: string) => string;
-  /** Runs no plugin, of Argo CD's or of Kustomize's, and no program that the settings name. */
+  /** Runs no Argo CD plugin, no Kustomize plugin, and no program named in the settings. */
   readonly withoutPlugins?: boolean;
   /** Keeps Helm values and manifest text out of error messages. The controller sets it. */
   readonly discreet?: boolean;
 }
 
-/** Every failure is an error whose message names the cause and holds no credential. */
+/** Every error's message names the cause and contains no credential. */
 export interface Renderer extends GitClient {
-  /** A commit, chart version or OCI digest. The answer is never older than the call; calls share requests. */
+  /**
+   * Resolves to a commit, chart version or OCI digest. Calls share requests, but the answer is never older than the
+   * call.
+   */
   resolveRevision(source: Source, access: RepositoryAccess, signal?: AbortSignal): Promise<string>;
   render(request: RenderRequest): Promise<Rendering>;
   /**
-   * The files that `render` would read. Another commit that touches none of them renders the same. It runs no tool,
-   * and opens neither a chart nor a source whose revision is empty.
+   * The files that `render` would read. Another commit that touches none of them renders the same. This runs no tool,
+   * and does not open a chart from a chart repository or a source whose revision is empty.
    */
   inputsOf(request: RenderRequest): Promise<RenderInputs>;
-  /** `metadata` is the Application's, for its `manifest-generate-paths`. It runs no tool either. */
+  /** A digest of the files that `render` would read. `metadata` is the Application's, for `manifest-generate-paths`. */
   identifyInputs(
     request: RenderRequest,
     metadata: ObjectMeta,
   ): Promise<InputsIdentity & Pick<RenderInputs, 'sources'>>;
-  /** Lends a read-only folder with a commit's files. */
+  /** Calls `use` with a read-only folder of a commit's files, which is valid until `use` settles. */
   withCheckout<T>(
     request: RepositoryRequest & { readonly commit: string },
     use: (dir: string) => Promise<T>,

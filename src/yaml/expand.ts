@@ -1,13 +1,14 @@
 import type { FieldPath } from '../formats/fields.ts';
 import { isRecord } from '../formats/fields.ts';
-import { type Budget, overdraftOf, TOO_DEEP } from './budget.ts';
+import { type Budget, exceededLimit, TOO_DEEP } from './budget.ts';
 import { MERGE_MARK, NESTING_LIMIT } from './schema.ts';
 
 export type { FieldPath };
 
+/** What js-yaml makes of a mapping used as a key, which is how an unquoted `{{ x }}` parses. */
 const MAPPING_AS_KEY = '[object Object]';
 
-/** Copies a parsed value into a JSON tree: aliases expanded, merges done, limits checked. */
+/** Copies a parsed value into a plain JSON tree: expands aliases, applies `<<` merges and checks the limits. */
 export function expand(
   root: unknown,
   budget: Budget,
@@ -17,7 +18,7 @@ export function expand(
 
   function spend(characters: number): void {
     budget.characters -= characters;
-    if (--budget.values < 0 || budget.characters < 0) fail(overdraftOf(budget) ?? '', [], true);
+    if (--budget.values < 0 || budget.characters < 0) fail(exceededLimit(budget) ?? '', [], true);
   }
 
   function child(key: PropertyKey, value: unknown): unknown {

@@ -4,24 +4,24 @@ import { loadOptions } from './schema.ts';
 import { type Chunk, splitYaml, withPlainLineEnds } from './split.ts';
 
 interface Node {
-  /** From 0. */
+  /** Counted from 0. */
   readonly line: number;
   readonly children: Node[];
   value?: unknown;
   isKey?: boolean;
 }
 
-/** The line of a field in the document that starts at `documentLine`, or of its nearest parent that is there. */
+/** The line of a field in the document that starts at `documentLine`, or of its nearest parent that exists. */
 export type Locator = (documentLine: number, path: FieldPath) => number;
 
-/** It parses a document again when it is first asked about it, so it is for errors only. */
+/** The locator parses a document again on first use, so use it only for errors. */
 export function locatorOf(text: string): Locator {
   let chunks: readonly Chunk[] | undefined;
   const outlines = new Map<number, Node | undefined>();
   return (documentLine, path) => {
     chunks ??= splitYaml(withPlainLineEnds(text));
     if (!outlines.has(documentLine)) {
-      // A stream of JSON objects is one chunk.
+      // A stream of JSON objects is one chunk, so the document may start in the middle of its chunk.
       const chunk = chunks.findLast(({ line }) => line <= documentLine);
       outlines.set(
         documentLine,
@@ -75,7 +75,7 @@ function outline(text: string): Node | undefined {
   try {
     loadAll(text, null, { ...loadOptions(), listener });
   } catch {
-    // What was read before the fault still helps: in a stream of JSON objects, it is the whole first one.
+    // The part parsed before the error is still useful: in a stream of JSON objects, it is the whole first object.
   }
   return root.children[0];
 }

@@ -11,25 +11,25 @@ import { type Chunk, splitJson, splitYaml, withPlainLineEnds } from './split.ts'
 
 export interface YamlDocument {
   readonly value: unknown;
-  /** Where its content starts, from 1. */
+  /** The line on which its content starts, counted from 1. */
   readonly line: number;
 }
 
-/** The text is past a limit, or is not in an encoding that is read. It may be good YAML all the same. */
+/** The text exceeds a limit or has an unsupported encoding. It may still be valid YAML. */
 export class UnreadableTextError extends InputError {}
 
 class AliasLimitError extends UnreadableTextError {}
 
 export const SIZE_LIMIT = 100 * 2 ** 20;
 
-/** UTF-8, or what a byte order mark says. */
+/** Decodes as UTF-8, unless a byte order mark names another encoding. */
 export function decodeText(bytes: Uint8Array): string {
   return legacyHookDecode(bytes);
 }
 
 /**
- * Every document of a YAML or JSON text that is not empty or null. Errors quote nothing of the text. Files that are
- * held in memory together must share a `budget`.
+ * Parses all documents of a YAML or JSON text, skipping empty and null ones. Errors never quote the text. Files that
+ * are in memory together must share a `budget`.
  */
 export function readDocuments(text: string, fileName: string, budget?: Budget): YamlDocument[] {
   return [...eachDocument(text, fileName, budget)];
@@ -49,7 +49,7 @@ export function* eachDocument(text: string, fileName: string, budget = newBudget
   }
 }
 
-/** The one document of a text; undefined if it has none. */
+/** Parses a text that may have at most one document. Undefined if it has none. */
 export function readYaml(text: string, fileName: string, budget?: Budget): unknown {
   const [first, second] = readDocuments(text, fileName, budget);
   if (second !== undefined) throw new InputError(`${fileName}:${second.line}: expected only one document`);
@@ -63,7 +63,7 @@ function readJsonStream(text: string, fileName: string): YamlDocument[] | undefi
   try {
     return chunks?.map(({ text: json, line }) => ({ value: fromJson(json), line }));
   } catch {
-    // It may be YAML in flow style. If not, the YAML parser names the line.
+    // It may be YAML in flow style. If not, the YAML parser reports the error with its line.
     return undefined;
   }
 }
@@ -82,7 +82,10 @@ function* readYamlStream(text: string, fileName: string, budget: Budget): Genera
   }
 }
 
-/** For a file that another program reads, and whose aliases that program would expand. Other faults are left to it. */
+/**
+ * Checks only the alias limit of a file that another program will parse. Other errors are left for that program to
+ * report.
+ */
 export function refuseAliasBomb(text: string, fileName: string, budget: Budget): void {
   if (!mayHaveAliases(text)) return;
   try {
@@ -103,7 +106,7 @@ function parse(chunk: Chunk, fileName: string, options: LoadOptions): unknown[] 
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
     const { line, position, buffer } = error.mark;
-    // The parser counts no lines when it finds a NUL, and counts one too many at the end of the text.
+    // js-yaml gives no line number for a NUL, and one too many for an error at the end of the text.
     const before = error.reason.startsWith('null byte')
       ? buffer.slice(0, position).split('\n').length - 1
       : line;
@@ -127,7 +130,7 @@ function reasonOf({ reason }: YAMLException): string {
   if (reason.startsWith('unidentified alias')) return 'unknown alias (quote a value that starts with *)';
   if (reason.startsWith('end of the stream'))
     return 'not YAML: this line or the one before should be "key: value"';
-  // The parser quotes the source only in its reasons about tags.
+  // js-yaml quotes the source only in its errors about tags, so replace those.
   if (/\btag\b/i.test(reason)) return 'invalid tag (quote a value that starts with !)';
   return reason;
 }

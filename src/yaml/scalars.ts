@@ -1,4 +1,7 @@
-/** Plain scalars as go-yaml 2, and so Kubernetes, reads them: YAML 1.1 without base 60, and dates left as text. */
+/**
+ * Plain scalars as go-yaml 2, and therefore Kubernetes, reads them: YAML 1.1, but with no base 60 and with dates as
+ * strings.
+ */
 
 type Scalar = string | number | bigint | boolean | null;
 
@@ -23,7 +26,7 @@ export function plainScalar(text: string): Scalar {
   const word = WORDS.get(text);
   if (word !== undefined) return word;
   if (!/^[-+\d]/.test(text) && !FRACTION.test(text)) return text;
-  // Go takes a sign after `0b` too.
+  // Go also accepts a sign after `0b`.
   const digits = text.replaceAll('_', '').replace(/^0b([-+])/, (_, sign: string) => `${sign}0b`);
   return integer(digits) ?? float(digits) ?? text;
 }
@@ -34,7 +37,7 @@ function integer(digits: string): number | bigint | undefined {
   const size = BigInt(body.replace(/^0(?=\d)/, '0o'));
   const value = sign === '-' ? -size : size;
   if (BigInt.asIntN(64, value) === value) return Number.isSafeInteger(Number(value)) ? Number(value) : value;
-  // Go reads up to 2^64 as unsigned, which Kubernetes then holds as a float.
+  // Go reads integers up to 2^64 as unsigned, and Kubernetes then stores those as floats.
   return sign === '' && BigInt.asUintN(64, value) === value ? Number(value) : undefined;
 }
 

@@ -2,7 +2,10 @@ import { FAILSAFE_SCHEMA, type LoadOptions, type Schema, type State, Type, YAMLE
 import { plainScalar } from './scalars.ts';
 
 export const NESTING_LIMIT = 200;
-/** Stands for a plain `<<`. Go lets a merge override the keys before it, js-yaml does not, so we merge. */
+/**
+ * Replaces a plain `<<` key, so that `expand` does the merge. In Go a merge overrides earlier keys; in js-yaml it does
+ * not.
+ */
 export const MERGE_MARK = '\0<<';
 
 const CORE = 'tag:yaml.org,2002:';
@@ -47,7 +50,7 @@ function goSchema(): Schema {
   });
 }
 
-/** js-yaml would make text of a key that is null or a list. Kubernetes refuses it. */
+/** Rejects a key that is null or a list, as Kubernetes does. js-yaml would convert it to a string. */
 function checkKey(event: 'open' | 'close', { result, input, position, line }: State): void {
   if (event === 'open' || (result !== null && !Array.isArray(result))) return;
   if (!/^[ \t]*:\s/.test(input.slice(position, position + 16))) return;
@@ -55,8 +58,8 @@ function checkKey(event: 'open' | 'close', { result, input, position, line }: St
   throw new YAMLException('a key is null or a list (quote it)', mark);
 }
 
-/** Options for one file. `json` lets the last of two equal keys win, as in Kubernetes. */
+/** js-yaml's options for one file. With `json`, the last of two equal keys wins, as in Kubernetes. */
 export function loadOptions(): LoadOptions & { readonly maxDepth: number } {
-  // The parser counts a level or two of its own around a scalar.
+  // js-yaml counts a level or two of its own around a scalar.
   return { schema: goSchema(), json: true, listener: checkKey, maxDepth: NESTING_LIMIT + 3 };
 }

@@ -1,13 +1,13 @@
 export interface Chunk {
   readonly text: string;
-  /** The line of the file that it starts on, from 1. */
+  /** The line of the file on which the chunk starts, counted from 1. */
   readonly line: number;
 }
 
 const SEPARATOR = /(?<=^|\n)\uFEFF?---(?=[\s#]|$)/g;
 const NO_CONTENT = /^\s*(?:#|$)|^%/;
 
-/** A lone CR ends a line in YAML. Taken for text, it would let one comment swallow the file. */
+/** Turns a lone CR into LF. YAML counts it as a line end; otherwise one comment could swallow the rest of the file. */
 export function withPlainLineEnds(text: string): string {
   return text.replace(/\r(?!\n)/g, '\n');
 }
@@ -18,7 +18,10 @@ export function countLines(text: string): number {
   return count;
 }
 
-/** Cuts at each `---` in the first column, as Kubernetes does before it parses. A chunk starts at its content. */
+/**
+ * Splits at each `---` in the first column, as Kubernetes does before parsing. Leading comments and blank lines are
+ * dropped.
+ */
 export function splitYaml(text: string): Chunk[] {
   const chunks: Chunk[] = [];
   let line = 1;
@@ -36,7 +39,7 @@ export function splitYaml(text: string): Chunk[] {
   return chunks;
 }
 
-/** Cuts a stream of JSON objects apart. Undefined if the text is anything else, or nests past `deepest`. */
+/** Splits a stream of JSON objects. Undefined if the text is anything else, or nests deeper than `deepest`. */
 export function splitJson(text: string, deepest: number): Chunk[] | undefined {
   const chunks: Chunk[] = [];
   let [depth, start, startLine, line, inString] = [0, 0, 1, 1, false];

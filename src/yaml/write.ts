@@ -1,14 +1,14 @@
 import { dump, FAILSAFE_SCHEMA, Type } from 'js-yaml';
 import { plainScalar } from './scalars.ts';
 
-/** Text to us, but a date, a merge or a base-60 number to other YAML readers. */
+/** Strings that we read as text, but that other YAML readers take for a date, a merge key or another special value. */
 const SPECIAL_ELSEWHERE = /^(?:<<$|=$|\d{4}-\d\d?-\d\d?(?:$|[Tt\s]))/;
 
 const schema = FAILSAFE_SCHEMA.extend({
   implicit: [
     new Type('!plain', {
       kind: 'scalar',
-      // The writer quotes every text that this accepts.
+      // js-yaml quotes every string for which this is true.
       resolve: (text: string) => plainScalar(text) !== text || SPECIAL_ELSEWHERE.test(text),
       predicate: (value: unknown) => value === null || ['number', 'bigint', 'boolean'].includes(typeof value),
       represent: (value: unknown) => (typeof value === 'number' ? numberText(value) : String(value)),

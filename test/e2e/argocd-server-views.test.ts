@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { changedPaths, pathText } from '../../src/apply/difference.ts';
 import { NODE } from '../../src/dev/sandbox/node.ts';
-import { LOG_ANNOTATION } from '../../src/dev/sandbox/pretended-log.ts';
+import { LOG_ANNOTATION } from '../../src/dev/sandbox/fake-log.ts';
 import { defaultProject } from '../../src/install/manifests.ts';
 import { useArgoCdServer } from '../support/argocd-server.ts';
 import { configMap, createRepo, deployment, refTo, secret, uniqueName } from '../support/index.ts';

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { LOG_ANNOTATION } from '../../src/dev/sandbox/pretended-log.ts';
+import { LOG_ANNOTATION } from '../../src/dev/sandbox/fake-log.ts';
 import { defaultProject } from '../../src/install/manifests.ts';
 import { writeYaml } from '../../src/yaml/write.ts';
 import {

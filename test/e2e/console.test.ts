@@ -1,7 +1,7 @@
 import { get } from 'node:http';
 import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
 import { freePort } from '../../src/dev/sandbox/ports.ts';
-import { LOG_ANNOTATION } from '../../src/dev/sandbox/pretended-log.ts';
+import { LOG_ANNOTATION } from '../../src/dev/sandbox/fake-log.ts';
 import { startConsole, useBrowser } from '../support/console.ts';
 import {
   type App,

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { OUTCOME_ANNOTATION } from '../../src/dev/sandbox/pretended-status.ts';
+import { OUTCOME_ANNOTATION } from '../../src/dev/sandbox/fake-status.ts';
 import { namespaceManifest } from '../../src/install/manifests.ts';
 import { ARGO_API_VERSION, IN_CLUSTER, Label } from '../../src/model/names.ts';
 import { recordOf } from '../../src/state/app-record.ts';

@@ -166,7 +166,7 @@ test('submodules are checked out, by relative URL and with the login of their pa
 
 test.each([
   ['../lib/map.yaml', /^library$/],
-  ['../lib/gone.yaml', /symbolic link to nothing/],
+  ['../lib/gone.yaml', /broken symbolic link/],
 ])('a link to %s in a submodule is never passed over', async (target, outcome) => {
   const repo = await createRepo({ 'map.yaml': configMap('library'), 'app/.keep': '' });
   const library = await repo.head();

@@ -79,7 +79,7 @@ test.each([
   ['unsigned', /commit .* is not signed/],
   ['plain', /tag plain .* is not signed/],
   ['other', /not among the project's keys/],
-  ['unknown', /argocd-gpg-keys-cm does not hold/],
+  ['unknown', /argocd-gpg-keys-cm does not contain/],
   ['forged', /bad signature/],
 ])('%s is refused', (revision, message) => expect(verify(revision)).rejects.toThrow(message));
 

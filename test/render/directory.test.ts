@@ -96,7 +96,7 @@ test('links are followed inside the repository only', async () => {
   symlinkSync('gone.yaml', join(dir, 'broken/a.yaml'));
   await expect(render()).rejects.toThrow(/app\/b.yaml leads outside/);
   await expect(render({ path: 'elsewhere' })).rejects.toThrow(/leads outside/);
-  await expect(render({ path: 'broken' })).rejects.toThrow(/link to nothing/);
+  await expect(render({ path: 'broken' })).rejects.toThrow(/broken symbolic link/);
 });
 
 test('everything but a CRD is marked, by the tracking method', async () => {

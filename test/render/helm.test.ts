@@ -144,7 +144,7 @@ test.each<[HelmOptions, RegExp]>([
   [{ valueFiles: ['../../*/x.yaml'] }, /outside the repository/],
   [{ valueFiles: ['file:///x.yaml'] }, /'file' is not allowed/],
   [{ fileParameters: [{ name: 'a', path: '../../x' }] }, /outside the repository/],
-  [{ fileParameters: [{ name: 'a=/x,b', path: 'one.yaml' }] }, /may not hold/],
+  [{ fileParameters: [{ name: 'a=/x,b', path: 'one.yaml' }] }, /may not contain/],
   [{ values: 'a: [' }, /helm.values/],
   [{ version: 'v2' }, /use v3 or v4/],
   [{ kubeVersion: 'new' }, /not a version/],

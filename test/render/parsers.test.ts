@@ -4,7 +4,7 @@ import { InputError } from '../../src/messages/errors.ts';
 import { highestIn } from '../../src/formats/versions.ts';
 import { substitute } from '../../src/render/build-environment.ts';
 import { releasesIn } from '../../src/render/remote/chart-index.ts';
-import { discreetLine } from '../../src/render/tools/complaints.ts';
+import { redactLine } from '../../src/render/tools/redact.ts';
 import { importsIn } from '../../src/render/tools/jsonnet-imports.ts';
 import { parseRemoteBase } from '../../src/render/tools/kustomize-remote.ts';
 
@@ -72,7 +72,7 @@ const PARSERS: Record<string, (text: string) => unknown> = {
   imports: (text) => importsIn(text, 'f'),
   'remote base': parseRemoteBase,
   'chart index': (text) => releasesIn(text, 'a', 'url'),
-  complaint: (text) => discreetLine(text, { secrets: ['import', text] }),
+  complaint: (text) => redactLine(text, { secrets: ['import', text] }),
 };
 const PIECES = [
   '${',

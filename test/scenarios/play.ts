@@ -1,7 +1,7 @@
 import { namespaceManifest } from '../../src/install/manifests.ts';
 import { Annotation, ARGO_API_VERSION, IN_CLUSTER } from '../../src/model/names.ts';
 import type { KubeObject } from '../../src/model/object.ts';
-import { OUTCOME_ANNOTATION } from '../../src/dev/sandbox/pretended-status.ts';
+import { OUTCOME_ANNOTATION } from '../../src/dev/sandbox/fake-status.ts';
 import { clusterHelpers, createRepo, type Repo, uniqueName, until, type World } from '../support/index.ts';
 import type { Journal } from './journal.ts';
 import { type Observation, observe, shortfalls, splitKey } from './observe.ts';

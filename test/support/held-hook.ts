@@ -1,4 +1,4 @@
-import { OUTCOME_ANNOTATION } from '../../src/dev/sandbox/pretended-status.ts';
+import { OUTCOME_ANNOTATION } from '../../src/dev/sandbox/fake-status.ts';
 import type { App } from './app.ts';
 import type { World } from './world.ts';
 

@@ -1,6 +1,6 @@
 // Small manifests. `extra` goes into the object's `metadata`.
-import { LOG_ANNOTATION } from '../../src/dev/sandbox/pretended-log.ts';
-import { OUTCOME_ANNOTATION } from '../../src/dev/sandbox/pretended-status.ts';
+import { LOG_ANNOTATION } from '../../src/dev/sandbox/fake-log.ts';
+import { OUTCOME_ANNOTATION } from '../../src/dev/sandbox/fake-status.ts';
 
 type Metadata = Record<string, unknown>;
 

@@ -61,7 +61,7 @@ describe('which Secret opens a URL', () => {
   ])('%s: %s', (url, username) => expect(openRepository(url, access).credentials.username).toBe(username));
 
   test.each([
-    ['https://git.example.com/team/../other/x', {}, /may not hold ".."/],
+    ['https://git.example.com/team/../other/x', {}, /may not contain ".."/],
     ['https://git.example.com/x', { insecure: 'yes' }, /insecure must be true or false/],
   ])('%s with %j is refused', (url, keys, message) =>
     expect(() => openRepository(url, accessWith({ url, ...keys }))).toThrow(message),

@@ -3,7 +3,7 @@ import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { startChild } from '../../src/programs/child.ts';
-import { type Hold, ProgramTimeoutError, runProgram } from '../../src/programs/run.ts';
+import { type SetPaused, ProgramTimeoutError, runProgram } from '../../src/programs/run.ts';
 import { createScheduler } from '../../src/workspace/processes/scheduler.ts';
 import { run } from '../../src/workspace/processes/run.ts';
 import { createTimeSlicer } from '../../src/workspace/processes/time-slicer.ts';
@@ -88,7 +88,7 @@ test('slow programs take turns, and the last one left is not held', async () => 
 });
 
 test('the time for which a program is held does not count against its limit', async () => {
-  let hold!: Hold;
+  let hold!: SetPaused;
   let ended = false;
   const held = runProgram('sleep', ['60'], { timeoutMs: 50, onStart: (own) => (hold = own)(true) });
   held.catch(() => (ended = true));

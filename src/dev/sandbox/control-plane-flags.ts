@@ -10,7 +10,7 @@ export interface Layout {
   readonly apiPort: number;
 }
 
-/** The users of the sandbox's own parts, whose requests stay out of the audit log. */
+/** The user of the sandbox's own components, whose requests are left out of the audit log. */
 export const SYSTEM_USER = 'sandbox';
 export const ADMIN_USER = 'admin';
 

@@ -20,16 +20,19 @@ import { startNode } from './node.ts';
 import { freePort, LOOPBACK } from './ports.ts';
 
 export interface ControlPlaneOptions {
-  /** An empty folder for its keys and data. */
+  /** An empty folder for the cluster's keys and data. */
   readonly dir: string;
   readonly findProgram: FindProgram;
-  /** Runs before the controllers start: the garbage collector is slow to notice a CRD that comes later. */
+  /** Runs before the controllers start. Install CRDs here: the garbage collector is slow to notice later ones. */
   readonly prepare?: (client: KubeClient) => Promise<unknown>;
   /** False leaves out the controller manager and the kubelet. */
   readonly controllers?: boolean;
-  /** Otherwise only a pod with the log annotation is put on the node, since a namespace with such a pod is slow to go. */
+  /**
+   * Binds every pod to the node, so that all have logs. By default only pods with the log annotation are bound, because
+   * a namespace with bound pods is slow to delete.
+   */
   readonly everyPodLogs?: boolean;
-  /** A file for one JSON line a request. */
+  /** The path for the API server's audit log, which has one JSON line per request. */
   readonly auditLog?: string;
   readonly apiServerArgs?: readonly string[];
 }
@@ -40,7 +43,7 @@ export interface ControlPlane {
   readonly kubeconfig: string;
   readonly token: string;
   readonly client: KubeClient;
-  /** The server's certificate authority, as base64 of PEM. */
+  /** The server's CA certificate, as base64-encoded PEM. */
   readonly caData: string;
   stopApiServer(): Promise<void>;
   startApiServer(): Promise<void>;
@@ -78,7 +81,7 @@ function kubeconfigText(server: string, caData: string, token: string): string {
   return JSON.stringify(config, undefined, 2);
 }
 
-/** A throwaway cluster on loopback: real etcd, API server and controllers, and a stand-in kubelet. */
+/** Starts a throwaway cluster on loopback: a real etcd, API server and controller manager, and a fake kubelet. */
 export async function startControlPlane(options: ControlPlaneOptions): Promise<ControlPlane> {
   const { dir } = options;
   const layout = {
@@ -98,7 +101,8 @@ export async function startControlPlane(options: ControlPlaneOptions): Promise<C
     for (const cleanup of cleanups.splice(0).toReversed()) await cleanup();
   };
   const run = async (name: ProgramName, args: readonly string[]): Promise<Child> => {
-    // etcd 3.4 refuses to start on Arm without this, and clashes with any ETCD_* of the user's.
+    // etcd 3.4 refuses to start on Arm without this variable. It gets no others, since the user's ETCD_* would clash
+    // with our flags.
     const env = name === 'etcd' ? { ETCD_UNSUPPORTED_ARCH: process.arch } : undefined;
     const child = startChild(name, await options.findProgram(name), args, { env });
     cleanups.push(() => child.stop('SIGKILL'));

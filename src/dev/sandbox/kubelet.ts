@@ -3,9 +3,9 @@ import { timestamp } from '../../formats/duration.ts';
 import type { KubeClient } from '../../kube/types.ts';
 import { keyOf, type KubeObject } from '../../model/object.ts';
 import { NODE } from './node.ts';
-import { LOG_ANNOTATION } from './pretended-log.ts';
-import { isOnNode, nextCrashMs, podState, podStatus, restartsOf } from './pretended-pod.ts';
-import { pretendedStatus } from './pretended-status.ts';
+import { LOG_ANNOTATION } from './fake-log.ts';
+import { isOnNode, nextCrashMs, podState, podStatus, restartsOf } from './fake-pod.ts';
+import { fakeStatus } from './fake-status.ts';
 
 const KINDS = [
   { group: '', kind: 'Pod' },
@@ -37,7 +37,7 @@ function reportBackOff(client: KubeClient, pod: KubeObject): Promise<unknown> {
   return client.patch(keyOf(event), 'apply', event, BY_KUBELET);
 }
 
-async function tend(client: KubeClient, object: KubeObject, options: KubeletOptions): Promise<unknown> {
+async function simulate(client: KubeClient, object: KubeObject, options: KubeletOptions): Promise<unknown> {
   const { uid, resourceVersion, deletionTimestamp, deletionGracePeriodSeconds, namespace, name } =
     object.metadata;
   const isPod = object.kind === 'Pod';
@@ -48,14 +48,17 @@ async function tend(client: KubeClient, object: KubeObject, options: KubeletOpti
   }
   if (isPod && !isOnNode(object) && (options.everyPodLogs || object.metadata.annotations?.[LOG_ANNOTATION]))
     return client.request('POST', `${podPath}/binding`, { metadata: { name, uid }, target: { name: NODE } });
-  const status = isPod ? podStatus(object, Date.now()) : pretendedStatus(object);
+  const status = isPod ? podStatus(object, Date.now()) : fakeStatus(object);
   if (status === undefined) return undefined;
   const patch = { metadata: { resourceVersion }, status };
-  const tended = await client.patch(keyOf(object), 'merge', patch, { ...BY_KUBELET, subresource: 'status' });
-  return isPod && isOnNode(tended) && podState(tended) === 'crashing' && reportBackOff(client, tended);
+  const updated = await client.patch(keyOf(object), 'merge', patch, { ...BY_KUBELET, subresource: 'status' });
+  return isPod && isOnNode(updated) && podState(updated) === 'crashing' && reportBackOff(client, updated);
 }
 
-/** Stands in for nodes, load balancers and storage until the signal aborts. It runs no container. */
+/**
+ * Plays the kubelet, a load balancer and a storage driver until the signal aborts. It writes statuses, and runs
+ * nothing.
+ */
 export async function runKubelet(
   unscoped: KubeClient,
   options: KubeletOptions,
@@ -63,13 +66,13 @@ export async function runKubelet(
 ): Promise<void> {
   const client = unscoped.scoped({ signal });
 
-  async function tendWithRetries(seen: KubeObject, afterMs?: number): Promise<unknown> {
+  async function simulateWithRetries(seen: KubeObject, afterMs?: number): Promise<unknown> {
     for (let attempt = 0; attempt < ATTEMPTS && !signal.aborted; attempt++) {
       const pauseMs = attempt === 0 ? afterMs : attempt * 200;
       try {
         if (pauseMs !== undefined) await sleep(pauseMs, undefined, { ref: false });
         const object = pauseMs === undefined ? seen : await client.get(keyOf(seen));
-        return object && (await tend(client, object, options));
+        return object && (await simulate(client, object, options));
       } catch {
         // A conflict, or an API server that is restarting: read the object again.
       }
@@ -78,10 +81,10 @@ export async function runKubelet(
   }
 
   const onObject = (object: KubeObject): void => {
-    void tendWithRetries(object);
+    void simulateWithRetries(object);
     const crashMs = object.kind === 'Pod' ? nextCrashMs(object) : undefined;
-    // A timer may fire a little early.
-    if (crashMs !== undefined) void tendWithRetries(object, Math.max(crashMs - Date.now(), 0) + 100);
+    // The extra 100 ms allow for a timer that fires a little early.
+    if (crashMs !== undefined) void simulateWithRetries(object, Math.max(crashMs - Date.now(), 0) + 100);
   };
   await Promise.allSettled(
     KINDS.map((kind) => client.watch(kind, {}, { onObject, onDelete: () => undefined })),

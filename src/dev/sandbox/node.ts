@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubeClient } from '../../kube/types.ts';
 import { certificateFile, keyFile } from './control-plane-flags.ts';
 import { freePort, LOOPBACK } from './ports.ts';
-import { pretendedRun } from './pretended-log.ts';
+import { fakeRun } from './fake-log.ts';
 
 export const NODE = 'sandbox';
 const FOLLOW_INTERVAL_MS = 500;
@@ -15,13 +15,13 @@ function stampOf(time: string): string {
   return new Date(time).toISOString().replace('Z', '000000Z ');
 }
 
-/** A kubelet's `/containerLogs/NAMESPACE/POD/CONTAINER`, which the API server calls for a pod's log. */
+/** Serves the kubelet's `/containerLogs/NAMESPACE/POD/CONTAINER` route, which the API server calls for a pod's log. */
 async function serveLog(client: KubeClient, url: URL, response: ServerResponse): Promise<unknown> {
   const [, route, namespace = '', name = '', container = ''] = url.pathname.split('/');
   const asks = (option: string): boolean => url.searchParams.get(option) === 'true';
-  const read = async (): Promise<ReturnType<typeof pretendedRun>> => {
+  const read = async (): Promise<ReturnType<typeof fakeRun>> => {
     const pod = await client.get({ group: '', kind: 'Pod', namespace, name });
-    return pod ? pretendedRun(pod, container, asks('previous')) : `pod "${name}" does not exist`;
+    return pod ? fakeRun(pod, container, asks('previous')) : `pod "${name}" does not exist`;
   };
   if (route !== 'containerLogs') return response.writeHead(404).end('the sandbox runs no container');
   let run = await read();
@@ -44,7 +44,7 @@ async function serveLog(client: KubeClient, url: URL, response: ServerResponse):
   return response.end();
 }
 
-/** Registers the one Node, and serves its pods' logs until the signal aborts. */
+/** Registers the sandbox's only Node, and serves its pods' logs until the signal aborts. */
 export async function startNode(unscoped: KubeClient, dir: string, signal: AbortSignal): Promise<void> {
   const client = unscoped.scoped({ signal });
   const [cert, key] = await Promise.all([readFile(certificateFile(dir)), readFile(keyFile(dir))]);
@@ -58,7 +58,7 @@ export async function startNode(unscoped: KubeClient, dir: string, signal: Abort
     apiVersion: 'v1',
     kind: 'Node',
     metadata: { name: NODE },
-    // Keeps DaemonSets without pods, as in a cluster with no node.
+    // The taint keeps DaemonSets from creating pods, as in a cluster with no node.
     spec: { taints: [{ key: 'sandbox.tiphys.io/pretended', effect: 'NoSchedule' }] },
     status: {
       addresses: [{ type: 'InternalIP', address: LOOPBACK }],

@@ -11,8 +11,8 @@ function isFree(port: number): Promise<boolean> {
 }
 
 /**
- * A free loopback port, `preferred` if it can be. It lies below the range that the system gives to outgoing
- * connections, so that none takes it while its server starts or restarts.
+ * A free loopback port: `preferred` if possible, or else a random one below the system's ephemeral range, so that no
+ * outgoing connection takes it while its server starts or restarts.
  */
 export async function freePort(preferred?: number): Promise<number> {
   for (let attempt = 0; attempt < 100; attempt++) {

@@ -8,7 +8,7 @@ export interface TemporalOptions {
   /** Without it, histories are lost when the server stops. */
   readonly databaseFile?: string;
   readonly ui?: boolean;
-  /** Takes Temporal's usual ports, 7233 and 8233, where they are free. */
+  /** Uses Temporal's usual ports, 7233 and 8233, if they are free. */
   readonly usualPorts?: boolean;
   readonly extraArgs?: readonly string[];
 }
@@ -17,7 +17,7 @@ export interface TemporalServer {
   readonly address: string;
   readonly uiUrl: string | undefined;
   pid(): number;
-  /** Settles when the server that runs now ends. */
+  /** Resolves when the current server process exits. */
   exited(): Promise<number | string>;
   /** Starts it again on the same ports, after `stop`. */
   start(): Promise<void>;
@@ -57,7 +57,7 @@ export async function startTemporal(options: TemporalOptions): Promise<TemporalS
     async start() {
       child = await launch();
     },
-    // A graceful stop takes seconds, and SQLite's journal keeps what was committed.
+    // SIGKILL, because a graceful stop takes seconds and SQLite's journal already protects committed data.
     async stop() {
       await child.stop('SIGKILL');
     },

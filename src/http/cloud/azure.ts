@@ -5,7 +5,7 @@ import type { Send } from '../client.ts';
 import { parseUrl } from '../url.ts';
 import { requestToken, type Token, tokenIn } from './oauth.ts';
 
-/** The IDs that Microsoft gave these services, the same in every tenant. */
+/** Microsoft's application IDs for these services, which are the same in every tenant. */
 export const AZURE_DEVOPS = '499b84ac-1321-427f-aa17-267ca6975798';
 const AKS_SERVER = '6dae42f8-4368-4678-94ff-3960e28e3630';
 
@@ -20,7 +20,7 @@ export interface Principal {
   readonly authority: string | undefined;
   readonly tenant: string;
   readonly client: string;
-  /** A client secret or a signed assertion, as fields of the request. */
+  /** The form fields that carry the client secret or the signed assertion. */
   readonly proof: Readonly<Record<string, string>>;
 }
 
@@ -64,7 +64,7 @@ function authorityOfEnvironment(): string | undefined {
   return AZURE_AUTHORITY_HOST || AUTHORITIES[AAD_ENVIRONMENT_NAME.toLowerCase()];
 }
 
-/** Logs in as the pod, with what Azure's workload identity webhook gave it. */
+/** Logs in with the federated token and variables that Azure's workload identity webhook injects into the pod. */
 export async function workloadToken(send: Send, resource: string): Promise<Token> {
   const proof = {
     client_assertion_type: ASSERTION_TYPE,
@@ -99,7 +99,7 @@ async function principalProof(client: string, audience: string): Promise<Princip
   return { client_assertion_type: ASSERTION_TYPE, client_assertion: assertion };
 }
 
-/** A token for AKS, by the variables that kubelogin reads. */
+/** A token for AKS, configured by the same environment variables as kubelogin. */
 export async function aksToken(send: Send): Promise<Token> {
   const method = process.env['AAD_LOGIN_METHOD'] || 'workloadidentity';
   const resource = process.env['AAD_SERVER_APPLICATION_ID'] || AKS_SERVER;

@@ -15,7 +15,7 @@ export interface EksLogin {
 
 type SdkRequest = Parameters<Awaited<ReturnType<STSClient['config']['signer']>>['sign']>[0];
 
-/** STS takes a signature for 15 minutes. */
+/** STS accepts a signature for 15 minutes. */
 const TOKEN_LIFE_MS = 14 * 60_000;
 
 function urlOf({ protocol, hostname, port, path, query = {} }: SdkRequest): URL {
@@ -23,7 +23,7 @@ function urlOf({ protocol, hostname, port, path, query = {} }: SdkRequest): URL 
   return new URL(`${protocol}//${hostname}${port ? `:${port}` : ''}${path}?${fields.toSorted().join('&')}`);
 }
 
-/** The SDK's own client knows neither `HTTPS_PROXY` nor `SSL_CERT_FILE`. */
+/** Sends the SDK's requests through our client, because its own ignores `HTTPS_PROXY` and `SSL_CERT_FILE`. */
 function handlerOver(send: Send): STSClientConfig['requestHandler'] {
   return {
     async handle(request: SdkRequest) {
@@ -42,7 +42,9 @@ async function assume(client: STSClient, roleArn: string): Promise<STSClientConf
   return { accessKeyId: AccessKeyId, secretAccessKey: SecretAccessKey, sessionToken: SessionToken };
 }
 
-/** The request that the SDK would send. Its host follows the region, the partition and the endpoint settings. */
+/**
+ * Captures the request that the SDK would send, to learn the STS host for the region, partition and endpoint settings.
+ */
 function unsentRequest(client: STSClient): Promise<SdkRequest> {
   return new Promise((resolve, reject) => {
     const command = new GetCallerIdentityCommand({});
@@ -57,7 +59,7 @@ function unsentRequest(client: STSClient): Promise<SdkRequest> {
   });
 }
 
-/** EKS takes as a token a signed request to STS, which it sends to learn who we are. */
+/** An EKS token is a presigned STS `GetCallerIdentity` URL, which the cluster calls to learn who we are. */
 export async function eksToken(send: Send, { clusterName, roleArn, profile }: EksLogin): Promise<Token> {
   const region = await new STSClient({ profile }).config
     .region()
@@ -75,7 +77,7 @@ export async function eksToken(send: Send, { clusterName, roleArn, profile }: Ek
     query: { Action: 'GetCallerIdentity', Version: '2011-06-15' },
     headers: { host: port ? `${hostname}:${port}` : hostname, 'x-k8s-aws-id': clusterName },
   };
-  // The SDK's type leaves out that its signer can also sign a URL.
+  // The SDK's type does not declare that its signer can also presign a URL.
   const signer = (await client.config.signer()) as unknown as {
     presign(request: SdkRequest, options: { expiresIn: number }): Promise<SdkRequest>;
   };

@@ -9,7 +9,7 @@ export async function gkeToken(send: Send): Promise<Token> {
   const file = process.env['GOOGLE_APPLICATION_CREDENTIALS'];
   const key = file ? googleKeyIn(await readFile(file, 'utf8')) : undefined;
   if (key !== undefined) return googleKeyToken(send, key);
-  // With no project named, the library would look for one, by a call that needs further rights.
+  // Without a project ID, the library would look one up, with a call that needs more permissions.
   const client = await new GoogleAuth({ scopes: GOOGLE_SCOPES, projectId: 'unused' }).getClient();
   const { token } = await client.getAccessToken();
   if (!token) throw new Error('Google gave no access token');

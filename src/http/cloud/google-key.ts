@@ -3,7 +3,9 @@ import type { Send } from '../client.ts';
 import { signJwt } from '../jwt.ts';
 import { requestToken, type Token } from './oauth.ts';
 
-/** With the second, GKE knows the account by its address, which is what RBAC names, and not by a number. */
+/**
+ * With `userinfo.email`, GKE identifies the account by its email address, which RBAC bindings use, and not by a number.
+ */
 export const GOOGLE_SCOPES = ['cloud-platform', 'userinfo.email'].map(
   (name) => `https://www.googleapis.com/auth/${name}`,
 );
@@ -26,7 +28,10 @@ export function googleKeyIn(text: string): GoogleKey | undefined {
   }
 }
 
-/** Google's Node library ignores a key's `token_uri`, which private endpoints need and its Go library honours. */
+/**
+ * Exchanges a service account key for a token. Google's Node library is not used because it ignores the key's
+ * `token_uri`, which private endpoints need and Google's Go library honours.
+ */
 export async function googleKeyToken(send: Send, key: GoogleKey): Promise<Token> {
   const now = Math.floor(Date.now() / 1000);
   const claims = {

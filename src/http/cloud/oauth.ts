@@ -17,7 +17,7 @@ export function formOf(fields: Readonly<Record<string, string>>): HttpRequest {
   return { method: 'POST', headers, body: new URLSearchParams(fields).toString() };
 }
 
-/** Reads a token endpoint's answer. Of a refusal only the codes are quoted, since its text might echo a secret. */
+/** Parses a token endpoint's answer. For an error, only its codes are quoted, since its text might echo a secret. */
 export function tokenIn(answer: Answer): Token {
   if (!isSuccess(answer)) {
     const codes =

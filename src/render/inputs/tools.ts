@@ -4,7 +4,7 @@ import { substitute } from '../build-environment.ts';
 import { workingTreeOf } from '../locations.ts';
 import { fromSource, nameIn, readText, realPath } from '../../workspace/files/paths.ts';
 import type { Context } from '../tools/context.ts';
-import { isIncluded, MANIFEST_FILE, withPlainEnding } from '../tools/directory.ts';
+import { isIncluded, MANIFEST_FILE, withCorrectedExtension } from '../tools/directory.ts';
 import { followImports } from '../tools/jsonnet-imports.ts';
 import { setFields } from '../tools/kustomize-edits.ts';
 import { parseRemoteBase } from '../tools/kustomize-remote.ts';
@@ -65,8 +65,8 @@ export function traceDirectory({ root, dir, source, env }: Context, paths: Input
   const { recurse = false, jsonnet: { tlas = [], extVars = [], libs = [] } = {} } = source.directory ?? {};
   // A file that is skipped only for a mistyped extension causes a warning, so it is an input too.
   const reads = (file: string): boolean =>
-    MANIFEST_FILE.test(withPlainEnding(file)) &&
-    isIncluded(source, withPlainEnding(relative(realPath(dir) ?? dir, file)));
+    MANIFEST_FILE.test(withCorrectedExtension(file)) &&
+    isIncluded(source, withCorrectedExtension(relative(realPath(dir) ?? dir, file)));
   const programs = paths.folder(dir, { deep: recurse, reads }).filter((file) => file.endsWith('.jsonnet'));
   if (programs.length === 0) return;
   const start = [

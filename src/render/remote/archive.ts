@@ -10,23 +10,23 @@ import { BLOCK_BYTES } from '../../cache/sweep.ts';
 interface Download {
   readonly archive: Buffer;
   readonly subject: string;
-  /** How many folders wrap the content. Without it: one if the archive is a packed chart, else none. */
+  /** How many leading folders to strip from each path. The default is one for a packaged chart, and otherwise none. */
   readonly strip?: number | undefined;
 }
 
-/** A cache entry with a download as `archive.tgz`, and its content in `files`. */
-export async function holdArchive(
+/** Returns a cache entry that has the download as `archive.tgz`, and its unpacked content in `files/`. */
+export async function cacheArchive(
   job: RenderJob,
   key: unknown,
   download: (job: RenderJob) => Promise<Download>,
 ): Promise<string> {
   const latest = job.caller.refetchCharts ? await job.share(key, { fresh: true }, download) : undefined;
-  const hold = (): Promise<string> =>
+  const lease = (): Promise<string> =>
     job.entry(key, async (dir, shared) => store(latest ?? (await download(shared)), dir));
-  const entry = await hold();
+  const entry = await lease();
   if (latest === undefined || latest.archive.equals(readFileSync(join(entry, 'archive.tgz')))) return entry;
   await job.evict(entry);
-  return hold();
+  return lease();
 }
 
 /** `helm package` puts everything in one folder, with `Chart.yaml` at its top. */
@@ -59,7 +59,7 @@ async function store({ archive, subject, strip: known }: Download, dir: string):
   }
 }
 
-/** Reads the whole archive before anything is written, so that one past the limits costs no disk. */
+/** Reads the whole archive before anything is written, so that an archive over the limits uses no disk space. */
 function inspect(archive: Buffer): Promise<{ bytes: number; links: string[]; paths: string[] }> {
   return new Promise((resolve, reject) => {
     const links: string[] = [];
@@ -71,7 +71,7 @@ function inspect(archive: Buffer): Promise<{ bytes: number; links: string[]; pat
       if (entry.type === 'SymbolicLink') links.push(entry.path);
       if (paths.push(entry.path) > LIMITS.unpackedFiles || bytes > LIMITS.unpackedBytes) {
         const limit = `${LIMITS.unpackedFiles} files or ${describeBytes(LIMITS.unpackedBytes)}`;
-        parser.abort(new Error(`it holds more than ${limit}`));
+        parser.abort(new Error(`it contains more than ${limit}`));
       } else entry.resume();
     });
     parser.on('error', reject).on('end', () => resolve({ bytes, links, paths }));

@@ -13,20 +13,22 @@ export type Release = z.infer<typeof releaseSchema>;
 
 export interface ChartIndex {
   readonly text: string;
-  /** The headers that ask for it only if it has changed. */
+  /** The headers for a conditional request: `If-None-Match` or `If-Modified-Since`. */
   readonly conditions: Readonly<Record<string, string | undefined>>;
-  /** By chart, filled as they are asked for. */
+  /** The releases of each chart, parsed on first use. */
   readonly releases: Map<string, Release[]>;
 }
 
 /** The releases of one chart in the text of an `index.yaml`. */
 export function releasesIn(index: string, chart: string, url: string): Release[] {
   const listed = fieldAt(parse(sectionOf(index, chart)), chart) ?? fromWhole(index, chart, url);
-  // Helm, too, passes over a release that it cannot use.
+  // Like Helm, skip a release that is not valid.
   return [listed].flat().flatMap((release) => releaseSchema.safeParse(release).data ?? []);
 }
 
-/** A public index runs to tens of megabytes. In the layout that Helm writes, one chart's part can be cut out. */
+/**
+ * Cuts out one chart's section, if the index has the layout that Helm writes. A public index can be tens of megabytes.
+ */
 function sectionOf(index: string, chart: string): string {
   const start = index.indexOf(`\n  ${chart}:\n  - `);
   if (start < 0) return '';
@@ -42,7 +44,7 @@ function fromWhole(index: string, chart: string, url: string): unknown {
   throw new InputError(`${url} has no chart "${chart}"${didYouMean(chart, Object.keys(entries))}`);
 }
 
-/** Every scalar stays text, so that version 1.10 is not 1.1. */
+/** Parses every scalar as a string, so that version 1.10 does not become 1.1. */
 function parse(text: string): unknown {
   try {
     return load(text, { schema: FAILSAFE_SCHEMA, json: true });

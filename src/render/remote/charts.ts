@@ -12,21 +12,21 @@ import {
 } from '../../workspace/access/credentials.ts';
 import { type RenderJob } from '../job.ts';
 import { isExactVersion } from '../../formats/revisions.ts';
-import { holdArchive } from './archive.ts';
+import { cacheArchive } from './archive.ts';
 import { indexUrl, listReleases } from './index-download.ts';
 import { requireSuccess, send } from '../../workspace/access/send.ts';
 import { listTags, pullArtifact } from './oci.ts';
 import { isDigest } from './registry.ts';
 
 export interface Chart {
-  /** An HTTP repository, or a place in an OCI registry, with or without `oci://`. */
+  /** An HTTP repository, or a path in an OCI registry, with or without `oci://`. */
   readonly repoURL: string;
   readonly name: string;
-  /** Whether the repository's login also goes to another host that its index names. */
+  /** Whether the repository's login is also sent to another host that its index points to. */
   readonly passCredentials?: boolean;
 }
 
-/** The version that a range means now. An exact version needs no request. */
+/** The highest version that is in the range now. An exact version needs no request. */
 export async function resolveChartVersion(job: RenderJob, chart: Chart, given = ''): Promise<string> {
   const range = given.trim() || '*';
   const repository = repositoryOf(job, chart);
@@ -37,14 +37,14 @@ export async function resolveChartVersion(job: RenderJob, chart: Chart, given = 
   return pick(range, versions, repository, chart);
 }
 
-/** The cache entry of a chart's release, as `holdArchive` lays it out. */
+/** Downloads a chart version, and returns its cache entry (see `cacheArchive`). */
 export function pullChart(job: RenderJob, chart: Chart, version: string): Promise<string> {
   job.hasPulledChart = true;
   const repository = repositoryOf(job, chart);
   if (!isHttp(chart)) return pullArtifact(job, repository, version);
   const { credentials } = repository;
   const key = ['chart', identityOf(repository), chart.name, version, chart.passCredentials === true];
-  return holdArchive(job, key, async (shared) => {
+  return cacheArchive(job, key, async (shared) => {
     const subject = `chart ${chart.name} ${version}`;
     const releases = await listReleases(shared, repository, chart.name, version);
     const versions = releases.map((release) => release.version);
@@ -53,18 +53,19 @@ export function pullChart(job: RenderJob, chart: Chart, version: string): Promis
     if (address.startsWith('oci://'))
       return { archive: await fromRegistry(shared, address, release?.version ?? version), subject, strip: 1 };
     const url = parseUrl(address, indexUrl(repository));
-    // As in Helm, a relative URL takes the repository's query, which may be its signature. It stays on that server.
+    // As in Helm, a relative URL inherits the repository URL's query, which may be a signature. It never goes to
+    // another host.
     if (!URL.canParse(address) && url.origin === indexUrl(repository).origin)
       url.search = indexUrl(repository).search || url.search;
     const trusted = chart.passCredentials === true || url.origin === indexUrl(repository).origin;
     const authorization = trusted ? basicAuthorization(credentials) : undefined;
     const { body } = requireSuccess(await send(shared, url.href, { credentials, authorization }), subject);
-    // Like Helm, we ignore the index's digest: it is stale wherever a version was uploaded again.
+    // Like Helm, ignore the index's digest, which is stale if the version was uploaded again.
     return { archive: body, subject, strip: 1 };
   });
 }
 
-/** An index may point into a registry. That has a login of its own, and checks its own digests. */
+/** An index may point to an OCI registry, which has its own credentials and verifies its own digests. */
 async function fromRegistry(job: RenderJob, address: string, version: string): Promise<Buffer> {
   const [, url = address, tag = version, digest] =
     /^(oci:\/\/[^/]+\/[^:@]+)(?::([^@]+))?(?:@(.+))?$/.exec(address) ?? [];
@@ -78,7 +79,7 @@ function isHttp({ repoURL }: Chart): boolean {
 
 function repositoryOf({ caller }: RenderJob, chart: Chart): Repository {
   if (!/^\w[\w.+-]*(?:\/\w[\w.+-]*)*$/.test(chart.name))
-    throw new InputError(`"${chart.name}" is not a chart's name`);
+    throw new InputError(`"${chart.name}" is not a valid chart name`);
   if (/^\s*git\+\w+:/.test(chart.repoURL)) {
     const advice = 'use a Git source with a path, or a submodule';
     const message = `the chart ${chart.name} has a URL of the helm-git plugin, which is not supported: ${advice}`;
@@ -91,7 +92,7 @@ function repositoryOf({ caller }: RenderJob, chart: Chart): Repository {
       'plugin',
       new InputError(`${repository.url}: charts come from https://, http:// or an OCI registry`),
     );
-  // A Secret may name the registry's folder or the chart itself.
+  // A Secret's URL may be the registry path or the chart itself.
   const own = openRepository(`${repository.url.replace(/\/$/, '')}/${chart.name}`, caller.access);
   return repository.credentials.configured ? { ...repository, url: own.url } : own;
 }

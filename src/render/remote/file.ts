@@ -2,10 +2,10 @@ import { basicAuthorization, openRepository } from '../../workspace/access/crede
 import type { RenderJob } from '../job.ts';
 import { requireSuccess, send } from '../../workspace/access/send.ts';
 
-/** A values file or a manifest at a URL. It has no revision, so it is never cached. Undefined if there is none. */
+/** Downloads a values file or a manifest. It has no revision, so it is never cached. Undefined on a 404. */
 export function downloadFile(job: RenderJob, address: string): Promise<Buffer | undefined> {
   job.varies = true;
-  // Only a login in the URL itself applies: a Secret opens a repository, not every file on its server.
+  // Only a login in the URL itself is used. A repository Secret is not meant for every file on its server.
   const { url, credentials } = openRepository(address, { ...job.caller.access, secrets: [] });
   return job.share(['file', address, job.caller.access.certificates], { fresh: true }, async (shared) => {
     const answer = await send(shared, url, { authorization: basicAuthorization(credentials) });

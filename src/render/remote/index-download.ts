@@ -19,7 +19,8 @@ function conditionsOf(answer: Answer): ChartIndex['conditions'] {
     answer.header(name),
   );
   if (etag !== undefined) return { 'if-none-match': etag };
-  // A date counts whole seconds, so it would hide a second change within the same one.
+  // `Last-Modified` has whole seconds, so it is only safe once that second has passed: it would hide a later change in
+  // it.
   return Date.parse(modified) < Date.parse(date) ? { 'if-modified-since': modified } : {};
 }
 
@@ -38,7 +39,7 @@ async function download(job: RenderJob, repository: Repository, key: string): Pr
   return index;
 }
 
-/** A chart's releases as they are now. If the last index lists `wanted` and this is no hard refresh, nothing is asked. */
+/** A chart's current releases. No request is made if the cached index lists `wanted`, except on a hard refresh. */
 export async function listReleases(
   job: RenderJob,
   repository: Repository,

@@ -6,15 +6,17 @@ import { identityOf, type Repository } from '../../workspace/access/credentials.
 import { connectionOf } from '../../workspace/job.ts';
 import { type RenderJob } from '../job.ts';
 import { mayBeRange } from '../../formats/revisions.ts';
-import { holdArchive } from './archive.ts';
+import { cacheArchive } from './archive.ts';
 import { isDigest, Registry } from './registry.ts';
 
-/** What marks a chart, whose files are wrapped in one folder. */
+/** The media types of a chart, whose files are wrapped in one folder. */
 const CHART_TYPES: ReadonlySet<string | undefined> = new Set([
   'application/vnd.cncf.helm.config.v1+json',
   'application/vnd.cncf.helm.chart.content.v1.tar+gzip',
 ]);
-/** Helm wrote this type before 3.7, and still reads it. Any other archive can have it too, so its content decides. */
+/**
+ * Helm before 3.7 wrote this type for charts. Other archives use it too, so the content decides whether it is a chart.
+ */
 const PLAIN_TYPE = 'application/tar+gzip';
 const manifestSchema = z.object({
   config: z.object({ mediaType: z.string().optional() }).nullish(),
@@ -27,7 +29,7 @@ export function listTags(job: RenderJob, repository: Repository): Promise<string
   );
 }
 
-/** The digest that a tag, or the highest tag in a range, has now. */
+/** Resolves a tag, or the highest tag in a range, to its current digest. */
 export async function resolveDigest(job: RenderJob, repository: Repository, given = ''): Promise<string> {
   const revision = given.trim() || 'latest';
   if (isDigest(revision)) return revision;
@@ -38,10 +40,10 @@ export async function resolveDigest(job: RenderJob, repository: Repository, give
   );
 }
 
-/** The cache entry of an artifact or a chart, as `holdArchive` lays it out. */
+/** Downloads an artifact or a chart, and returns its cache entry (see `cacheArchive`). */
 export function pullArtifact(job: RenderJob, repository: Repository, reference: string): Promise<string> {
   const subject = `${reference} of ${repository.url}`;
-  return holdArchive(job, ['oci', identityOf(repository), reference], async (shared) => {
+  return cacheArchive(job, ['oci', identityOf(repository), reference], async (shared) => {
     const registry = new Registry(shared, repository);
     const { config, layers = [] } =
       manifestSchema.safeParse(jsonOf(await registry.manifest(reference))).data ?? {};

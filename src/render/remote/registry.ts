@@ -21,7 +21,7 @@ function digestOfBytes(bytes: Buffer): string {
   return `sha256:${createHash('sha256').update(bytes).digest('hex')}`;
 }
 
-/** A conversation with one repository of an OCI registry. */
+/** A client for one repository of an OCI registry. It logs in when it is challenged. */
 export class Registry {
   readonly #job: RenderJob;
   readonly #repository: Repository;
@@ -37,7 +37,7 @@ export class Registry {
     this.#base = parseUrl(`${scheme}://${host === 'docker.io' ? 'registry-1.docker.io' : host}/v2/${name}/`);
   }
 
-  /** A tag cannot hold a `+`, so Helm writes `_` for it. These are versions again. */
+  /** A tag cannot contain `+`, so Helm writes `_` instead. This turns it back, to give valid versions. */
   async tags(): Promise<string[]> {
     const tags: unknown[] = [];
     let next: string | undefined = 'tags/list';
@@ -50,7 +50,7 @@ export class Registry {
     return tags.flat().map((tag) => String(tag).replaceAll('_', '+'));
   }
 
-  /** Docker Hub counts a GET of a manifest as a pull, and a HEAD not. Some registries lack the method or the header. */
+  /** Tries HEAD first, because Docker Hub counts a GET as a pull. Some registries lack HEAD or the digest header. */
   async digestOf(tag: string): Promise<string> {
     const subject = `${tag} of ${this.#repository.url}`;
     const answer = await this.#ask(`manifests/${this.#nameOf(tag)}`, subject, 'HEAD');
@@ -89,7 +89,7 @@ export class Registry {
 
   async #ask(path: string, subject: string, method?: 'HEAD'): Promise<Answer> {
     const url = parseUrl(path, this.#base);
-    if (url.origin !== this.#base.origin) throw new Error(`${subject}: the list goes on at another host`);
+    if (url.origin !== this.#base.origin) throw new Error(`${subject}: the next page of the list is on another host`);
     const { credentials } = this.#repository;
     const ask = (): Promise<Answer> =>
       send(this.#job, url.href, {

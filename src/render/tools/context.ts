@@ -7,13 +7,13 @@ import type { RenderRequest } from '../types.ts';
 export interface Context {
   readonly job: RenderJob;
   readonly request: RenderRequest;
-  /** With its `.argocd-source` files merged in. */
+  /** The source, with its `.argocd-source` files merged in. */
   readonly source: Source;
   /** The real paths of the repository and of the source's folder in it. Both are read-only. */
   readonly root: string;
   readonly dir: string;
   readonly env: BuildEnvironment;
-  /** The root of the source with this `ref`; undefined if there is no such source. */
+  /** Opens the source with this `ref` and returns its root folder. Undefined if there is no such source. */
   readonly openRef: (name: string) => Promise<string> | undefined;
   readonly warn: (type: string, message: string) => void;
 }

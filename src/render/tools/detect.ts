@@ -5,7 +5,7 @@ import { isRecord } from '../../formats/fields.ts';
 import type { Source, SourceType } from '../../model/source.ts';
 import { type Context, KUSTOMIZATION_NAMES } from './context.ts';
 
-/** The tool that a source names, or else the one that its files call for. */
+/** The tool that a source names (`explicit`), or else the one detected from its files. */
 export function toolOf({ source, dir, request }: Context): { type: SourceType; explicit: boolean } {
   const { helm, kustomize } = request.settings.enabledTools;
   const named = namedTools(source);
@@ -18,7 +18,7 @@ export function toolOf({ source, dir, request }: Context): { type: SourceType; e
   return { type: disabled ? 'Directory' : (type ?? 'Directory'), explicit: named.length > 0 };
 }
 
-/** Argo CD drops a block that sets nothing, such as `directory: {recurse: false}`, but not `plugin: {}`. */
+/** Like Argo CD, ignore a block that sets nothing, such as `directory: {recurse: false}`. But `plugin: {}` counts. */
 function namedTools({ kustomize, helm, directory, plugin }: Source): SourceType[] {
   const named: SourceType[] = [];
   if (setsSomething(kustomize)) named.push('Kustomize');

@@ -12,7 +12,7 @@ import { confined, listFolder, nameIn, readText, statsOf } from '../../workspace
 import type { Context } from './context.ts';
 
 export const MANIFEST_FILE = /\.(?:yaml|yml|json|jsonnet)$/;
-/** The same endings in other letter case, or with a space or an editor's `.txt` after them. */
+/** A manifest extension in the wrong case, or followed by a space or by the `.txt` that an editor added. */
 const NEAR_MISS = /(\.(?:yaml|yml|json|jsonnet))\s*(?:\.txt)?$/i;
 const SKIP_MARKER = '+argocd:skip-file-rendering';
 const MANIFEST_KEY = /\b(?:apiVersion|kind|metadata)["']?\s*:/;
@@ -24,13 +24,13 @@ export async function renderDirectory(context: Context): Promise<KubeObject[]> {
   let [bytes, pausedAt] = [0, Date.now()];
   for (const path of selectFiles(context)) {
     const name = nameIn(root, path);
-    if (confined(root, path) === undefined) throw new InputError(`${name} is a symbolic link to nothing`);
+    if (confined(root, path) === undefined) throw new InputError(`${name} is a broken symbolic link`);
     const text = readText(root, path);
     if (text === undefined || text.includes(SKIP_MARKER)) continue;
     bytes += text.length;
     if (bytes > LIMITS.manifestBytes)
       throw new InputError(
-        `${nameIn(root, dir)} holds more than ${describeBytes(LIMITS.manifestBytes)} of manifests`,
+        `${nameIn(root, dir)} contains more than ${describeBytes(LIMITS.manifestBytes)} of manifests`,
       );
     if (name.endsWith('.jsonnet'))
       manifests.push(await (await import('./jsonnet.ts')).renderJsonnet(context, path));
@@ -43,7 +43,7 @@ export async function renderDirectory(context: Context): Promise<KubeObject[]> {
   return manifests.flat();
 }
 
-/** Whether `directory.include` and `exclude` let a file through. `name` starts from the source's folder. */
+/** Whether a file passes `directory.include` and `exclude`. `name` is relative to the source's folder. */
 export function isIncluded(
   { directory: { include = '', exclude = '' } = {} }: Source,
   name: string,
@@ -51,7 +51,7 @@ export function isIncluded(
   return (include === '' || matchGlob(include, name)) && !matchGlob(exclude, name);
 }
 
-export function withPlainEnding(name: string): string {
+export function withCorrectedExtension(name: string): string {
   return name.replace(NEAR_MISS, (_, ending: string) => ending.toLowerCase());
 }
 
@@ -69,7 +69,7 @@ function selectFiles(context: Context): string[] {
       if (entry.isDirectory()) return recurse ? walk(path) : [];
       const name = relative(dir, path);
       if (MANIFEST_FILE.test(name)) return isIncluded(source, name) ? [path] : [];
-      const meant = withPlainEnding(name);
+      const meant = withCorrectedExtension(name);
       if (entry.isFile() && meant !== name && isIncluded(source, meant) && !matchGlob(exclude, name))
         warnOfName(context, path, basename(meant));
       return [];
@@ -77,14 +77,14 @@ function selectFiles(context: Context): string[] {
   return walk(dir);
 }
 
-/** Argo CD skips such a file too, so to read it would change what is deployed. */
+/** Only warns. Argo CD skips such a file too, so reading it would change what is deployed. */
 function warnOfName({ root, warn }: Context, path: string, meant: string): void {
   const isReadable = (statsOf(path)?.size ?? 0) <= LIMITS.manifestBytes;
   const text = isReadable ? (readText(root, path) ?? '') : '';
   if (MANIFEST_KEY.test(text) && !text.includes(SKIP_MARKER))
     warn(
       'SkippedFileWarning',
-      `"${nameIn(root, path)}" is skipped because of its ending: rename it to ${meant}`,
+      `"${nameIn(root, path)}" is skipped because of its file extension: rename it to ${meant}`,
     );
 }
 

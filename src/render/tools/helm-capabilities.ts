@@ -3,8 +3,9 @@ import type { Context } from './context.ts';
 import { chartFiles } from './helm-files.ts';
 
 /**
- * While the kinds of an aggregated API are unknown, a chart that asks for one would hear "no" and leave out what
- * is deployed. It cannot ask without naming the API's group, in its files or in `more`, so all others go on.
+ * Throws if a chart may check `.Capabilities.APIVersions` for an aggregated API whose kinds are unknown. The check
+ * would be false, and the chart would leave out resources that are deployed. A chart that never mentions the API's
+ * group, in its files or in `more`, cannot make that check, and so still renders.
  */
 export async function requireKnownApis(
   { request, source }: Context,

@@ -18,7 +18,7 @@ interface Dependency {
   readonly repository: string;
 }
 
-/** The dependencies that the first of these files to have any lists. */
+/** The `dependencies` of the first of these files that has such a list. */
 function listedIn({ root, dir }: Context, files: readonly string[]): Dependency[] {
   for (const file of files) {
     const path = join(dir, file);
@@ -41,8 +41,8 @@ export function dependenciesOf(context: Context): Dependency[] {
 }
 
 /**
- * A copy of the chart with its dependencies in `charts/`: what `helm dependency build` makes, but through the
- * cache, and with no credential written to a file. `unpacked` are folders with the dependencies' files.
+ * Copies the chart and puts its dependencies in `charts/`, like `helm dependency build`, but through our cache and
+ * without writing credentials to a file. `unpacked` lists the folders with the dependencies' files.
  */
 export async function withDependencies(context: Context): Promise<{ copy: string; unpacked: string[] }> {
   const { job, root, dir } = context;
@@ -69,9 +69,9 @@ async function addLocal(context: Context, { name, repository }: Dependency, char
   if (from === undefined || !statsOf(from)?.isDirectory()) throw new InputError(`${subject} does not exist`);
   const files = job.scratch();
   await copyFolder(root, from, files);
-  // Only in a package does a chart follow its own .helmignore, and not its parent's.
+  // Package the dependency, because only then does its own .helmignore apply instead of its parent's.
   const packaged = await job.compute(await findHelm(context), ['package', files, `--destination=${charts}`]);
-  // Helm will use a chart whose own dependencies are missing, but not package it.
+  // Helm cannot package a chart whose own dependencies are missing, but can still use it as a folder.
   if (!packaged.ok) await copyFolder(files, files, join(charts, basename(files)));
   return files;
 }

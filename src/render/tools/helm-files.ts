@@ -7,17 +7,17 @@ import { LIMITS } from '../../workspace/limits.ts';
 import { filesUnder } from '../../workspace/files/walk.ts';
 
 export interface ChartFile {
-  /** From the chart's folder, and through packed dependencies: `charts/db-1.0.0.tgz/db/values.yaml`. */
+  /** The path from the chart's folder, which may lead into an archive: `charts/db-1.0.0.tgz/db/values.yaml`. */
   readonly name: string;
   readonly content: Buffer;
 }
 
 type Wanted = (name: string) => boolean;
 
-/** What Helm unpacks of one chart. */
+/** Helm's own limit on the unpacked size of one chart. */
 const UNPACKED_BYTES = 100 * 2 ** 20;
 
-/** Helm takes a backslash for a slash, and cleans each path. */
+/** Normalizes a path as Helm does, which also treats a backslash as a slash. */
 function cleanName(name: string): string {
   return join(name.replaceAll('\\', '/')).replace(/\/$/, '');
 }
@@ -36,10 +36,10 @@ async function entriesOf(tar: Buffer, wanted: Wanted): Promise<ChartFile[]> {
       onReadEntry: (entry): void =>
         void entries.push(entry.concat().then((content) => ({ name: cleanName(entry.path), content }))),
     });
-    // Helm would read it as a file.
+    // `tar` skips an entry of an unknown type, but Helm would read it as a file, so it must not go unchecked.
     parser.on('ignoredEntry', ({ meta, type }: { meta: boolean; type: string }) => {
       if (meta || !['File', 'OldFile', 'Directory'].includes(type))
-        reject(new Error('it has an entry that is no file'));
+        reject(new Error('it has an entry that is not a regular file'));
     });
     parser.on('error', reject).on('end', resolve).end(tar);
   });
@@ -68,9 +68,9 @@ async function unpack(
   return files;
 }
 
-/** The files under a folder that have such a name, with those of the packed dependencies there. */
+/** Reads the files under a folder whose names match, including those inside packaged dependencies. */
 export async function chartFiles(root: string, dir: string, matches: Wanted): Promise<ChartFile[]> {
-  // Helm passes over a dependency whose name starts with _ or a dot.
+  // Helm ignores a dependency whose name starts with `_` or `.`.
   const wanted: Wanted = (name) => (isPacked(name) ? !/\/[_.][^/]*$/.test(name) : matches(name));
   const files: ChartFile[] = [];
   for (const name of filesUnder(root, dir).filter(wanted)) {

@@ -8,15 +8,15 @@ import { toJson } from '../../formats/json.ts';
 import type { KubeObject } from '../../model/object.ts';
 import type { Context } from './context.ts';
 
-// Helm's `lookup` asks an API server. A chart must never reach the real one, so it gets a stand-in on loopback that knows
-// only the objects of the request, under a path that nobody else can guess.
+// Helm's `lookup` queries an API server, and a chart must never reach the real one. So Helm gets a fake server on
+// loopback that serves only the request's objects, under a random path that other processes cannot guess.
 
 const PATH = /^\/apis?\/((?:[^/]+\/)?v\d\w*)(?:\/namespaces\/([^/]+))?(?:\/([^/]+)\/([^/]+))?$/;
 const NOT_FOUND = { apiVersion: 'v1', kind: 'Status', status: 'Failure', reason: 'NotFound', code: 404 };
 
 const resourceOf = ({ kind }: KubeObject): string => `${kind.toLowerCase()}s`;
 
-/** The answer to a request for a group's discovery or for one object. Helm reads "not found" as an empty result. */
+/** Answers a request for a group's discovery or for one object. Helm treats a 404 as an empty result. */
 function answer(objects: readonly KubeObject[], path: string): object | undefined {
   const [, groupVersion, namespace, resource, name] = PATH.exec(path) ?? [];
   const served = objects.filter(({ apiVersion }) => apiVersion === groupVersion);
@@ -35,7 +35,9 @@ function answer(objects: readonly KubeObject[], path: string): object | undefine
   return { apiVersion: 'v1', kind: 'APIResourceList', groupVersion, resources };
 }
 
-/** Calls `use` with a kubeconfig that answers `lookup` from `request.lookups`, or with none if the request has none. */
+/**
+ * Calls `use` with a kubeconfig for a fake server that serves `request.lookups`, or with undefined if that is absent.
+ */
 export async function withLookups<Result>(
   { job, request: { lookups } }: Context,
   use: (kubeconfig: string | undefined) => Promise<Result>,

@@ -5,12 +5,12 @@ import type { ChartFile } from './helm-files.ts';
 import { outsideReferences, SCHEMA_FILE, withoutOutsideReferences } from './helm-schemas.ts';
 
 /**
- * Writes a chart with no templates, whose schemas load nothing. Helm judges on it the values of a chart that has to be
- * rendered without validation.
+ * Writes a copy of a chart with no templates, and with external references removed from its schemas. Helm validates the
+ * values against this copy; the real chart is then rendered with validation turned off.
  */
 export async function writeSchemaChart(aboutValues: readonly ChartFile[], into: string): Promise<void> {
   for (const { name, content } of aboutValues) {
-    // Helm refuses a package with such a name.
+    // Helm itself refuses a package that contains such a path.
     if (name.split('/').includes('..')) continue;
     const path = join(into, name.replaceAll(/\.tgz\/[^/]+\//g, '-unpacked/'));
     const schema = name.endsWith(SCHEMA_FILE) ? decodeText(content) : '';

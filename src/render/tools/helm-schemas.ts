@@ -6,13 +6,13 @@ import { type ChartFile, chartFiles } from './helm-files.ts';
 export const SCHEMA_FILE = 'values.schema.json';
 const BESIDE_SCHEMA = /(?:^|\/)(?:(?:Chart|requirements|values)\.yaml|\.helmignore)$/;
 const REFERENCES = new Set(['$ref', '$dynamicRef', '$recursiveRef', '$schema']);
-/** A place in the same file, or one of the drafts that are built into Helm. */
+/** A reference within the same file, or to one of the JSON Schema drafts that are built into Helm. */
 const NEEDS_NO_LOADING =
   /^(?:#|$|https?:\/\/json-schema\.org\/(?:draft-0[467]\/|draft\/20(?:19-09|20-12)\/)?schema(?:#|$))/;
 const LEAVES_THE_CHART = /^(?:file:|\/|\.\.\/)/i;
-/** Under these, a schema that allows more makes the whole allow less. */
+/** Loosening a schema under one of these keywords would make the whole schema stricter, so they are dropped. */
 const INVERTING = new Set(['not', 'if', 'maxContains', 'unevaluatedProperties', 'unevaluatedItems']);
-/** These hold names or data, where a keyword's spelling means nothing. */
+/** The keys under these are property names, and the values under `HOLDS_DATA` are data. Neither are keywords. */
 const HOLDS_NAMES = new Set([
   'properties',
   'patternProperties',
@@ -27,7 +27,7 @@ function isOutside([key, item]: readonly [string, unknown]): boolean {
   return REFERENCES.has(key) && typeof item === 'string' && !NEEDS_NO_LOADING.test(item);
 }
 
-/** What Helm may load for a schema. Helm itself reports one that is not JSON. */
+/** The external references that Helm would load for a schema. Invalid JSON is left for Helm to report. */
 export function outsideReferences(schema: string): string[] {
   const pending: unknown[] = [];
   try {
@@ -61,19 +61,19 @@ function loosened(node: unknown, within: 'schema' | 'names' | 'data'): unknown {
   return Object.fromEntries(kept);
 }
 
-/** A schema that loads nothing, and allows all that this one could allow. */
+/** A schema with no external references, which accepts at least every value that the original accepts. */
 export function withoutOutsideReferences(schema: string): string {
   return JSON.stringify(loosened(JSON.parse(schema), 'schema'));
 }
 
-/** What decides a chart's values, and whether they are valid. */
+/** The files that determine a chart's values and their validation. */
 export function filesAboutValues(root: string, dir: string): Promise<ChartFile[]> {
   return chartFiles(root, dir, (path) => path.endsWith(SCHEMA_FILE) || BESIDE_SCHEMA.test(path));
 }
 
 /**
- * Helm follows a schema's references to any URL or file, so it must not read a schema that has one. Such a chart
- * gets a warning, and is not refused: public charts often refer to Kubernetes' own schemas.
+ * False, with a warning, if a schema has an external reference. Helm would fetch any URL or file that it names, so Helm
+ * must not read that schema. The chart is not refused, because public charts often refer to Kubernetes' schemas.
  */
 export function mayValidateValues(
   { warn }: Pick<Context, 'warn'>,

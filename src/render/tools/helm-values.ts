@@ -8,16 +8,19 @@ import { expandGlob } from '../../workspace/files/walk.ts';
 import type { Context } from './context.ts';
 
 export interface ValuesFile {
-  /** For messages. */
+  /** The name to show in messages. */
   readonly name: string;
-  /** Where Helm reads it. */
+  /** The path to pass to Helm. */
   readonly path: string;
   readonly text: () => string;
 }
 
 const SCHEME = /^([a-z][a-z0-9+.-]*):\/\//i;
 
-/** `valueFiles` in their order, then the inline values. A file that is named keeps its place among a glob's. */
+/**
+ * The `valueFiles` in order, then the inline values. A file that is both named and matched by a glob goes where it is
+ * named.
+ */
 export async function valuesFilesOf(context: Context): Promise<ValuesFile[]> {
   const { valueFiles = [], values, valuesObject, ignoreMissingValueFiles } = context.source.helm ?? {};
   const found: { file: ValuesFile; named: boolean }[] = [];
@@ -84,7 +87,7 @@ async function download(context: Context, url: string, field: string): Promise<V
     throw new InputError(`${field}: the URL scheme '${scheme}' is not allowed by helm.valuesFileSchemes`);
   const { downloadFile } = await import('../remote/file.ts');
   const body = await downloadFile(context.job, url);
-  // Not a missing file to ignore: GitHub says the same to a token that has expired.
+  // An error even with `ignoreMissingValueFiles`, because GitHub also answers 404 to an expired token.
   if (body === undefined) throw new InputError(`${field}: ${shown(url)} does not exist, or needs a login`);
   return [inMemory(context, shown(url), decodeText(body))];
 }
@@ -93,7 +96,7 @@ function inMemory({ job }: Context, name: string, text: string): ValuesFile {
   return { name, path: job.privateFile(text), text: () => text };
 }
 
-/** A URL's query may hold a token. */
+/** An entry without its URL query, which may contain a token. */
 function shown(entry: string): string {
   return SCHEME.test(entry) ? entry.replace(/\?.*/s, '') : entry;
 }

@@ -3,10 +3,13 @@ import { join } from 'node:path';
 import type { RenderJob } from '../job.ts';
 import { filesUnder } from '../../workspace/files/walk.ts';
 
-/** Helm's functions that use chance, the time, the order of a map or the network. A field or variable is none. */
+/**
+ * Template functions whose result depends on randomness, the time, map order or the network. Fields and variables do
+ * not match.
+ */
 const VARYING =
   /(?<![\w.$"-])(?:rand[A-Z]\w*|uuidv4|shuffle|gen[A-Z]\w*|htpasswd|bcrypt|encryptAES|getHostByName|now|ago|date|dateInZone|date_in_zone|htmlDate\w*|durationRound|keys|values)(?![\w"-])/;
-/** An action, whose strings may hold braces. */
+/** A template action, `{{ … }}`. Strings inside it may contain braces. */
 const ACTION = /\{\{(?:"(?:[^"\\\n]|\\.){0,4096}"|`[^`]{0,65536}`|[^}]|\}(?!\}))*/g;
 
 const LOOKUP = /(?<![\w.$"-])lookup(?![\w"-])/;
@@ -16,13 +19,16 @@ function calls(functions: RegExp, text: string): boolean {
   return false;
 }
 
-/** Notes whether these texts may render differently each time, and whether they call `lookup`. */
+/** Records on the job whether these templates may render differently each time, and whether they call `lookup`. */
 export function noteCalls(job: RenderJob, texts: readonly string[]): void {
   job.varies ||= texts.some((text) => calls(VARYING, text));
   job.callsLookup ||= texts.some((text) => calls(LOOKUP, text));
 }
 
-/** The same for a chart. Its values count, since `tpl` runs them. A packed subchart is not opened, and may do both. */
+/**
+ * `noteCalls` for all files of a chart, values included, since `tpl` can run them. A packaged subchart is assumed to do
+ * both.
+ */
 export function noteChartCalls(job: RenderJob, root: string, dir: string): void {
   for (const file of filesUnder(root, dir)) {
     if (file.endsWith('.tgz')) job.varies = job.callsLookup = true;

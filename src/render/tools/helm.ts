@@ -12,7 +12,7 @@ import type { Context } from './context.ts';
 import { withLookups } from './helm-lookups.ts';
 import { noteCalls, noteChartCalls } from './helm-variation.ts';
 import { requireKnownApis } from './helm-capabilities.ts';
-import { helmComplaint } from './helm-complaint.ts';
+import { describeHelmError } from './helm-error.ts';
 import { dependenciesOf, withDependencies } from './helm-dependencies.ts';
 import { findHelm } from './helm-program.ts';
 import { writeSchemaChart } from './helm-schema-chart.ts';
@@ -25,7 +25,7 @@ const SKIP_VALIDATION = '--skip-schema-validation';
 export async function renderHelm(context: Context): Promise<KubeObject[]> {
   const { job, root, dir, source } = context;
   const subject = `helm template ${source.chart || nameIn(root, dir)}`;
-  // Helm follows links wherever they lead, and this refuses those that leave the repository.
+  // Helm follows symbolic links anywhere. Walking the chart first throws if one leads outside the repository.
   if (!filesUnder(root, dir).includes('Chart.yaml'))
     throw new InputError(`${nameIn(root, dir)} has no Chart.yaml`);
   const files = await valuesFilesOf(context);
@@ -51,7 +51,7 @@ export async function renderHelm(context: Context): Promise<KubeObject[]> {
     if (!source.helm?.apiVersions?.length) await requireKnownApis(context, { root: within, dir: cwd }, texts);
     if (source.helm?.skipSchemaValidation) return run(cwd, SKIP_VALIDATION);
     const aboutValues = await filesAboutValues(within, cwd);
-    if (mayValidateValues(context, aboutValues, 'values are checked only against the rest')) return run(cwd);
+    if (mayValidateValues(context, aboutValues, 'values are checked only against the rest of the schema')) return run(cwd);
     const schemaChart = job.scratch();
     await writeSchemaChart(aboutValues, schemaChart);
     const verdict = await run(schemaChart);
@@ -73,7 +73,7 @@ export async function renderHelm(context: Context): Promise<KubeObject[]> {
     context.request.onHelmOutput?.(output, source);
     return manifestsOfOutput(context, output);
   }
-  const complaint = helmComplaint(context, outcome.stderr, { files: allFiles, unpacked });
+  const complaint = describeHelmError(context, outcome.stderr, { files: allFiles, unpacked });
   throw new InputError(`${subject}: ${complaint || outcome.ending}`);
 }
 
@@ -102,9 +102,9 @@ async function parameterFlags(context: Context): Promise<{ flags: string[]; file
     );
   const files: ValuesFile[] = [];
   for (const { name = '', path = '' } of fileParameters) {
-    // Such a name would carry a path of its own past the checks.
+    // Such a name could smuggle a second, unchecked path into `--set-file`.
     if (/[=,]|\\$/.test(name))
-      throw new InputError(`helm.fileParameters: the name "${name}" may not hold = or ,`);
+      throw new InputError(`helm.fileParameters: the name "${name}" may not contain = or ,`);
     const file = await parameterFileOf(context, path);
     files.push(file);
     flags.set(`--set-file=${name}`, file.path.replaceAll(/[\\,]/g, '\\$&'));
@@ -112,17 +112,17 @@ async function parameterFlags(context: Context): Promise<{ flags: string[]; file
   return { flags: Array.from(flags, ([flag, value]) => `${flag}=${value}`), files };
 }
 
-/** A comma is part of the value, except in a `{a,b}` list. */
+/** Escapes commas, which `--set` treats as separators. A `{a,b}` list is left as it is. */
 function escapeCommas(value: string): string {
   return value.startsWith('{') && value.endsWith('}') ? value : value.replaceAll(/(?<!\\),/g, '\\,');
 }
 
-/** Helm reads `--values` as a row of CSV, where a comma in a file's name would start another path. */
+/** Quotes a path, because Helm parses `--values` as CSV and a comma would start another path. */
 function csv(path: string): string {
   return `"${path.replaceAll('"', '""')}"`;
 }
 
-/** Blames a bad manifest on the template that Helm names above it. */
+/** Parses Helm's output. An error names the template, from the `# Source:` comment above the bad manifest. */
 async function manifestsOfOutput({ job }: Context, output: string): Promise<KubeObject[]> {
   try {
     return await readManifests(output, OUTPUT, job.budget);

@@ -4,17 +4,17 @@ import { isInside, nameIn, readText, realPath } from '../../workspace/files/path
 
 export interface Import {
   readonly path: string;
-  /** Whether the file is Jsonnet, which may import more, and not text or bytes. */
+  /** True for `import`, whose file is Jsonnet and may import more. False for `importstr` and `importbin`. */
   readonly isCode: boolean;
 }
 
-/** Links to folders above them give one file endless names. */
+/** A limit is needed because a link to a parent folder gives one file endlessly many paths. */
 const MOST_FILES = 20_000;
 
 const TOKEN =
   /(?:\/\/|#)[^\n]*|\/\*[^]*?(?:\*\/|$)|@"(?:[^"]|"")*"?|@'(?:[^']|'')*'?|"(?:[^"\\]|\\[^])*"?|'(?:[^'\\]|\\[^])*'?|\|\|\|-?[ \t\r]*\n+(?=([ \t]+))\1[^\n]*\n+(?:\1[^\n]*\n+)*[ \t]*(?:\|\|\|)?|\d+(?:[eE][+-]?\d+)?|[A-Za-z_]\w*|[^\s()]/g;
 
-/** Jsonnet allows only a literal after `import`, so reading the text finds every file that it can open. */
+/** Jsonnet allows only a string literal after `import`, so scanning the text finds every file that it can open. */
 export function importsIn(code: string, name: string): Import[] {
   const tokens = Array.from(code.matchAll(TOKEN), ([token]) => token).filter(
     (token) => !/^(?:#|\/[/*])/.test(token),
@@ -35,8 +35,9 @@ export interface Snippet {
 }
 
 /**
- * The file that an import opens, and the folder that its own imports start from. The C++ program leaves `x/..` to the
- * system, which follows a link; the Go program strikes it out, even if there is no `x`. Either may be installed.
+ * The file that an import opens, and the folder that its own imports are relative to. There may be two answers, because
+ * either Jsonnet implementation may be installed: the C++ one lets the system resolve `x/..`, which follows a link,
+ * while the Go one removes it from the path, even if `x` does not exist.
  */
 function placesOf(path: string, folders: readonly string[]): { real: string; folder: string }[] {
   const readings = [
@@ -51,8 +52,8 @@ function placesOf(path: string, folders: readonly string[]): { real: string; fol
 }
 
 /**
- * Follows all imports, refuses any that leaves `root`, and gives the code that it came through. `onTry` hears of each
- * place where a file is looked for.
+ * Follows all imports, throws if one leads outside `root`, and returns all the code that it read. `onTry` is called
+ * with each path at which an import is looked for.
  */
 export function followImports(
   root: string,

@@ -2,15 +2,16 @@ import { dirname, join } from 'node:path';
 import { InputError } from '../../messages/errors.ts';
 import { fromJson } from '../../formats/json.ts';
 import type { KubeObject } from '../../model/object.ts';
-import { overdraftOf } from '../../yaml/budget.ts';
+import { exceededLimit } from '../../yaml/budget.ts';
 import { countLines } from '../../yaml/split.ts';
 import { substitute } from '../build-environment.ts';
 import { manifestsOf } from '../manifests.ts';
 import { confined, nameIn, readText } from '../../workspace/files/paths.ts';
-import { discreetLine, literalStart } from './complaints.ts';
+import { redactLine, literalStart } from './redact.ts';
 import type { Context } from './context.ts';
 import { followImports } from './jsonnet-imports.ts';
 
+/** Jsonnet's own runtime errors. Any other comes from the code's `error` or `assert`, and may contain values. */
 const NAMES_ONLY =
   /^(?:field does not exist|undefined external variable|couldn't open import|max stack|function (?:parameter|has no)|missing argument|binary operator|unexpected type)/i;
 
@@ -30,7 +31,7 @@ export async function renderJsonnet(context: Context, file: string): Promise<Kub
   ].map((variable) => ({ ...variable, value: substitute(variable.value, env) }));
   for (const variable of variables)
     if (variable.name.includes('='))
-      throw new InputError(`the Jsonnet variable "${variable.name}" may not hold "="`);
+      throw new InputError(`the Jsonnet variable "${variable.name}" may not contain "="`);
   const start = [
     { code: readText(root, file) ?? '', name, dir: dirname(file) },
     ...variables.filter(({ code }) => code).map((each) => ({ code: each.value, name: each.name, dir: root })),
@@ -51,26 +52,26 @@ export async function renderJsonnet(context: Context, file: string): Promise<Kub
     const code = snippets.filter((snippet) => snippet.name.endsWith('sonnet')).map((snippet) => snippet.code);
     const values = variables.map(({ value }) => value);
     throw new InputError(
-      `${name}: ${job.options.discreet ? discreet(complaint, code.join('\n'), values) : complaint}`,
+      `${name}: ${job.options.discreet ? redacted(complaint, code.join('\n'), values) : complaint}`,
     );
   }
   const output = outcome.stdout.toString();
-  // Jsonnet prints one value on each line, so they can be counted before they are parsed.
+  // Jsonnet prints one value per line, so the values can be counted before they are parsed.
   job.budget.values -= countLines(output);
   job.budget.characters -= output.length;
-  const overdraft = overdraftOf(job.budget);
-  if (overdraft !== undefined) throw new InputError(`${name}: ${overdraft}`);
+  const exceeded = exceededLimit(job.budget);
+  if (exceeded !== undefined) throw new InputError(`${name}: ${exceeded}`);
   const documents = [fromJson(output)].flat().map((value) => ({ value, line: 1 }));
   return manifestsOf(documents, '', name);
 }
 
-function discreet(complaint: string, code: string, values: readonly string[]): string {
+function redacted(complaint: string, code: string, values: readonly string[]): string {
   const [first = '', ...rest] = complaint.replace(/^(?:TRACE: .*\n)+/, '').split('\n');
   const message = /^RUNTIME ERROR: (.*)/.exec(first)?.[1];
   const place = /^\t(\S+sonnet:[\d(][\d:()-]*)/m.exec(rest.join('\n'))?.[1];
   const cause =
     message === undefined || NAMES_ONLY.test(message)
-      ? discreetLine(message ?? first, { values })
+      ? redactLine(message ?? first, { values })
       : literalStart(message, code);
   return place === undefined ? cause : `${cause} at ${place}`;
 }

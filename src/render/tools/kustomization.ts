@@ -1,9 +1,9 @@
 import { isRecord } from '../../formats/fields.ts';
 
-/** A place in a kustomization that names a file, a folder or a URL. */
+/** An entry in a kustomization that names a file, a folder or a URL. */
 export interface Reference {
   readonly path: string;
-  /** `plugins` hold settings of generators and transformers, which name files in their turn. */
+  /** `plugins` marks the config of a generator, transformer or validator, which may itself name files. */
   readonly role: 'resource' | 'plugins' | 'file';
   readonly replace: (path: string) => void;
 }
@@ -34,7 +34,7 @@ export function isInline(path: string): boolean {
   return /\n|^\s*\{/.test(path);
 }
 
-/** Kustomize reads field names in any case. */
+/** The keys that match `name` in any letter case, which is how Kustomize reads field names. */
 function keysLike(fields: Fields, name: string): string[] {
   return Object.keys(fields).filter((key) => key.toUpperCase().toLowerCase() === name.toLowerCase());
 }
@@ -48,7 +48,7 @@ export function textLike(fields: Fields, name: string): string {
   return typeof value === 'string' || typeof value === 'number' ? String(value) : '';
 }
 
-/** All references of a kustomization, or of the settings of a built-in generator or transformer. */
+/** All references in a kustomization, or in the config of a built-in generator or transformer. */
 export function referencesIn(fields: Fields): Reference[] {
   const listed = (['resource', 'plugins', 'file'] as const).flatMap((role) =>
     LISTS[role].flatMap((name) => referencesAt(fields, name, role)),

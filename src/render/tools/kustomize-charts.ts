@@ -12,7 +12,7 @@ import { type Fields, textLike, valuesLike } from './kustomization.ts';
 interface Place {
   readonly root: string;
   readonly dir: string;
-  /** Where the copy of `root` is. */
+  /** The folder of the staged copy of `root`. */
   readonly staged: string;
   readonly file: string;
 }
@@ -22,7 +22,7 @@ interface ListedChart {
   readonly releaseName: string;
   readonly repoURL: string;
   readonly version: string;
-  /** Where Kustomize looks for it. */
+  /** The folder in which Kustomize looks for the chart. */
   readonly path: string;
 }
 
@@ -34,7 +34,7 @@ function globalsOf(fields: Fields): Fields {
   return isGenerator(fields) ? fields : (valuesLike(fields, 'helmGlobals').findLast(isRecord) ?? {});
 }
 
-/** The charts of a kustomization in `dir`, or of a generator's settings. */
+/** The charts of the kustomization in `dir`, or of a HelmChartInflationGenerator config. */
 export function chartsIn(fields: Fields, dir: string): ListedChart[] {
   const home = resolve(dir, textLike(globalsOf(fields), 'chartHome') || 'charts');
   return (isGenerator(fields) ? [fields] : valuesLike(fields, 'helmCharts').filter(isRecord)).map((chart) => {
@@ -48,20 +48,20 @@ export function chartsIn(fields: Fields, dir: string): ListedChart[] {
   });
 }
 
-/** Kustomize's own refusal would print each chart's inline values. */
+/** Throws if charts are used without `--enable-helm`. Kustomize's own error would print each chart's inline values. */
 export function refuseCharts(fields: Fields, { dir, file }: Place): void {
   if (chartsIn(fields, dir).length + valuesLike(fields, 'helmChartInflationGenerator').length === 0) return;
   const message = `${file}: helmCharts needs --enable-helm in kustomize.buildOptions of argocd-cm`;
   throw forLackOf('settings', new InputError(message));
 }
 
-/** Puts the charts of `helmCharts` where Kustomize looks before it would pull them itself. */
+/** Copies the charts of `helmCharts` to where Kustomize looks first, so that it does not pull them itself. */
 export async function stageCharts(job: RenderJob, fields: Fields, place: Place): Promise<void> {
   const { root, dir, staged, file } = place;
   if (valuesLike(fields, 'helmChartInflationGenerator').length > 0)
     throw new InputError(`${file}: helmChartInflationGenerator is not supported: use helmCharts`);
   const globals = globalsOf(fields);
-  // Helm would load plugins from there, which a repository may not supply.
+  // Helm would load plugins from that folder, and a repository must not be able to supply plugins.
   if (textLike(globals, 'configHome') !== '') throw new InputError(`${file}: configHome is not supported`);
   for (const { name, releaseName, repoURL, version, path } of chartsIn(fields, dir)) {
     for (const [field, text] of Object.entries({ name, releaseName }))

@@ -4,7 +4,7 @@ import { substitute } from '../build-environment.ts';
 import { confined } from '../../workspace/files/paths.ts';
 import type { Context } from './context.ts';
 
-/** The fields of `source.kustomize` that simply go into the kustomization. */
+/** Writes the fields of `source.kustomize` that need no `kustomize edit` directly into the kustomization. */
 export function setFields({ source, root, dir }: Context, fields: Record<string, unknown>): void {
   const { namePrefix, nameSuffix, namespace, patches = [], components = [] } = source.kustomize ?? {};
   for (const [name, value] of Object.entries({ namePrefix, nameSuffix, namespace }))
@@ -23,7 +23,7 @@ export function setFields({ source, root, dir }: Context, fields: Record<string,
   if (present.length > 0) fields['components'] = [...new Set([...listed('components'), ...present])];
 }
 
-/** The `kustomize edit` commands for the fields that merge with what is there, by Kustomize's own rules. */
+/** The `kustomize edit` commands for the fields that Kustomize must merge with existing entries by its own rules. */
 export function editCommands({ source, env }: Context): string[][] {
   const options = source.kustomize ?? {};
   const expanded = (text: string): string => substitute(text, env);

@@ -17,7 +17,9 @@ export interface RemoteBase {
 const FILE_URL = /^https?:\/\/(?![^?]*\.git\/)[^?]*\.(?:ya?ml|json)(?:\?|$)/i;
 const MAY_BE_FILE_URL = /^https?:\/\/(?!.*(?:\/\/|\.git\b|\/_git\/|[?&](?:ref|version)=))/i;
 
-/** The content of a URL that names a file; undefined for one that names a repository. Some have to be tried. */
+/**
+ * Downloads a URL that names a file. Undefined if it names a Git repository. An ambiguous URL is tried as a file first.
+ */
 export async function downloadIfFile(
   job: RenderJob,
   { path, role }: Pick<Reference, 'path' | 'role'>,
@@ -51,7 +53,7 @@ export function parseRemoteBase(text: string): RemoteBase {
   };
 }
 
-/** Fetches a base through the cache, so that Kustomize itself needs neither the network nor a credential. */
+/** Fetches a remote base through our cache, so that Kustomize itself needs neither the network nor credentials. */
 export async function openRemoteBase(
   job: RenderJob,
   { url, ref }: RemoteBase,
@@ -66,7 +68,7 @@ export async function openRemoteBase(
   const workingTree = workingTreeOf(job, url);
   if (workingTree === undefined) return open(repository);
   if (ref === '' || ref === 'HEAD') return { repository, root: workingTree };
-  // A pinned base is not the working tree, but the checkout's history may hold it.
+  // A base with a `ref` is not the working tree, but the local repository's history may have that commit.
   return open({ ...repository, url: pathToFileURL(workingTree).href }).catch((error: unknown) => {
     if (error instanceof InputError) return open(repository);
     throw error;

@@ -6,12 +6,12 @@ import { type Budget, newBudget } from '../../yaml/budget.ts';
 import { readDocuments } from '../../yaml/read.ts';
 import { readText } from '../../workspace/files/paths.ts';
 import { filesUnder } from '../../workspace/files/walk.ts';
-import { scalarsOf } from './complaints.ts';
+import { scalarsOf } from './redact.ts';
 import { type Fields, itemsOf, textLike, valuesLike } from './kustomization.ts';
 import type { Stage } from './kustomize-stage.ts';
 
 const KUSTOMIZATION = /(?:^|\/)(?:kustomization\.ya?ml|Kustomization)$/;
-/** A chart's code and documents, and the script that guards Helm. */
+/** Staged files that hold no user data: a chart's templates and documents, and our Helm wrapper script. */
 const NO_DATA = /\/templates\/|\.(?:md|tpl)$|^helm$/;
 
 function objectsIn(text: string, budget: Budget): Fields[] {
@@ -26,7 +26,10 @@ function entriesOf(fields: Fields, ...lists: string[]): Fields[] {
   return lists.flatMap((list) => valuesLike(fields, list)).filter(isRecord);
 }
 
-/** Every value that Kustomize was given. A file that is no manifest may feed a Secret, and counts as one. */
+/**
+ * Every value that Kustomize was given, for redacting its errors. A file that is not a manifest may feed a Secret
+ * generator, so its whole text counts as secret.
+ */
 export function confidentialInStage({ folder, names }: Stage): Confidential {
   const [objects, secrets]: [unknown[], string[]] = [[], []];
   const budget = newBudget();

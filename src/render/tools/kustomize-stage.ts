@@ -23,7 +23,7 @@ import {
 } from './kustomization.ts';
 import { refuseCharts, stageCharts } from './kustomize-charts.ts';
 
-/** A repository, and where the copy of what Kustomize needs from it goes. */
+/** A repository's checkout (`root`), and the folder (`staged`) to which the files that Kustomize needs are copied. */
 export interface Tree {
   readonly repository: Repository;
   readonly root: string;
@@ -31,20 +31,20 @@ export interface Tree {
   readonly depth: number;
 }
 
-/** The file that is being read, and the folder that its paths start from. */
+/** The file being read, and the folder that its paths are relative to. */
 interface Place extends Tree {
   readonly dir: string;
   readonly file: string;
-  /** Whether its resources are settings of generators or transformers. */
+  /** Whether its resources are configs of generators or transformers. */
   readonly holdsPlugins: boolean;
 }
 
 /**
- * A private copy of a kustomization and all that it refers to, remote bases and charts included. Every path is
- * checked on the way, and Kustomize may then edit and build there with no network.
+ * A private copy of a kustomization and everything it refers to, including remote bases and charts. Every path is
+ * checked as it is copied. Kustomize can then edit and build in the copy, with no network access.
  */
 export class Stage {
-  /** The paths that kustomizations name: no secret, and needed in an error. */
+  /** The paths named in kustomizations. They are not secret, and errors need them, so they are never redacted. */
   readonly names = new Set<string>();
   readonly folder: string;
   readonly #job: RenderJob;
@@ -58,7 +58,7 @@ export class Stage {
     this.folder = job.scratch();
   }
 
-  /** Stages the kustomization in `dir`, after `edit` has had its say, and gives the folder of the copy. */
+  /** Stages the kustomization in `dir`, after applying `edit` to it, and returns the folder of the copy. */
   async add(tree: Tree, dir: string, edit?: (fields: Fields) => void, holdsPlugins = false): Promise<string> {
     const { root, staged } = tree;
     const target = join(staged, nameIn(root, dir));
@@ -73,7 +73,7 @@ export class Stage {
     edit?.(fields);
     await this.#follow(fields, { ...tree, dir, file, holdsPlugins });
     await mkdir(target, { recursive: true });
-    // Written from what was checked, so that Kustomize cannot read the text in another way.
+    // Write the parsed fields and not the original text, so that Kustomize sees exactly what was checked.
     await rm(join(target, name), { force: true });
     await writeFile(join(target, name), writeYaml(fields));
     return target;
@@ -87,7 +87,7 @@ export class Stage {
     this.#job.caller.signal?.throwIfAborted();
     for (const reference of referencesIn(fields)) {
       const { path, role } = reference;
-      // A folder can have a name that looks like inline text, and must not be built unchecked.
+      // A folder may have a name that looks like inline YAML. If it exists, treat it as a path, so that it is checked.
       if (role !== 'resource' && isInline(path) && !existsSync(join(place.dir, path))) {
         refuseEscape(path, place, `${place.file}: an inline entry`);
         if (role === 'plugins') await this.#followPlugins(path, place);
@@ -136,7 +136,7 @@ export class Stage {
           throw new InputError(`${place.file}: a generator or transformer may not name a URL`);
         await this.#follow(value, { ...place, holdsPlugins: false });
       } else {
-        // Which files another program reads cannot be known.
+        // An external plugin may read any file, so copy the whole folder.
         await copyFolder(place.root, place.dir, join(place.staged, nameIn(place.root, place.dir)));
       }
     }
@@ -168,7 +168,7 @@ export class Stage {
   }
 }
 
-/** A path that climbs out and back in by the folder's own name would not come back in the copy. */
+/** Also refuses a path that leaves the root and re-enters by the root's name, since the copy has another name. */
 function refuseEscape(path: string, { root, dir }: Place, subject: string): void {
   if (climbsOut(nameIn(root, dir), path)) throw new InputError(`${subject} is outside the repository`);
 }

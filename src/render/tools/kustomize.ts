@@ -13,15 +13,15 @@ import type { Context } from './context.ts';
 import { requireKnownApis } from './helm-capabilities.ts';
 import { findHelm } from './helm-program.ts';
 import { filesAboutValues, mayValidateValues } from './helm-schemas.ts';
-import { kustomizeComplaint } from './kustomize-complaint.ts';
+import { describeKustomizeError } from './kustomize-error.ts';
 import { editCommands, setFields } from './kustomize-edits.ts';
 import { withLookups } from './helm-lookups.ts';
 import { Stage } from './kustomize-stage.ts';
 
 /**
- * Kustomize hands a kustomization's words to Helm as arguments, and options such as `--post-renderer` run programs.
- * This stands between them, and lets Helm do nothing but fill templates from the staged files. It also keeps the
- * plugins' variables from Helm, whose `--name-template` can read them.
+ * A wrapper script that Kustomize runs in place of Helm. Kustomize passes a kustomization's values to Helm as
+ * arguments, and options such as `--post-renderer` run programs. The wrapper only lets Helm render templates from the
+ * staged files. It also clears the environment, because `--name-template` could read the plugins' variables.
  */
 const HELM_GUARD = `#!/bin/sh
 refuse() { echo "Error: helm may not be given $1 here" >&2; exit 1; }
@@ -40,6 +40,7 @@ if [ "$1" = template ] && [ -n "$TIPHYS_LOOKUPS" ]; then set -- "$@" --dry-run=s
 exec /usr/bin/env -i PATH="$PATH" TMPDIR="$TMPDIR" HOME=/nonexistent HELM_PLUGINS=/nonexistent "$TIPHYS_HELM" "$@"
 `;
 
+/** The build options that let Kustomize run plugins. Kustomize 3 spells them with underscores. */
 const PLUGIN_OPTION = /^--enable[-_](?:alpha[-_]plugins|exec)/;
 
 export async function renderKustomize(context: Context): Promise<KubeObject[]> {
@@ -47,7 +48,7 @@ export async function renderKustomize(context: Context): Promise<KubeObject[]> {
   const subject = `kustomize build ${nameIn(root, dir)}`;
   const { program, buildOptions } = await chooseKustomize(context);
   const inflatesCharts = buildOptions.some((option) => /^--enable-helm(?:=true)?$/.test(option));
-  job.varies ||= buildOptions.some((option) => /^--enable-(?:exec|alpha-plugins)/.test(option));
+  job.varies ||= buildOptions.some((option) => PLUGIN_OPTION.test(option));
   const stage = new Stage(job, inflatesCharts);
   const repository = openRepository(source.repoURL, job.caller.access);
   const tree = { repository, root, staged: join(stage.folder, 'repository'), depth: 0 };
@@ -75,7 +76,7 @@ export async function renderKustomize(context: Context): Promise<KubeObject[]> {
     }
     throw forLackOf(
       needBehind(outcome.stderr),
-      new InputError(`${subject}: ${kustomizeComplaint(context, stage, outcome.stderr) || outcome.ending}`),
+      new InputError(`${subject}: ${describeKustomizeError(context, stage, outcome.stderr) || outcome.ending}`),
     );
   };
   for (const command of editCommands(context)) await kustomize(command);
@@ -88,7 +89,7 @@ export async function renderKustomize(context: Context): Promise<KubeObject[]> {
 
 function needBehind(complaint: string): Need | undefined {
   if (/unable to find plugin root|executable file not found|fork\/exec /.test(complaint)) return 'plugin';
-  // Whether a file may lie above its kustomization is up to --load-restrictor.
+  // This error goes away with `--load-restrictor` in the settings' build options.
   return /security; file '.*' is not in or below/.test(complaint) ? 'settings' : undefined;
 }
 
@@ -131,7 +132,7 @@ async function helmSettings(
     ...(kubeVersion ? [`--helm-kube-version=${kubeVersion}`] : []),
     ...(own?.length ? own : (request.apiVersions ?? [])).map((version) => `--helm-api-versions=${version}`),
   ];
-  const operators = /--helm-command[= ](\S+)/.exec(buildOptions.join(' '))?.[1];
-  if (operators !== undefined) requirePlugins(job, 'the program of --helm-command');
-  return { program: operators ?? (await findHelm(context)), flags, validates };
+  const configuredHelm = /--helm-command[= ](\S+)/.exec(buildOptions.join(' '))?.[1];
+  if (configuredHelm !== undefined) requirePlugins(job, 'the program of --helm-command');
+  return { program: configuredHelm ?? (await findHelm(context)), flags, validates };
 }

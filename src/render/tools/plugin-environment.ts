@@ -3,7 +3,7 @@ import { type BuildEnvironment, plainKubeVersion, substitute } from '../build-en
 import { variablesForPlugins } from '../../workspace/processes/environment.ts';
 import type { Context } from './context.ts';
 
-/** What an app sets always has a prefix, so it cannot replace `PATH` or the like. */
+/** A plugin's environment. Variables from the app always get a prefix, so an app cannot replace `PATH` or the like. */
 export function pluginEnvironment({ env, request, source }: Context): BuildEnvironment {
   const base = {
     ...env,
@@ -14,15 +14,15 @@ export function pluginEnvironment({ env, request, source }: Context): BuildEnvir
   const entries = Object.entries(variablesForPlugins());
   for (const { name, value } of variables) entries.push([`ARGOCD_ENV_${name}`, substitute(value, base)]);
   for (const { name = '', string, map = {}, array = [] } of parameters) {
-    const prefix = `PARAM_${shouted(name)}`;
+    const prefix = `PARAM_${toVariableName(name)}`;
     if (string !== undefined) entries.push([prefix, string]);
     for (const [key, value] of [...Object.entries(map), ...Object.entries(array)])
-      entries.push([`${prefix}_${shouted(key)}`, value]);
+      entries.push([`${prefix}_${toVariableName(key)}`, value]);
   }
   const asJson = canonicalJson(parameters.length === 0 ? null : parameters);
   return { ...Object.fromEntries(entries), ...base, ARGOCD_APP_PARAMETERS: asJson };
 }
 
-function shouted(name: string): string {
+function toVariableName(name: string): string {
   return name.toUpperCase().replaceAll(/[^A-Z0-9_]/g, '_');
 }

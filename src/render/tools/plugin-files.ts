@@ -22,14 +22,14 @@ const pluginSchema = z.object({
 });
 
 export type Command = z.infer<typeof commandSchema>;
-/** `name` ends in the version, if there is one. */
+/** `name` has the suffix `-VERSION` if the plugin has a version. */
 export type Plugin = z.infer<typeof pluginSchema>['spec'] & { readonly name: string };
 
 export function hasDiscovery({ discover }: Plugin): boolean {
   return Boolean(discover?.fileName || discover?.find?.glob || discover?.find?.command?.length);
 }
 
-/** The `ConfigManagementPlugin` files in a folder and, as `plugin.yaml`, in its subfolders. */
+/** Reads the `ConfigManagementPlugin` files in a folder, and the `plugin.yaml` of each of its subfolders. */
 export function readPlugins(folder: string): Plugin[] {
   if (!statsOf(realPath(folder))?.isDirectory())
     throw new InputError(`the plugin folder ${folder} does not exist`);

@@ -21,7 +21,7 @@ import { type Command, hasDiscovery, type Plugin, readPlugins } from './plugin-f
 
 type Execute = (command: Command, extra?: Environment) => Promise<ProgramResult>;
 
-/** Undefined if the source does not ask for a plugin and none claims it. */
+/** Undefined if the source does not ask for a plugin and no plugin's `discover` rule matches it. */
 export async function renderWithPlugin(context: Context): Promise<KubeObject[] | undefined> {
   const { job, source, root, dir } = context;
   const { pluginDir } = job.options;
@@ -36,7 +36,7 @@ export async function renderWithPlugin(context: Context): Promise<KubeObject[] |
   }
   for (const plugin of candidates) {
     const execute = executor(context, plugin);
-    if (!(await claims(context, plugin, execute))) continue;
+    if (!(await discovers(context, plugin, execute))) continue;
     await requireKnownApis(context, context);
     return generate(context, plugin, execute);
   }
@@ -46,7 +46,7 @@ export async function renderWithPlugin(context: Context): Promise<KubeObject[] |
   );
 }
 
-async function claims(
+async function discovers(
   { root, dir }: Context,
   { discover, name }: Plugin,
   execute: Execute,
@@ -55,13 +55,13 @@ async function claims(
   if (pattern) return expandGlob(root, join(dir, pattern)).length > 0;
   if (!discover?.find?.command?.length) return true;
   const { ok, ending, stdout } = await execute(discover.find);
-  // Exit code 1 is how `grep` and `test` say no. Anything else is a fault, after which no other tool may step in.
+  // Exit code 1 means "no match", as with `grep` and `test`. Any other failure must not fall through to another tool.
   if (!ok && ending !== 'exit code 1')
     throw new Error(`plugin ${name}: its discover command ended with ${ending}`);
   return ok && stdout.toString().trim() !== '';
 }
 
-/** Runs a plugin's commands in its own copy of the repository, which is made when the first one needs it. */
+/** Runs a plugin's commands in a private copy of the repository, which is made for the first command. */
 function executor(context: Context, plugin: Plugin): Execute {
   const { job, root, dir } = context;
   let prepared: Promise<string> | undefined;
@@ -74,7 +74,7 @@ function executor(context: Context, plugin: Plugin): Execute {
     requirePlugins(job, `plugin ${plugin.name}`);
     const home = await (prepared ??= prepare());
     const [program = '', ...rest] = [...command, ...args];
-    // A plugin may wait on the network, so it takes no processor slot.
+    // A plugin may wait on the network, so it does not take a CPU slot.
     return run(program, rest, {
       cwd: join(home, 'repository', nameIn(root, dir)),
       env: { HOME: home, TMPDIR: home, ...pluginEnvironment(context), ...extra },
@@ -92,7 +92,7 @@ async function generate({ job, source }: Context, plugin: Plugin, execute: Execu
   const step = async (name: string, command: Command): Promise<string> => {
     const outcome = await execute(command, login && { ...gitEnvironment(login.config), ...login.env });
     if (outcome.ok) return outcome.stdout.toString();
-    // A plugin often handles secrets, and its words follow no pattern that would tell them apart.
+    // Plugins often handle secrets, and their output has no known format that we could redact.
     const said = job.options.discreet
       ? 'run `tiphys app manifests` to see what it printed'
       : hideValues(outcome.stderr.trim(), {

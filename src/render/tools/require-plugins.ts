@@ -2,7 +2,7 @@ import { InputError } from '../../messages/errors.ts';
 import { forLackOf } from '../../messages/needs.ts';
 import type { RenderJob } from '../job.ts';
 
-/** For a plugin, or a program that the settings name: neither can be kept from the network. */
+/** Throws with `--offline`, which cannot keep a plugin or a program named in the settings off the network. */
 export function requirePlugins({ options }: RenderJob, subject: string): void {
   if (options.withoutPlugins)
     throw forLackOf(

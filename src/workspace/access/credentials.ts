@@ -69,7 +69,7 @@ export function openRepository(given: string, access: RepositoryAccess): Reposit
     throw new InputError(`${JSON.stringify(url)} is not a repository URL`);
   // With "..", a URL could match the credentials and the permission of one prefix, and then lead outside it.
   if (/[/:\\](?:\.|%2e){2}(?:[/\\]|%2f|$)/i.test(url))
-    throw new InputError(`${url}: a URL may not hold ".."`);
+    throw new InputError(`${url}: a URL may not contain ".."`);
   const wanted = comparable(url);
   const exact = usable(access, 'repository').find((secret) => comparable(text(secret, 'url')) === wanted);
   const [embedded, own] = [inUrl(given), exact && read(exact)];

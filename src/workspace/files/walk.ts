@@ -13,7 +13,7 @@ export function filesUnder(root: string, top: string): string[] {
       throw new InputError(`${nameIn(root, join(top, prefix))} is a symbolic link to a folder above it`);
     for (const entry of listFolder(dir)) {
       if (++seen > LIMITS.unpackedFiles)
-        throw new InputError(`${nameIn(root, top)} holds more than ${LIMITS.unpackedFiles} files`);
+        throw new InputError(`${nameIn(root, top)} contains more than ${LIMITS.unpackedFiles} files`);
       const path = join(dir, entry.name);
       const real = entry.isSymbolicLink() ? confined(root, path) : path;
       const kind = entry.isSymbolicLink() ? statsOf(real) : entry;

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
-import { type Hold, ProgramTimeoutError } from '../../programs/run.ts';
+import { type SetPaused, ProgramTimeoutError } from '../../programs/run.ts';
 import type { TimeSlicer } from './time-slicer.ts';
 
 export interface Computation<T> {
@@ -9,7 +9,7 @@ export interface Computation<T> {
   /** False if the program must not be killed and restarted. */
   readonly repeatable: boolean;
   readonly signal: AbortSignal | undefined;
-  readonly run: (signal: AbortSignal, onStart: (hold: Hold) => void) => Promise<T>;
+  readonly run: (signal: AbortSignal, onStart: (setPaused: SetPaused) => void) => Promise<T>;
 }
 
 export type Scheduler = <T>(computation: Computation<T>) => Promise<T>;
@@ -28,9 +28,9 @@ export function createScheduler(most: number, quickMs: number, timeSlice: TimeSl
     { run }: Computation<T>,
     signal: AbortSignal,
   ): { running: Promise<T>; asSlow: () => Promise<T> } {
-    let hold: Hold | undefined;
-    const running = run(signal, (own) => (hold = own));
-    return { running, asSlow: () => timeSlice((held) => hold?.(held), running) };
+    let setPaused: SetPaused | undefined;
+    const running = run(signal, (own) => (setPaused = own));
+    return { running, asSlow: () => timeSlice((paused) => setPaused?.(paused), running) };
   }
 
   /** Resolves, freeing the quick slot, once the program has ended or become slow. `rest` is its eventual result. */

@@ -1,9 +1,9 @@
-import type { Hold } from '../../programs/run.ts';
+import type { SetPaused } from '../../programs/run.ts';
 
 const TURN_MS = 250;
 
 /** Time-slices a program with the others until `running` settles, and returns its result. */
-export type TimeSlicer = <T>(hold: Hold, running: Promise<T>) => Promise<T>;
+export type TimeSlicer = <T>(setPaused: SetPaused, running: Promise<T>) => Promise<T>;
 
 /**
  * Lets `most` programs run at a time, pauses the others, and rotates them every `turnMs`. Lowering their priority would
@@ -11,19 +11,19 @@ export type TimeSlicer = <T>(hold: Hold, running: Promise<T>) => Promise<T>;
  * any priority.
  */
 export function createTimeSlicer(most: number, turnMs = TURN_MS): TimeSlicer {
-  let queue: Hold[] = [];
+  let queue: SetPaused[] = [];
   let timer: NodeJS.Timeout | undefined;
 
-  function arrange(next: Hold[]): void {
+  function arrange(next: SetPaused[]): void {
     queue = next;
-    for (const [position, hold] of queue.entries()) hold(position >= most);
+    for (const [position, setPaused] of queue.entries()) setPaused(position >= most);
     clearTimeout(timer);
     if (queue.length > most)
       timer = setTimeout(() => arrange([...queue.slice(most), ...queue.slice(0, most)]), turnMs);
   }
 
-  return (hold, running) => {
-    arrange([...queue, hold]);
-    return running.finally(() => arrange(queue.filter((other) => other !== hold)));
+  return (setPaused, running) => {
+    arrange([...queue, setPaused]);
+    return running.finally(() => arrange(queue.filter((other) => other !== setPaused)));
   };
 }

@@ -4,12 +4,12 @@ import { type Confidential, HIDDEN, hideValues } from '../../messages/hide-value
 const LONGEST_LINE = 4000;
 const FILE_OR_FIELD = /(?<![\w./@-])[\w./@-]+\.(?:ya?ml|json|tpl|txt|jsonnet|libsonnet)\b|<\$?\.[\w.]+>/g;
 const QUOTED = /"(?:[^"\\]|\\.)*(?:"|$)|`[^`]*(?:`|$)|(?<!\w)'.*?(?:'(?!\w)|$)/g;
-/** After these words, what stands in quotes is a name. */
+/** A quoted text after one of these words is a name, and may be shown. */
 const BEFORE_NAME = /\b(?:executing|template|function|unknown field|import|at|propert(?:y|ies)) $/;
-/** From here on, Go prints a value of its own. */
+/** Matches the rest of a line from where Go starts to print a value. */
 const DUMP = /\bmap\[.*|\{(?!\}).*|(?<=iterate over |invalid value; |invalid map key: |, value: ).*/;
 
-/** The texts and numbers in a value, line by line. */
+/** All strings and numbers in a value, with multi-line strings split into lines. */
 export function scalarsOf(value: unknown): string[] {
   if (Array.isArray(value)) return value.flatMap(scalarsOf);
   if (isRecord(value)) return Object.values(value).flatMap(scalarsOf);
@@ -21,8 +21,8 @@ export function scalarsOf(value: unknown): string[] {
     : [];
 }
 
-/** A line of a tool's error without what it quotes or dumps, and without `confidential`. Names of files and fields stay. */
-export function discreetLine(
+/** Redacts a line of a tool's error: hides quoted text, dumped values and `confidential`. File and field names stay. */
+export function redactLine(
   line: string,
   confidential: Confidential,
   isName: (quoted: string) => boolean = () => false,
@@ -42,7 +42,9 @@ export function discreetLine(
   return hideValues(unquoted, { secrets, values, names: [...names, ...places] });
 }
 
-/** As much of a message as its author spelt out at the start of a string in `code`. The rest was computed. */
+/**
+ * Keeps the start of a message that appears as a string literal in `code`. The rest was computed, and may be secret.
+ */
 export function literalStart(message: string, code: string): string {
   const words = message
     .trim()

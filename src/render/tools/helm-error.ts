@@ -4,14 +4,14 @@ import { type Budget, newBudget } from '../../yaml/budget.ts';
 import { readDocuments } from '../../yaml/read.ts';
 import { readText } from '../../workspace/files/paths.ts';
 import { filesUnder } from '../../workspace/files/walk.ts';
-import { discreetLine, literalStart, scalarsOf } from './complaints.ts';
+import { redactLine, literalStart, scalarsOf } from './redact.ts';
 import type { Context } from './context.ts';
 import type { ValuesFile } from './helm-values.ts';
 
-/** The chart's own words, from `fail` or `required`, or a function's, which may quote its arguments. */
+/** A message from the chart's `fail` or `required`, or from a template function. Either may quote values. */
 const FREE_TEXT = /(execution error at \([^)]*\): |error calling (?!include|tpl)\w+: )([^]*)/;
 
-/** What Go's own template functions say, which holds types and no values. */
+/** Errors of Go's built-in template functions, which name types but no values. */
 const FIXED_TEXT =
   /^(?:index of (?:untyped )?nil|len of nil pointer|(?:incompatible|invalid) types? for comparison|runtime error: invalid memory address|interface conversion: interface \{\} is [\w[\]{} ]+, not [\w[\]{} ]+)/;
 
@@ -21,12 +21,14 @@ const BEFORE_CAUSE = /^\s+executing .*:$/;
 
 interface Inputs {
   readonly files: readonly ValuesFile[];
-  /** Folders with the files of dependencies. */
+  /** The folders with the dependencies' files. */
   readonly unpacked: readonly string[];
 }
 
-/** Helm's error, with files under the names that the user knows. */
-export function helmComplaint(context: Context, stderr: string, inputs: Inputs): string {
+/**
+ * Helm's error, with temporary file paths replaced by the names that the user knows, and redacted if `discreet` is set.
+ */
+export function describeHelmError(context: Context, stderr: string, inputs: Inputs): string {
   const error = stderr
     .slice(Math.max(stderr.search(/^Error: /m), 0))
     .replace(/^Error: /, '')
@@ -35,10 +37,10 @@ export function helmComplaint(context: Context, stderr: string, inputs: Inputs):
   const named = inputs.files
     .toSorted((a, b) => b.path.length - a.path.length)
     .reduce((text, { path, name }) => text.replaceAll(path, name), error);
-  return context.job.options.discreet ? discreet(context, named, inputs) : named;
+  return context.job.options.discreet ? redacted(context, named, inputs) : named;
 }
 
-function discreet(
+function redacted(
   { root, dir, source, request }: Context,
   error: string,
   { files, unpacked }: Inputs,
@@ -56,7 +58,7 @@ function discreet(
   const lines = (whole === undefined ? error : error.slice(0, -whole.length) + lead).split('\n');
   const known = lines
     .filter((line, index) => index === 0 || DETAIL.test(line) || BEFORE_CAUSE.test(lines[index - 1] ?? ''))
-    .map((line) => discreetLine(line.trimStart(), { values, names }))
+    .map((line) => redactLine(line.trimStart(), { values, names }))
     .join(' ');
   if (whole === undefined) return known;
   const code = [templatesIn(root, dir), ...unpacked.map((folder) => templatesIn(folder, folder))].join('\n');

@@ -1,17 +1,19 @@
 import { listAt, textAt } from '../../formats/fields.ts';
 import type { KubeObject } from '../../model/object.ts';
 
-/** On a pod: what each run of its containers prints. Lines that are added later reach whoever follows the log. */
+/**
+ * A pod annotation with the log text of its containers. Lines appended later are sent to clients that follow the log.
+ */
 export const LOG_ANNOTATION = 'sandbox.tiphys.io/log';
 
-export interface PretendedRun {
+export interface FakeRun {
   readonly startedAt: string;
   readonly lines: readonly string[];
   readonly isRunning: boolean;
 }
 
-/** The run whose log a kubelet would serve, or its reason for serving none. */
-export function pretendedRun(pod: KubeObject, container: string, previous: boolean): PretendedRun | string {
+/** The container run whose log a kubelet would serve, or the kubelet's error message if there is none. */
+export function fakeRun(pod: KubeObject, container: string, previous: boolean): FakeRun | string {
   const status = listAt(pod, 'status', 'containerStatuses').find(
     (each) => textAt(each, 'name') === container,
   );

@@ -1,9 +1,9 @@
 import { timestamp } from '../../formats/duration.ts';
 import { fieldAt, listAt, textAt } from '../../formats/fields.ts';
 import type { KubeObject } from '../../model/object.ts';
-import { OUTCOME_ANNOTATION, type Status } from './pretended-status.ts';
+import { OUTCOME_ANNOTATION, type Status } from './fake-status.ts';
 
-/** A kubelet's pauses between the restarts of a container. */
+/** The kubelet's back-off between restarts of a container. */
 const FIRST_BACKOFF_MS = 10_000;
 const LONGEST_BACKOFF_MS = 300_000;
 
@@ -38,7 +38,7 @@ function backoffMs(restarts: number): number {
   return Math.min(FIRST_BACKOFF_MS * 2 ** (restarts - 1), LONGEST_BACKOFF_MS);
 }
 
-/** When a pod that crashes on the node is started, and crashes, again. */
+/** When a crash-looping pod on the node next restarts and crashes. Undefined for any other pod. */
 export function nextCrashMs(pod: KubeObject): number | undefined {
   const [container] = listAt(pod, 'status', 'containerStatuses');
   const lastMs = Date.parse(textAt(container, 'lastState', 'terminated', 'finishedAt'));
@@ -72,7 +72,7 @@ function containerStatus(pod: KubeObject, container: unknown, now: string): Stat
   };
 }
 
-/** Undefined if the pod has the status that is due. */
+/** The status to write to a pod. Undefined if its status is up to date. */
 export function podStatus(pod: KubeObject, nowMs: number): Status | undefined {
   const phase = fieldAt(pod, 'status', 'phase');
   const state = podState(pod);
