@@ -19,7 +19,8 @@ function readClass(chars: readonly string[], start: number): { accepts: Accepts;
   let at = negated ? start + 1 : start;
   if (chars[at] !== ']' && chars[at + 1] === '-') {
     const [low = 0, high = 0] = [chars[at]?.codePointAt(0), chars[at + 2]?.codePointAt(0)];
-    if (chars[at + 3] !== ']') return { problem: 'a [ ] may contain only one range and nothing else; write {[a-z],[0-9]}' };
+    if (chars[at + 3] !== ']')
+      return { problem: 'a [ ] may contain only one range and nothing else; write {[a-z],[0-9]}' };
     if (high < low) return { problem: 'a range in [ ] ends before it starts' };
     const inRange = (code = 0): boolean => code >= low && code <= high;
     return { accepts: (char) => inRange(char.codePointAt(0)) !== negated, end: at + 3 };

@@ -68,7 +68,11 @@ function downloadMethods(program: PinnedProgram, env: Environment): Method[] {
   return [{ label: new URL(download.url).host, fill }];
 }
 
-async function tryEachMethod(program: PinnedProgram, folder: string, options: InstallOptions): Promise<string> {
+async function tryEachMethod(
+  program: PinnedProgram,
+  folder: string,
+  options: InstallOptions,
+): Promise<string> {
   const path = pathIn(folder, program);
   const failures: string[] = [];
   for (const method of [...condaMethods(program, options.env), ...downloadMethods(program, options.env)]) {

@@ -38,7 +38,9 @@ export async function renderSource(
   const openRef = (name: string): Promise<string> | undefined => {
     const source = sources.find(({ ref }) => name !== '' && ref === name);
     if (source?.chart)
-      throw new InputError(`the source with "ref: ${name}" is a chart, so other sources cannot use its files`);
+      throw new InputError(
+        `the source with "ref: ${name}" is a chart, so other sources cannot use its files`,
+      );
     return source && open(source);
   };
   const root = await open(given);

@@ -1,4 +1,4 @@
-import { existsSync, symlinkSync } from 'node:fs';
+import { existsSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import type { KustomizeOptions } from '../../src/model/source.ts';
@@ -101,6 +101,25 @@ test('build options apply, and a registered version has its own', async () => {
     'kustomize.buildOptions.v5': options,
   };
   expect((await render({ kustomize: { version: 'v5' } }, { config })).names).toEqual(['map']);
+});
+
+test.each([
+  ['', true],
+  ['--enable-alpha-plugins', false],
+  ['--enable_alpha_plugins', false],
+])('with the build options "%s", reproducible is %s', async (options, reproducible) => {
+  const { render } = workingTree({
+    'app/kustomization.yaml': { resources: ['map.yaml'] },
+    'app/map.yaml': configMap('map'),
+  });
+  // Stands in for Kustomize 3, which takes the spelling with underscores.
+  const program = join(folderWith({}), 'kustomize');
+  writeFileSync(program, `#!/bin/sh\nexec '${await findProgram('kustomize')}' build .\n`, { mode: 0o755 });
+  const config = { 'kustomize.path.v3': program, 'kustomize.buildOptions.v3': options };
+  expect(await render({ kustomize: { version: 'v3' } }, { config })).toMatchObject({
+    names: ['map'],
+    reproducible,
+  });
 });
 
 test('generators, transformers and replacements find their files', async () => {

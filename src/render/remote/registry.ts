@@ -89,7 +89,8 @@ export class Registry {
 
   async #ask(path: string, subject: string, method?: 'HEAD'): Promise<Answer> {
     const url = parseUrl(path, this.#base);
-    if (url.origin !== this.#base.origin) throw new Error(`${subject}: the next page of the list is on another host`);
+    if (url.origin !== this.#base.origin)
+      throw new Error(`${subject}: the next page of the list is on another host`);
     const { credentials } = this.#repository;
     const ask = (): Promise<Answer> =>
       send(this.#job, url.href, {

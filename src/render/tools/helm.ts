@@ -51,7 +51,8 @@ export async function renderHelm(context: Context): Promise<KubeObject[]> {
     if (!source.helm?.apiVersions?.length) await requireKnownApis(context, { root: within, dir: cwd }, texts);
     if (source.helm?.skipSchemaValidation) return run(cwd, SKIP_VALIDATION);
     const aboutValues = await filesAboutValues(within, cwd);
-    if (mayValidateValues(context, aboutValues, 'values are checked only against the rest of the schema')) return run(cwd);
+    if (mayValidateValues(context, aboutValues, 'values are checked only against the rest of the schema'))
+      return run(cwd);
     const schemaChart = job.scratch();
     await writeSchemaChart(aboutValues, schemaChart);
     const verdict = await run(schemaChart);

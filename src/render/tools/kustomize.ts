@@ -76,7 +76,9 @@ export async function renderKustomize(context: Context): Promise<KubeObject[]> {
     }
     throw forLackOf(
       needBehind(outcome.stderr),
-      new InputError(`${subject}: ${describeKustomizeError(context, stage, outcome.stderr) || outcome.ending}`),
+      new InputError(
+        `${subject}: ${describeKustomizeError(context, stage, outcome.stderr) || outcome.ending}`,
+      ),
     );
   };
   for (const command of editCommands(context)) await kustomize(command);
