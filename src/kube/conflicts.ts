@@ -1,7 +1,7 @@
 import { isAlreadyExists, isConflict, isNotFound } from './errors.ts';
 
 /** How often a conditional write is retried before its conflict is reported. */
-export const MOST_CONFLICTS = 20;
+const MOST_CONFLICTS = 20;
 
 /** Whether a create or a replace failed because another writer created, changed or deleted the object first. */
 export function lostRace(error: unknown): boolean {

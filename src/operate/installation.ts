@@ -59,9 +59,7 @@ export function listSecrets({ client, namespace }: Installation, type: SecretTyp
 /**
  * The user's name and groups according to the API server. Undefined before Kubernetes 1.28, which lacks the API.
  */
-export async function identityOf({
-  client,
-}: Installation): Promise<{ by: string; groups: string[] } | undefined> {
+async function identityOf({ client }: Installation): Promise<{ by: string; groups: string[] } | undefined> {
   const review = { apiVersion: 'authentication.k8s.io/v1', kind: 'SelfSubjectReview' };
   const answer = await client
     .request('POST', '/apis/authentication.k8s.io/v1/selfsubjectreviews', review)

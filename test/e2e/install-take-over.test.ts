@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { OUTCOME_ANNOTATION } from '../../src/dev/sandbox/pretended-status.ts';
+import { OUTCOME_ANNOTATION } from '../../src/dev/sandbox/fake-status.ts';
 import { keyOf } from '../../src/model/object.ts';
 import { startChild } from '../../src/programs/child.ts';
 import {
