@@ -23,6 +23,8 @@ export interface HttpOptions {
   readonly proxy?: { readonly url: string; readonly noProxy: string };
   /** A redirect to another origin is an error. */
   readonly sameOriginOnly?: boolean;
+  /** If it returns false, the redirect is the answer. */
+  readonly followsRedirect?: (status: number, to: URL) => boolean;
 }
 
 export interface HttpRequest {
@@ -111,6 +113,7 @@ export async function withHttp<Result>(
       const location = answer.header('location');
       if (answer.status < 300 || answer.status >= 400 || location === undefined) return answer;
       url = parseUrl(location, url);
+      if (options.followsRedirect?.(answer.status, url) === false) return answer;
       if (options.sameOriginOnly && url.origin !== first.origin)
         throw new InputError(`${answer.place} redirects to another server, ${url.origin}`);
     }

@@ -3,6 +3,7 @@ import { z } from 'zod';
 export const ACTIONS = [
   // Events of an Application.
   'create',
+  'generate',
   'start',
   'sync',
   'self-heal',
@@ -39,6 +40,8 @@ const eventDraftSchema = z.object({
   reason: z.string().optional(),
   /** The Kubernetes user that the request names, or `unknown`. Absent when the controller acted by itself. */
   actor: z.string().optional(),
+  /** The ApplicationSet that created, updated or deleted the app. */
+  set: z.string().optional(),
   revision: z.string().optional(),
   /** The affected resources, formatted by `describeKey`. */
   resources: z.array(z.string()).readonly().optional(),

@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander';
+import { deleterNote } from '../../engine/events/rules/of-deletion.ts';
 import { finalizersAfter } from '../../engine/finalize/rules/stages.ts';
 import { retryConflicts } from '../../kube/conflicts.ts';
 import type { Application } from '../../model/application.ts';
@@ -6,7 +7,7 @@ import { InputError } from '../../messages/errors.ts';
 import { Finalizer } from '../../model/names.ts';
 import { type AppFilter, changeApp, chooseApps, refOf, shownName } from '../../operate/apps.ts';
 import { waitForDeletion } from '../../operate/follow.ts';
-import type { Installation } from '../../operate/installation.ts';
+import { type Installation, whoAmI } from '../../operate/installation.ts';
 import { note, print } from '../../operate/text.ts';
 import { appCommand, operate, type OperatingOptions, selectorOption, timeoutOption } from '../operating.ts';
 
@@ -29,10 +30,10 @@ function finalizersFor(app: Application, { cascade = true, propagationPolicy }: 
 }
 
 /** Deletes just the version that has the chosen finalizers: an ApplicationSet is quick to put its own back. */
-async function deleteApp(installation: Installation, app: Application, options: Options): Promise<void> {
+async function deleteApp(installation: Installation, app: Application, options: Options, actor: string | undefined): Promise<void> {
   await retryConflicts(async () => {
     const { metadata } = await changeApp(installation, app, (current) => ({
-      metadata: { finalizers: finalizersFor(current, options) },
+      metadata: { finalizers: finalizersFor(current, options), annotations: deleterNote(current, { actor }, Date.now()) },
     }));
     await installation.client.delete(refOf(app), {
       uid: metadata.uid,
@@ -54,10 +55,11 @@ async function deleteApps(
   const previews = asks ? await import('./delete-preview.ts') : undefined;
   const deletions = apps.map((app) => ({ app, finalizers: finalizersFor(app, options) }));
   const requireAsShown = await previews?.agreeToDeletions(installation, deletions, options);
+  const actor = await whoAmI(installation);
   for (const app of apps) {
     const name = shownName(installation, app);
     await requireAsShown?.(app);
-    await deleteApp(installation, app, options);
+    await deleteApp(installation, app, options, actor);
     const owner = app.metadata.ownerReferences?.find(({ kind }) => kind === 'ApplicationSet');
     if (owner)
       note(`warning: ApplicationSet ${owner.name} makes ${name} again for as long as it generates it`);

@@ -8,15 +8,21 @@ import { send } from './services/index.ts';
 import { SendError, type Thread } from './services/types.ts';
 
 const MOST_THREADS = 50;
-const SPREAD_MS = 10_000;
 
-/** No `waitMs` means that nothing waits any more. */
 export interface Delivered {
   readonly summary: string;
+  /** When to run the step again. Absent once the queue is empty. */
   readonly waitMs?: number;
 }
 
-/** The name of a delivery workflow's target: the app's or the set's, and then what finds its queue. */
+interface Attempt {
+  readonly thread?: Thread | void;
+  readonly error?: SendError;
+  /** How long to wait at least before the next try. With no error, the receiver was busy and nothing was sent. */
+  readonly waitMs?: number;
+}
+
+/** What a delivery workflow is named after: the app or the set, then the UID and the receiver that identify its queue. */
 export function queueName(name: string, uid: string, receiver: string): string {
   return `${name}:${uid}:${receiver}`;
 }
@@ -24,51 +30,42 @@ export function queueName(name: string, uid: string, receiver: string): string {
 const threadName = (delivery: Delivery): string =>
   `${receiverId(delivery)}/${delivery.message.slack?.groupingKey}`;
 
-async function attempt(
-  context: StepContext,
-  ledger: Ledger,
-  delivery: Delivery,
-): Promise<{ thread?: Thread | void; error?: SendError; waitMs?: number }> {
+async function attempt(context: StepContext, ledger: Ledger, delivery: Delivery): Promise<Attempt> {
   const { settings, freeAt } = context.notifications;
   const service = (await settings.recent())?.services.get(delivery.service);
-  if (service === undefined) return { error: new SendError('the service is not configured') };
-  const limiter = limiterOf(freeAt, service.type, delivery);
+  const limiter = limiterOf(freeAt, service?.type ?? 'webhook', delivery);
   const { waitMs, hasTurn } = limiter.ask(Date.now());
-  // The many apps that wait for one receiver must not all come back at once.
-  if (!hasTurn) return { waitMs: waitMs + SPREAD_MS * Math.random() };
-  const { signal } = context.scope;
-  await sleep(waitMs, undefined, { signal });
-  const { certificates = {} } = await context.configuration.repositories.recent();
-  // An attempt that has been replaced must not send its message after the next one.
-  await context.scope.beforeWrite?.();
+  if (!hasTurn) return { waitMs };
   try {
-    return {
-      thread: await send(service, {
-        ...delivery,
-        thread: ledger.threads?.[threadName(delivery)],
-        signal,
-        certificates,
-      }),
-    };
+    if (service === undefined) throw new SendError('the service is missing or invalid (see "tiphys doctor")');
+    const { signal } = context.scope;
+    await sleep(waitMs, undefined, { signal });
+    const { certificates = {} } = await context.configuration.repositories.recent();
+    // If Temporal has handed this step to another worker, sending now could break the order.
+    await context.scope.beforeWrite?.();
+    const thread = ledger.threads?.[threadName(delivery)];
+    return { thread: await send(service, { ...delivery, thread, signal, certificates }) };
   } catch (error) {
     if (!(error instanceof SendError)) throw error;
     if (error.retryAfterMs) limiter.pause(Date.now(), error.retryAfterMs);
-    return { error };
+    return { error, waitMs: error.isFinal ? 0 : limiter.queueUp(Date.now()) };
+  } finally {
+    limiter.release();
   }
 }
 
-/** Tries the oldest message that waits for one receiver, and takes it off the queue only after it has been taken. */
+/** Tries the oldest message in one receiver's queue. It leaves the queue only once it is delivered or given up. */
 export async function deliverNext(context: StepContext, { name }: NamespacedName): Promise<Delivered> {
   const [, uid = '', receiver] = name.split(':');
   const { ledger } = await readLedger(context, uid);
-  const line = ledger?.queue.filter((each) => receiverId(each) === receiver) ?? [];
-  const [delivery] = line;
-  if (ledger === undefined || delivery === undefined) return { summary: 'nothing waits' };
+  const waiting = ledger?.queue.filter((each) => receiverId(each) === receiver) ?? [];
+  const [delivery] = waiting;
+  if (ledger === undefined || delivery === undefined) return { summary: 'the queue is empty' };
   const { key, trigger, service, notBeforeMs = 0 } = delivery;
   if (notBeforeMs > Date.now())
     return { summary: `${trigger} to ${service}: ${delivery.error}`, waitMs: notBeforeMs - Date.now() };
   const { thread, error, waitMs } = await attempt(context, ledger, delivery);
-  if (waitMs !== undefined) return { summary: `the rate limit of ${service}`, waitMs };
+  if (!error && waitMs !== undefined) return { summary: `${service} is busy or rate-limited`, waitMs };
 
   context.meters.delivered(trigger, service, error === undefined);
   const tries = (delivery.tries ?? 0) + 1;
@@ -77,9 +74,8 @@ export async function deliverNext(context: StepContext, { name }: NamespacedName
     await context.events.tell([
       failureOf(ledger.subject, isOver ? 'Failed' : 'Retrying', { ...delivery, error: error.message }),
     ]);
-  const again = isOver
-    ? []
-    : [{ ...delivery, tries, error: error.message, notBeforeMs: Date.now() + pauseAfter(tries) }];
+  const pauseMs = Math.max(pauseAfter(tries), waitMs ?? 0);
+  const again = isOver ? [] : [{ ...delivery, tries, error: error.message, notBeforeMs: Date.now() + pauseMs }];
   await changeLedger(context, uid, (latest) => {
     if (latest === undefined) return undefined;
     const threads = [
@@ -90,5 +86,5 @@ export async function deliverNext(context: StepContext, { name }: NamespacedName
     return { ...latest, queue, threads: Object.fromEntries(threads.slice(-MOST_THREADS)) };
   });
   const summary = `${trigger} to ${service}: ${error?.message ?? 'delivered'}`;
-  return { summary, waitMs: isOver ? (line.length > 1 ? 0 : undefined) : pauseAfter(tries) };
+  return { summary, waitMs: isOver ? (waiting.length > 1 ? 0 : undefined) : pauseMs };
 }

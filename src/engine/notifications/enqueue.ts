@@ -10,7 +10,7 @@ import { failureOf, GIVE_UP_MS, withinBounds } from './backlog.ts';
 import { withCommits } from './commits.ts';
 import { judge, type Undelivered } from './judge.ts';
 import { changeLedger, type Ledger } from './ledger.ts';
-import { knowing, NOTIFIED } from './notified.ts';
+import { markKnown, NOTIFIED, RELEASE_NOTE } from './notified.ts';
 import type { Stage } from './scene.ts';
 import type { Watched } from './triggers.ts';
 
@@ -38,9 +38,9 @@ function namesOf({
   return { apiVersion, kind, metadata: { namespace, name, uid, labels, ownerReferences } } as Subject;
 }
 
-/** The events that this worker holds, and those in the subject that it has not handed on, the oldest first. */
+/** Merges the events that this worker holds with those that wait in the subject's record, the oldest first. */
 function inOrder(held: readonly Told[], untold: readonly Told[], fresh: Subject | undefined): Told[] {
-  // A watch keeps an app without its history and its results. A version that this worker wrote is whole.
+  // The watch's copy of an app lacks its history and sync results (and `managedFields`), so use the fresh one instead.
   const whole = held.map((told) =>
     fresh && !told.subject.metadata.managedFields ? { ...told, subject: fresh } : told,
   );
@@ -54,8 +54,8 @@ export interface Watchers {
 }
 
 /**
- * Judges a subject's triggers, and queues the messages. That a condition has fired and the message that says so are one
- * write, so no crash can part them. The subject is read after the ledger, so it is never older than what was judged.
+ * Evaluates a subject's triggers and queues the messages. One write marks a condition as fired and queues its message,
+ * so a crash cannot separate them. The subject is read after the ledger, so it is never older than the ledger.
  */
 export async function enqueue(
   dependencies: Dependencies,
@@ -65,12 +65,12 @@ export async function enqueue(
 ): Promise<void> {
   const { namespace = '', name, uid = '' } = subject.metadata;
   let undelivered: readonly Undelivered[] = [];
-  let notified: string | undefined;
+  let annotations: Record<string, string> | undefined;
   await changeLedger(dependencies, uid, async (stored) => {
     const fresh = await findSubject(dependencies, subject);
     const kept = fresh ? eventsOf(fresh) : [];
     const untold = kept.filter(({ event }) => !dependencies.events.isTold(event));
-    // A new subscription is not told of what happened before it.
+    // A new ledger starts after the events that were handed on before anyone subscribed.
     const start =
       kept.findLast((told) => !untold.includes(told))?.event.time ??
       new Date(Date.now() - GIVE_UP_MS).toISOString();
@@ -89,19 +89,20 @@ export async function enqueue(
     );
     const text = canonicalJson(judged.ledger.notified);
     const isArgoCds = watched.some(({ condition }) => !condition.isPerEvent) && fresh && isApp(fresh);
-    notified = isArgoCds && text !== (fresh.metadata.annotations?.[NOTIFIED] ?? '{}') ? text : undefined;
+    const isOutdated = isArgoCds && text !== (fresh.metadata.annotations?.[NOTIFIED] ?? '{}');
+    annotations = isOutdated ? { [NOTIFIED]: text, [RELEASE_NOTE]: canonicalJson(judged.ledger.release ?? {}) } : undefined;
     ({ undelivered } = judged);
-    const ledger = notified === undefined ? judged.ledger : knowing(judged.ledger, notified);
-    // Events that change nothing would change nothing again, so they need not be noted as judged.
+    const ledger = isOutdated ? markKnown(judged.ledger, text) : judged.ledger;
+    // Save the write if only `judgedThrough` has moved: evaluating those events again has the same result.
     const isSame =
       canonicalJson({ ...ledger, judgedThrough: '' }) === canonicalJson({ ...stored, judgedThrough: '' });
     const judgedThrough = [ledger.judgedThrough, kept.at(-1)?.event.time ?? ''].toSorted().at(-1) ?? '';
     return isSame && undelivered.length === 0 ? undefined : { ...ledger, judgedThrough };
   });
   void dependencies.events.tell(undelivered.map((each) => failureOf(subject, 'Failed', each)));
-  if (notified === undefined) return;
-  // Only a hand-back reads it, and the next pass writes it if this one cannot.
-  const metadata = { uid, annotations: { [NOTIFIED]: notified } };
+  if (annotations === undefined) return;
+  // These are only copies of the ledger. If the patch fails, the next pass writes them.
+  const metadata = { uid, annotations };
   await dependencies.home
     .patch({ ...Kind.application, namespace, name }, 'merge', { metadata })
     .catch(() => undefined);

@@ -7,13 +7,13 @@ import { appAt, momentOf } from '../events/rules/moment.ts';
 import { isApp, type Subject } from '../events/rules/outbox.ts';
 import type { Delivery, Ledger } from './ledger.ts';
 import { renderMessage } from './message.ts';
-import { adopting } from './notified.ts';
+import { mergeNotified } from './notified.ts';
 import { type Scene, type Stage, variablesOf } from './scene.ts';
 import { type Verdict, verdictOf, type Watched } from './triggers.ts';
 
-/** Argo CD keeps as many. */
+/** Argo CD keeps the same number. */
 const MOST_NOTIFIED = 100;
-/** A comparison follows each sync. If none has after this long, triggers go by the status as it is. */
+/** Triggers wait this long at most for the comparison that follows a sync. */
 const COMPARED_WITHIN_MS = 120_000;
 
 /** A message that will never be delivered. */
@@ -26,7 +26,7 @@ export interface Judgement {
   readonly undelivered: readonly Undelivered[];
 }
 
-/** Between a sync's end and the next comparison, the health in the status is that of the release before. */
+/** Whether the status still shows the previous release's health, as it does from a sync's end to the next comparison. */
 export function isLagging({ metadata }: Subject, { uncompared, operation }: Moment, nowMs: number): boolean {
   return (
     uncompared === true &&
@@ -41,7 +41,7 @@ export function presentMoment(subject: Subject): Moment | undefined {
   return { ...momentOf(subject), inputs: compared?.inputs, uncompared };
 }
 
-/** Judges the triggers at each event in turn, and then on the subject as it is now. `now` is absent once it is gone. */
+/** Evaluates the triggers at each event in turn, and then on the current app or set, `now`, if it still exists. */
 export function judge(
   stage: Stage,
   watched: readonly Watched[],
@@ -50,17 +50,19 @@ export function judge(
   now: Scene | undefined,
 ): Judgement {
   const latest = now?.subject ?? events.at(-1)?.subject ?? stored.subject;
-  const { ledger, toldUntilMs } = adopting(stored, latest);
+  const { ledger, toldUntilMs } = mergeNotified(stored, latest);
   const notified = new Map(Object.entries(ledger.notified));
   const queue = [...ledger.queue];
   const undelivered: Undelivered[] = [];
   let { release } = ledger;
 
+  /** Queues a message if the condition has just become true. */
   function take({ holds, key: name, isOnce, condition, ...to }: Verdict, scene: Scene): void {
     if (!holds) return void notified.delete(name);
     if (notified.has(name)) return;
     if (isOnce || !condition.isPerEvent) notified.set(name, Math.floor(scene.nowMs / 1000));
-    const key = digestOf([latest.metadata.uid, name, scene.event?.id ?? scene.nowMs]);
+    // A `oncePer` message has the same key whenever it is made, so a repeat after a lost ledger can be recognised.
+    const key = digestOf([latest.metadata.uid, name, isOnce || (scene.event?.id ?? scene.nowMs)]);
     try {
       const message = renderMessage(stage.settings, condition.send, to, variablesOf(stage, scene));
       queue.push({ ...to, key, queuedAtMs: now?.nowMs ?? scene.nowMs, message });
@@ -70,7 +72,7 @@ export function judge(
     }
   }
 
-  /** A commit that leaves the app's inputs as they are is no new revision to `oncePer`. */
+  /** Evaluates the triggers that read the app's state. `oncePer` sees the first revision that had the app's current inputs. */
   function judgeState(scene: Scene, moment: Moment): void {
     const { subject, nowMs } = scene;
     const conditions = watched.filter(({ condition }) => !condition.isPerEvent);
@@ -88,7 +90,7 @@ export function judge(
       });
       return conditions.map((each) => verdictOf(each, variables, nowMs, forOncePer));
     };
-    // Nor is it to a self-heal at that commit. A sync that has yet to resolve its revision will most likely find it too.
+    // So does an operation at the newest commit, such as a self-heal, and one that has not resolved its revision yet.
     const { operation } = moment;
     const isAtNewest =
       operation &&
@@ -101,7 +103,7 @@ export function judge(
         : operation;
     for (const verdict of verdictsWith(counted)) take(verdict, scene);
     if (counted === operation) return;
-    // The operation's own revision shows again after the next commit.
+    // After the next commit, `oncePer` sees the operation's real revision again, so mark that as sent too.
     for (const { key, isOnce } of verdictsWith(operation))
       if (isOnce && !notified.has(key)) notified.set(key, Math.floor(nowMs / 1000));
   }

@@ -25,25 +25,25 @@ export interface Delivery extends Receiver {
 }
 
 /**
- * What has been notified of one app or set, and what waits to be. It is a Secret, since a message may quote one, and it
- * has no owner, since the last message is about the app's deletion.
+ * The notification state of one app or set: which conditions have fired, and the messages that wait. It is stored in a
+ * Secret, because a message may quote one. The Secret has no owner, so that it outlives the app's deletion.
  */
 export interface Ledger {
-  /** Only its kind and its metadata's names and labels. */
+  /** The app or the set, with only its kind, names, labels and owners. */
   readonly subject: Subject;
   /** The time of the last event that triggers have been judged on. */
   readonly judgedThrough: string;
   /** The conditions that have fired, with Unix seconds, under the keys of Argo CD's `notified` annotation. */
   readonly notified: Readonly<Record<string, number>>;
-  /** Digests of the last values of that annotation that were taken over or written. */
+  /** Digests of the recent values of that annotation that this ledger has already merged or written. */
   readonly known?: readonly string[];
-  /** The first revisions that had the app's present inputs. */
+  /** The first revisions at which the app had its current inputs. `oncePer` sees these in place of later ones. */
   readonly release?: { readonly inputs: string; readonly revision?: string; readonly revisions?: string[] };
   readonly queue: readonly Delivery[];
   readonly threads?: Readonly<Record<string, Thread>>;
 }
 
-/** What a watch of metadata shows of a ledger. */
+/** A summary of a ledger's queues, kept in an annotation so that a watch of metadata is enough to see it. */
 export interface Backlog {
   readonly kind: string;
   readonly namespace: string;
@@ -110,11 +110,17 @@ export async function readLedger(
   uid: string,
 ): Promise<{ secret?: KubeObject; ledger?: Ledger }> {
   const secret = await home.get({ ...Kind.secret, namespace, name: ledgerName(uid) });
-  const stored = Buffer.from(textAt(secret, 'data', 'ledger.gz'), 'base64');
-  return { secret, ledger: secret && (JSON.parse(gunzipSync(stored).toString()) as Ledger) };
+  if (secret === undefined) return {};
+  try {
+    const stored = Buffer.from(textAt(secret, 'data', 'ledger.gz'), 'base64');
+    return { secret, ledger: JSON.parse(gunzipSync(stored).toString()) as Ledger };
+  } catch {
+    // A damaged ledger is replaced like a lost one, or its app would never send a message again.
+    return { secret };
+  }
 }
 
-/** Writes what `decide` makes of the ledger, if it has not changed meanwhile; if it has, decides again. */
+/** Reads, changes and writes a ledger, and starts again on a conflict. If `decide` returns undefined, nothing is written. */
 export async function changeLedger(
   access: Access,
   uid: string,

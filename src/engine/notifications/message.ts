@@ -3,7 +3,7 @@ import { InputError } from '../../messages/errors.ts';
 import { type Dict, TextDict } from '../../template/go/values.ts';
 import { createTemplating } from '../../template/templating.ts';
 import { ANY_WEBHOOK } from './built-in.ts';
-import type { Message, Service } from './formats.ts';
+import type { Message, Service, ServiceType } from './formats.ts';
 import { mapTexts } from './read-value.ts';
 import type { NotificationSettings } from './settings.ts';
 import type { Subscription } from './subscriptions.ts';
@@ -17,8 +17,8 @@ const GITHUB_DEFAULTS = {
     '{{ with .app.status.operationState.syncResult }}{{ .revision | default (first (.revisions | default list)) }}{{ end }}',
 };
 
-/** The parts of a template that this service reads. An error in another's part then costs it no message. */
-function partsFor(template: Message, { type }: Service, name: string): Message {
+/** The parts of a template that this service uses. The others are not rendered, so their errors cannot fail its message. */
+function partsFor(template: Message, type: ServiceType, name: string): Message {
   const { message, webhook, github } = template;
   if (type === 'github') return { message, github: github && { ...GITHUB_DEFAULTS, ...github } };
   if (type !== 'webhook') return { message, [type]: template[type] };
@@ -26,7 +26,7 @@ function partsFor(template: Message, { type }: Service, name: string): Message {
   return { message, webhook: own && { [name]: own } };
 }
 
-/** A later template overrides what it does not leave empty. */
+/** Merges the messages of a trigger's templates. A later one overrides each field that it does not leave empty. */
 function merged(earlier: unknown, later: unknown): unknown {
   if (!isRecord(earlier) || !isRecord(later))
     return later === undefined || later === '' ? (earlier ?? later) : later;
@@ -49,7 +49,8 @@ export function renderMessage(
   { service: name, recipient }: Receiver,
   variables: Dict,
 ): Message {
-  const service = serviceOf(settings, name);
+  const service = settings.services.get(name);
+  const type = service?.type ?? settings.brokenServices.get(name) ?? serviceOf(settings, name).type;
   const filler = createTemplating({ goTemplate: true }).with(
     new Map(variables)
       .set('context', new TextDict(Object.entries({ notificationType: name, ...settings.context })))
@@ -57,14 +58,14 @@ export function renderMessage(
       .set('recipient', recipient)
       .set(
         'isMarkup',
-        service.type === 'slack' || (service.type === 'email' && service.options.html === true),
+        type === 'slack' || (service?.type === 'email' && service.options.html === true),
       ),
   );
   const messages = templates.map((each) => {
     const template = settings.templates.get(each);
     if (template === undefined)
       throw new InputError(`there is no usable template "${each}" (see "tiphys doctor")`);
-    return mapTexts(partsFor(template, service, name), (text, path) =>
+    return mapTexts(partsFor(template, type, name), (text, path) =>
       filler.text(text, ['template', each, ...path]),
     );
   });

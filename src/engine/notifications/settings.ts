@@ -27,9 +27,11 @@ export interface TriggerCondition {
 
 export interface NotificationSettings {
   readonly services: Map<string, formats.Service>;
+  /** The type of each service whose key has an error. Its messages wait until the key is fixed. */
+  readonly brokenServices: Map<string, formats.ServiceType>;
   readonly triggers: Map<string, readonly TriggerCondition[]>;
   readonly templates: Map<string, formats.Message>;
-  /** By service; the empty name has those for all services. */
+  /** By service name. The empty name has the defaults for all services. */
   readonly defaultTriggers: Map<string, readonly string[]>;
   readonly subscriptions: { recipients?: string[]; triggers?: string[]; selector: LabelSelector }[];
   readonly context: Record<string, string>;
@@ -66,18 +68,20 @@ function addService(settings: NotificationSettings, key: string, text: string, h
     const message = `the service ${type} is not supported${didYouMean(type, types)}; use one of ${types.join(', ')}, or keep Argo CD's notifications controller`;
     return void settings.problems.push({ key, severity: 'warning', message });
   }
+  settings.brokenServices.set(name, type as formats.ServiceType);
   const given = readValue(formats.SERVICE_SCHEMAS[type as formats.ServiceType], key, text, settings.problems);
   const options = mapTexts(given, (value, path) =>
     value.replace(/\$([\w-]+)/g, (reference, secret: string) => {
       // A Secret made from a file ends in a newline, which no header or URL can hold.
       if (Object.hasOwn(settings.secrets, secret))
         return settings.secrets[secret]?.replace(/\r?\n$/, '') ?? '';
-      // It may be part of a password, so the message does not quote it.
+      // What looks like a reference may be part of a password, so the message does not quote it.
       const message = `${path.join('.')} names a $key that ${SETTINGS_SECRET} lacks`;
       if (hasSecret) settings.problems.push({ key, severity: 'warning', message });
       return reference;
     }),
   );
+  settings.brokenServices.delete(name);
   settings.services.set(name, { type, options } as formats.Service);
 }
 
@@ -105,13 +109,14 @@ function addKey(settings: NotificationSettings, key: string, text: string): void
       settings.subscriptions.push({ ...others, selector: parseSelector(selector) });
   } else if (key === 'context') {
     Object.assign(settings.context, readValue(formats.contextSchema, key, text, problems));
-  } else problems.push({ key, severity: 'warning', message: 'this key is not known, and is left out' });
+  } else problems.push({ key, severity: 'warning', message: 'unknown key; it is ignored' });
 }
 
 /** Reads the data of `argocd-notifications-cm`. Without `secrets`, as offline, each `$key` stays as it is. */
 export function parseNotificationSettings(data: Data, secrets?: Data): NotificationSettings {
   const settings: NotificationSettings = {
     services: new Map(),
+    brokenServices: new Map(),
     triggers: new Map(),
     templates: new Map(),
     defaultTriggers: new Map(),

@@ -2,7 +2,7 @@ import { didYouMean } from '../../messages/nearest.ts';
 import type { ObjectMeta } from '../../model/object.ts';
 import { matchesSelector } from '../../model/selector.ts';
 import { OWN_TRIGGERS } from './built-in.ts';
-import { annotatedSchema } from './formats.ts';
+import { annotatedSchema, type Service } from './formats.ts';
 import { noting, readValue, type SettingsProblem } from './read-value.ts';
 import { type NotificationSettings, SETTINGS_MAP } from './settings.ts';
 
@@ -41,7 +41,7 @@ function annotated(
       .split(';')
       .map((recipient) => recipient.trim())
       .filter(Boolean);
-    return expand(settings, second ? [first] : [], second ?? first, value === '' ? [''] : recipients);
+    return expand(settings, second ? [first] : [], second ?? first, recipients.length > 0 ? recipients : ['']);
   }
   const found: Subscription[] = [];
   if (key.startsWith(SUBSCRIPTIONS))
@@ -58,7 +58,7 @@ function global(settings: NotificationSettings, selects: (selector: unknown) => 
     .filter(({ selector }) => selects(selector))
     .flatMap(({ triggers, recipients = [] }) =>
       recipients.flatMap((both) => {
-        const [service = '', recipient = ''] = both.split(':');
+        const [service = '', recipient = ''] = both.split(':').map((part) => part.trim());
         return expand(settings, triggers?.length ? triggers : settings.defaultTriggers.get(''), service, [
           recipient,
         ]);
@@ -66,7 +66,7 @@ function global(settings: NotificationSettings, selects: (selector: unknown) => 
     );
 }
 
-/** Who wants to hear of an app or a set: by its annotations, by its project's, and by the settings. */
+/** The subscriptions to an app or a set, from its annotations, its project's and the settings. */
 export function subscriptionsOf(
   settings: NotificationSettings,
   subject: Marked,
@@ -83,7 +83,17 @@ export function subscriptionsOf(
   return [...new Map(all.map((one) => [`${one.trigger}:${one.service}:${one.recipient}`, one])).values()];
 }
 
-function unknownNames(
+function recipientProblems(service: Service | undefined, recipient: string): string[] {
+  if (service === undefined || service.type === 'webhook' || service.type === 'github') return [];
+  if (recipient === '') return [`the service ${service.type} needs a recipient`];
+  if (service.type === 'slack' && /[,\s]/.test(recipient))
+    return [`"${recipient}" is not a Slack channel: separate channels with ";"`];
+  if (service.type === 'teams-workflows' && !Object.hasOwn(service.options.recipientUrls, recipient))
+    return [`recipientUrls has no "${recipient}"${didYouMean(recipient, Object.keys(service.options.recipientUrls))}`];
+  return [];
+}
+
+function subscriptionProblems(
   settings: NotificationSettings,
   key: string,
   found: readonly Subscription[],
@@ -92,7 +102,8 @@ function unknownNames(
     known.has(name)
       ? []
       : [`${SETTINGS_MAP} has no usable ${kind} "${name}"${didYouMean(name, known.keys())}`];
-  const messages = found.flatMap(({ trigger, service }) => [
+  const messages = found.flatMap(({ trigger, service, recipient }) => [
+    ...recipientProblems(settings.services.get(service), recipient),
     ...lacks('trigger', trigger, settings.triggers),
     ...lacks('service', service, settings.services),
   ]);
@@ -106,15 +117,15 @@ export function annotationProblems(
 ): SettingsProblem[] {
   const problems: SettingsProblem[] = [];
   for (const [key, value] of Object.entries(annotations))
-    problems.push(...unknownNames(settings, key, annotated(settings, key, value, problems)));
+    problems.push(...subscriptionProblems(settings, key, annotated(settings, key, value, problems)));
   return problems;
 }
 
-/** All that is wrong in the ConfigMap, its subscriptions included. */
+/** All problems in the ConfigMap, including those of its `subscriptions`. */
 export function settingsProblems(settings: NotificationSettings): SettingsProblem[] {
   return [
     ...settings.problems,
-    ...unknownNames(
+    ...subscriptionProblems(
       settings,
       'subscriptions',
       global(settings, () => true),

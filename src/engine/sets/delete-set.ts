@@ -10,7 +10,7 @@ import { Finalizer } from '../../model/names.ts';
 import type { NamespacedName } from '../../model/object.ts';
 import type { StepContext } from '../context.ts';
 import { appsOf, findSet, PARALLEL_WRITES, writeWithRetry, writeMetadata, writeStatus } from './store.ts';
-import { deleteApplications, reportWrites } from './writes.ts';
+import { deleteApplications } from './writes.ts';
 import { markOn } from '../removal/rules/marks.ts';
 import { disown } from './disown.ts';
 
@@ -27,7 +27,6 @@ async function deleteNextStep(
     context,
     due.filter((app) => !app.metadata.deletionTimestamp),
   );
-  reportWrites(context, set, outcomes);
   const problems = outcomes.flatMap((outcome) => (outcome.kind === 'failed' ? [outcome.problem] : []));
   const conditions = problems.length > 0 ? generationConditions(problems) : [];
   await writeWithRetry(context, set, (now) => writeStatus(context, now, { owned, conditions }));

@@ -29,7 +29,7 @@ import type { StepContext } from '../context.ts';
 import { namespaceRefusal } from './inspect.ts';
 import { expandAndPlan } from './plan.ts';
 import { appsInNamespace, findSet, writeWithRetry, rereadSet, writeMetadata, writeStatus } from './store.ts';
-import { deleteApplications, reportWrites, writeApplications, type AppWrite } from './writes.ts';
+import { deleteApplications, writeApplications, type AppWrite } from './writes.ts';
 import { DELETION_HELD, type Held, heldConditions, judgeRetired, noteNewcomers } from './retire.ts';
 
 export interface Generation {
@@ -136,7 +136,6 @@ export async function generateApplications(context: StepContext, name: Namespace
   if (noted === undefined) return conflict;
 
   const written = await writeApplications(context, plan.changes);
-  reportWrites(context, set, written);
   const allWritten = written.every(({ kind }) => kind !== 'failed' && kind !== 'conflict');
   const { deletions, held } = allWritten
     ? await judgeRetired(
@@ -148,7 +147,6 @@ export async function generateApplications(context: StepContext, name: Namespace
     : { deletions: [], held: [] };
   if (deletions.length > 0 && !(await rereadSet(context, set))) return conflict;
   const deleted = await deleteApplications(context, deletions);
-  reportWrites(context, set, deleted);
   const outcomes = [...written, ...deleted];
 
   const count = (wanted: AppWrite['kind']): number => outcomes.filter(({ kind }) => kind === wanted).length;

@@ -1,16 +1,16 @@
 import pLimit from 'p-limit';
 import type { Change } from './rules/changes.ts';
 import { managedDigest, withManaged } from './rules/managed.ts';
+import { owningSetName } from './rules/ownership.ts';
 import type { SetProblem } from './rules/status.ts';
 import { retryConflicts } from '../../kube/conflicts.ts';
 import { isAlreadyExists, isTransient } from '../../kube/errors.ts';
 import type { Application } from '../../model/application.ts';
-import type { ApplicationSet } from '../../model/applicationset.ts';
 import { messageOf } from '../../messages/errors.ts';
 import { keyOf } from '../../model/object.ts';
-import { stamped } from '../events/rules/outbox.ts';
+import { deleterNote } from '../events/rules/of-deletion.ts';
 import type { StepContext } from '../context.ts';
-import { asApplication, findApp } from '../../state/applications.ts';
+import { asApplication, findApp, withEvents } from '../../state/applications.ts';
 import { PARALLEL_WRITES, refOf, unlessChanged } from './store.ts';
 
 export type AppWrite =
@@ -70,8 +70,14 @@ async function carryOut(context: StepContext, change: Change): Promise<AppWrite>
       app: asApplication(await context.home.create(app)),
     }));
   const update = async (live: Application): Promise<AppWrite> => {
-    const written = asApplication(await context.home.replace(withManaged(live, app)));
-    return { kind: managedDigest(written) === managedDigest(live) ? 'kept' : 'updated', app: written };
+    // The API server may drop or default all that differs. Then there is no change, and must be no event.
+    const tried = asApplication(await context.home.replace(withManaged(live, app), { dryRun: true }));
+    if (managedDigest(tried) === managedDigest(live)) return { kind: 'kept', app: live };
+    const event = { action: 'generate', outcome: 'Updated', set: owningSetName(app) } as const;
+    const wanted = withManaged(await withEvents(context, live, [event]), app);
+    const written = asApplication(await context.home.replace(wanted));
+    context.events.written(live, written);
+    return { kind: 'updated', app: written };
   };
   return attempt(context, 'update', app, () => whileUnchanged(context, change.live, update));
 }
@@ -82,33 +88,13 @@ export function writeApplications(context: StepContext, changes: readonly Change
 
 export function deleteApplications(context: StepContext, apps: readonly Application[]): Promise<AppWrite[]> {
   const remove = async (live: Application): Promise<AppWrite> => {
-    const { uid, resourceVersion } = live.metadata;
+    const annotations = deleterNote(live, { set: owningSetName(live) }, Date.now());
+    const metadata = { annotations, resourceVersion: live.metadata.resourceVersion };
+    const { uid, resourceVersion } = (await context.home.patch(refOf(live), 'merge', { metadata })).metadata;
     await context.home.delete(refOf(live), { uid, resourceVersion });
     return { kind: 'deleted', app: live };
   };
   return pLimit(PARALLEL_WRITES).map(apps, (app) =>
     attempt(context, 'delete', app, () => whileUnchanged(context, app, remove)),
   );
-}
-
-/**
- * Emits an event for each app that was written. Unlike other events, these are not stored on the set first,
- * where a thousand of them would not fit. Each app also records its own event.
- */
-export function reportWrites(
-  { events }: StepContext,
-  set: ApplicationSet,
-  outcomes: readonly AppWrite[],
-): void {
-  const words: Partial<Record<AppWrite['kind'], string>> = {
-    created: 'Created',
-    updated: 'Updated',
-    deleted: 'Deleted',
-  };
-  for (const { kind, app } of outcomes) {
-    const outcome = words[kind];
-    if (outcome === undefined) continue;
-    const told = stamped(app, [{ action: 'generate', outcome, resources: [app.metadata.name] }], Date.now());
-    void events.tell(told.map((event) => ({ subject: set, event })));
-  }
 }

@@ -1,6 +1,6 @@
 import type { Dependencies } from '../../engine/context.ts';
 import { eventsOf, type Told } from '../../engine/events/rules/entries.ts';
-import { eventRecord } from '../../engine/events/rules/of-app.ts';
+import { creationEvents, eventRecord } from '../../engine/events/rules/of-app.ts';
 import { deletionOf } from '../../engine/events/rules/of-deletion.ts';
 import { stamped, type Subject } from '../../engine/events/rules/outbox.ts';
 import type { EventStream } from '../../engine/events/stream.ts';
@@ -19,8 +19,9 @@ import { announcer } from './announce.ts';
 import { type Backlogs, watchBacklogs } from './backlogs.ts';
 import { createNotifier } from './notifier.ts';
 import { createRelay } from './relay.ts';
+import { createRosterKeeper } from './roster.ts';
 import { sweepEvents } from './sweep.ts';
-import { trailAppender } from './trail.ts';
+import { createTrailAppender } from './trail.ts';
 import { watchNotifications } from './watches.ts';
 
 /** The worker that wrote an event hands it on at once. The others do so after this long, in case it has died. */
@@ -70,8 +71,9 @@ export function startEvents(
       await trail.add(told);
     },
     async beforeItGoes(app) {
-      // A refusal must not keep an app for ever: in a namespace that is being deleted, nothing can be created.
-      const error = (await handOn(eventsOf(app))).find((cause) => cause !== undefined && isTransient(cause));
+      const errors = await appender.hurrying(() => handOn(eventsOf(app)));
+      // A lasting refusal must not block the deletion: in a terminating namespace, nothing can be created.
+      const error = errors.find((cause) => cause !== undefined && isTransient(cause));
       if (error) throw backoff('record the deletion', error);
     },
   };
@@ -82,13 +84,15 @@ export function startEvents(
   });
   const notifier = createNotifier(dependencies, watches);
   const announce = announcer(dependencies, count);
-  const append = trailAppender(dependencies);
+  const appender = createTrailAppender(dependencies);
   const trail = createRelay(
     'the audit trail',
-    async (told) => (await append(told)).forEach(announce),
+    async (told) => (await appender.append(told)).forEach(announce),
     surroundings,
   );
   const triggers = createRelay('notifications', notifier.judge, surroundings);
+
+  const roster = createRosterKeeper(dependencies, shard.index, trail);
 
   function takeOver(subject: Subject): void {
     const told = eventsOf(subject).filter(({ event }) => !isTold(event));
@@ -100,15 +104,17 @@ export function startEvents(
     const told = eventsOf(app);
     const { deletionTimestamp = timestamp(Date.now()) } = app.metadata;
     const subject = { ...app, metadata: { ...app.metadata, deletionTimestamp } };
-    const last = stamped(app, [deletionOf(app)], Date.now(), {
+    const last = stamped(app, [...creationEvents(app), deletionOf(subject)], Date.now(), {
       last: told.at(-1)?.event,
       moment: presentMoment(app),
     });
     void handOn([...told, ...last.map((event) => ({ subject, event }))]);
   }
 
-  void repeat(REVIEW_MS, signal, () => fleetOf() && notifier.review(() => fleetOf()?.apps() ?? []));
-  void repeat(SWEEP_MS, signal, () => sweepEvents(dependencies, fleetOf()?.apps() ?? [], Date.now()));
+  const apps = (): Application[] => fleetOf()?.apps() ?? [];
+  void repeat(REVIEW_MS, signal, () => fleetOf() && notifier.review(apps));
+  void repeat(REVIEW_MS, signal, () => fleetOf() && roster.update(apps));
+  void repeat(SWEEP_MS, signal, () => sweepEvents(dependencies, apps(), Date.now()));
   return {
     dependencies,
     backlogs: () => backlogs?.all() ?? [],
@@ -121,6 +127,7 @@ export function startEvents(
       if (isGone) onGone(before);
       if (after) takeOver(after);
       notifier.onApp(before, after);
+      roster.onApp(before, after);
     },
   };
 }

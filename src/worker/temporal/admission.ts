@@ -12,6 +12,14 @@ const TICK_MS = 10;
  */
 const LONGEST_STANDSTILL_MS = 1000;
 
+/**
+ * A notification gives its slot back as it starts, so that receivers that hang take none from syncs. Deliveries have
+ * limits of their own for each receiver, in `engine/notifications/rate-limits.ts`.
+ */
+function isDelivery(slot: SlotInfo | undefined): boolean {
+  return slot?.type === 'activity' && slot.activityType === 'deliverNext';
+}
+
 /** Returns a function that reports the event loop's recent utilization, from 0 to 1. */
 function watchEventLoop(): () => number {
   const readings = [performance.eventLoopUtilization()];
@@ -74,8 +82,12 @@ export function admitTasks<Info extends SlotInfo>(
         timer ??= setTimeout(tick, TICK_MS).unref();
       }),
     // A poller holds a slot while it waits for a task. The slot counts as running only once it is used.
-    markSlotUsed: () => void running++,
+    markSlotUsed({ slotInfo }) {
+      if (isDelivery(slotInfo)) issued--;
+      else running++;
+    },
     releaseSlot({ slotInfo }) {
+      if (isDelivery(slotInfo)) return;
       issued--;
       if (slotInfo && --running < FEWEST_TASKS) admitNext();
     },

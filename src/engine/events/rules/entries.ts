@@ -20,13 +20,12 @@ export function eventsOf(subject: Subject): Told[] {
 export function entryOf({ subject, event }: Told): AuditEntry {
   const { namespace, name, labels = {} } = subject.metadata;
   const set = isApp(subject) ? owningSetName(subject) : name;
-  const app = isApp(subject) ? name : event.action === 'generate' ? event.resources?.[0] : undefined;
   return {
     time: event.time,
     action: event.action,
-    actor: event.actor ?? CONTROLLER,
+    actor: event.actor ?? (event.set ? `ApplicationSet ${event.set}` : CONTROLLER),
     claimed: event.actor !== undefined && event.actor !== 'unknown',
-    app: app ? `${namespace}/${app}` : '',
+    app: isApp(subject) ? `${namespace}/${name}` : '',
     applicationSet: set ? `${namespace}/${set}` : '',
     revision: event.revision ?? '',
     outcome: event.outcome,

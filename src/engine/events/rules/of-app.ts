@@ -1,11 +1,12 @@
 import type { Application } from '../../../model/application.ts';
 import { describeKey } from '../../../model/object.ts';
-import { recordOf } from '../../../state/app-record.ts';
+import { recordOf, storedRecordOf } from '../../../state/app-record.ts';
 import type { RecordChange } from '../../../state/record-schema.ts';
 import type { AppChange } from '../../../state/applications.ts';
 import { someOf } from '../../../state/conditions.ts';
 import { isRunning } from '../../../state/operation.ts';
 import { stagesOf } from '../../finalize/rules/stages.ts';
+import { owningSetName } from '../../sets/rules/ownership.ts';
 import { momentOf, operationMoment } from './moment.ts';
 import { confirmationEvents } from './of-confirmation.ts';
 import { deletionOf } from './of-deletion.ts';
@@ -15,6 +16,18 @@ import { bounded, type Derived, type Outbox, stamped } from './outbox.ts';
 
 /** An app's first status is no change, unless it is bad news. */
 const BAD_FIRST = ['Degraded', 'Unknown'];
+
+/**
+ * The first write to an app that no controller has compared. A client may create an app with an empty status, or with one
+ * copied from another app. Kubernetes does not record who created it, so only an owning set can be named.
+ */
+export function creationEvents(before: Application): Derived[] {
+  const { sync, reconciledAt } = before.status ?? {};
+  const isCopied = reconciledAt !== undefined && reconciledAt < (before.metadata.creationTimestamp ?? '');
+  if ((sync?.status && !isCopied) || storedRecordOf(before)) return [];
+  const set = owningSetName(before);
+  return [{ action: 'create', outcome: 'Succeeded', ...(set ? { set } : { actor: 'unknown' }) }];
+}
 
 function statusEvents(before: Application, after: Application): Derived[] {
   return (['sync', 'health'] as const).flatMap((field): Derived[] => {
@@ -43,11 +56,10 @@ export function eventRecord(
   change: Pick<AppChange, 'record' | 'events'>,
   outbox: AppOutbox,
 ): RecordChange {
-  const isNew = before.status === undefined && after.status !== undefined;
   const isOver =
     after.metadata.deletionTimestamp && stagesOf(before).length > 0 && stagesOf(after).length === 0;
   const drafts: Derived[] = [
-    ...(isNew ? [{ action: 'create', outcome: 'Succeeded', actor: 'unknown' } as const] : []),
+    ...creationEvents(before),
     ...statusEvents(before, after),
     ...holdEvents(before, change.record),
     ...confirmationEvents(before, after),

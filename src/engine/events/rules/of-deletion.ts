@@ -1,12 +1,37 @@
+import { z } from 'zod';
 import type { Application } from '../../../model/application.ts';
-import { describeKey, keyOf, type KubeObject } from '../../../model/object.ts';
+import { ARGO_API_VERSION, NOTE_PREFIX } from '../../../model/names.ts';
+import { describeKey, keyOf, type KubeObject, type ObjectMeta } from '../../../model/object.ts';
 import { recordOf } from '../../../state/app-record.ts';
 import type { RecordChange } from '../../../state/record-schema.ts';
 import { retirementConfirmedBy } from '../../confirmation/rules/retirement.ts';
 import { stagesOf } from '../../finalize/rules/stages.ts';
-import { type Derived, someResources } from './outbox.ts';
+import type { Told } from './entries.ts';
+import { type Derived, someResources, stampedOne } from './outbox.ts';
 
-/** Notes the names before the objects go. A later pass of the deletion no longer finds them. */
+/** Kubernetes does not record who deletes an object, so the CLI and a set write this annotation just before they do. */
+const DELETER_NOTE = `${NOTE_PREFIX}deleted-by`;
+/** An older note is from an attempt that failed, and says nothing about this deletion. */
+const NOTE_VALID_MS = 60_000;
+
+const deleterSchema = z.object({ actor: z.string().optional(), set: z.string().optional(), atMs: z.number() });
+type Deleter = Pick<Derived, 'actor' | 'set'>;
+
+/** The annotations to write before deleting an app. If it is being deleted already, the first deleter stands. */
+export function deleterNote(app: Application, deleter: Deleter, nowMs: number): Record<string, string> {
+  return app.metadata.deletionTimestamp ? {} : { [DELETER_NOTE]: JSON.stringify({ ...deleter, atMs: nowMs }) };
+}
+
+function deleterOf({ metadata }: Application): Deleter {
+  try {
+    const { atMs, ...deleter } = deleterSchema.parse(JSON.parse(metadata.annotations?.[DELETER_NOTE] ?? ''));
+    return Math.abs(Date.parse(metadata.deletionTimestamp ?? '') - atMs) < NOTE_VALID_MS ? deleter : {};
+  } catch {
+    return {};
+  }
+}
+
+/** Records the resources' names before they are deleted, because a later pass of the deletion no longer finds them. */
 export function aboutToDelete(app: Application, objects: readonly KubeObject[]): RecordChange {
   const { deleting = [] } = recordOf(app);
   const names = [...new Set([...deleting, ...objects.map((live) => describeKey(keyOf(live)))])];
@@ -14,16 +39,18 @@ export function aboutToDelete(app: Application, objects: readonly KubeObject[]):
   return isCutShort || names.length === 0 ? {} : { deleting: someResources(names.toSorted()) };
 }
 
-/** Kubernetes does not say who deleted an object. The actor is known only if someone let the app's set do it. */
+/** The last event of an app. If a person confirmed that its set may delete it, that person is the actor. */
 export function deletionOf(app: Application): Derived {
   const { deleting: resources, deployed } = recordOf(app);
+  const { actor, set } = deleterOf(app);
   const confirmedBy = retirementConfirmedBy({
     ...app,
     metadata: { ...app.metadata, deletionTimestamp: undefined },
   });
   const deletion = {
     action: 'delete',
-    actor: confirmedBy || 'unknown',
+    actor: actor || confirmedBy || (set ? undefined : 'unknown'),
+    set,
     revision: deployed?.revisions.join(', '),
     resources,
   } as const;
@@ -31,11 +58,20 @@ export function deletionOf(app: Application): Derived {
     return {
       ...deletion,
       outcome: 'Interrupted',
-      reason: 'its finalizers were taken off, so resources may be left',
+      reason: 'its finalizers were removed, so resources may be left',
     };
   return {
     ...deletion,
     outcome: 'Succeeded',
     reason: resources ? undefined : 'no resource was deleted with it',
   };
+}
+
+/** The deletion of an app of which only the names and labels are left. */
+export function missedDeletion(metadata: ObjectMeta, noticedAtMs: number): Told {
+  const spec = { project: '', destination: {} };
+  const subject: Application = { apiVersion: ARGO_API_VERSION, kind: 'Application', metadata, spec };
+  const reason = 'no worker saw the deletion, which was at this time or earlier';
+  const draft = { action: 'delete', outcome: 'Succeeded', actor: 'unknown', reason } as const;
+  return { subject, event: stampedOne(subject, draft, noticedAtMs) };
 }

@@ -39,25 +39,29 @@ export function someResources(all: readonly string[]): readonly string[] {
   return [...sorted.slice(0, MOST_RESOURCES), `and ${all.length - MOST_RESOURCES} more`];
 }
 
-/** Gives IDs and times to the events of the write that follows this version of the subject. */
+export function stampedOne({ metadata }: Pick<Subject, 'metadata'>, draft: Derived, atMs: number): RecordedEvent {
+  const identity = ONCE.includes(draft.action) ? draft.action : [metadata.resourceVersion, draft];
+  return {
+    ...draft,
+    id: digestOf([metadata.uid, identity]).slice(0, 20),
+    time: new Date(atMs).toISOString(),
+    reason: draft.reason ? publicMessage(draft.reason, LONGEST_REASON) : undefined,
+    actor: draft.actor?.slice(0, 200),
+    revision: draft.revision || undefined,
+    resources: draft.resources?.length ? someResources(draft.resources) : undefined,
+  };
+}
+
+/** Gives IDs and increasing times to the events of one write. `subject` is the version that the write replaces. */
 export function stamped(
-  { metadata }: Pick<Subject, 'metadata'>,
+  subject: Pick<Subject, 'metadata'>,
   drafts: readonly Derived[],
   nowMs: number,
   { last, moment }: { readonly last?: RecordedEvent; readonly moment?: Moment } = {},
 ): RecordedEvent[] {
   const firstMs = Math.max(nowMs, Date.parse(last?.time ?? '') + 1 || 0);
   return drafts.map((draft, index) => ({
-    ...draft,
-    id: digestOf([
-      metadata.uid,
-      ONCE.includes(draft.action) ? draft.action : [metadata.resourceVersion, draft],
-    ]).slice(0, 20),
-    time: new Date(firstMs + index).toISOString(),
-    reason: draft.reason ? publicMessage(draft.reason, LONGEST_REASON) : undefined,
-    actor: draft.actor?.slice(0, 200),
-    revision: draft.revision || undefined,
-    resources: draft.resources?.length ? someResources(draft.resources) : undefined,
+    ...stampedOne(subject, draft, firstMs + index),
     moment: index === drafts.length - 1 ? moment : undefined,
   }));
 }

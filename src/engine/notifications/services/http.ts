@@ -4,8 +4,15 @@ import { type Answer, isSuccess, retryAfterMs } from '../../../http/answer.ts';
 import { type HttpRequest, withHttp } from '../../../http/client.ts';
 import { SendError, type Sending, TIMEOUT_MS } from './types.ts';
 
-/** These refuse the message itself. A refused login or a missing path may be mended while the message waits. */
-const FINAL_STATUSES = new Set([400, 413, 415, 422]);
+/**
+ * A retry cannot help with these: the receiver rejects the message itself or, with 302, may already have acted on it. A
+ * wrong login or path can be fixed while the message waits.
+ */
+const FINAL_STATUSES = new Set([302, 400, 413, 415, 422]);
+/** A 302 is not followed. It often leads to a login page, whose 200 would count as a delivery. */
+const FOLLOWED_STATUSES = new Set([301, 307, 308]);
+/** The request was processed, and its result is elsewhere (RFC 9110). */
+const SEE_OTHER = 303;
 
 type Tls = { readonly insecureSkipVerify?: boolean };
 
@@ -32,25 +39,25 @@ export async function exchange(
     timeoutMs: TIMEOUT_MS,
     largestAnswerMib: 16,
     signal: sending.signal,
-    // Any header may be a credential.
-    sameOriginOnly: true,
+    // Any header may be a credential, so none goes to another origin.
+    followsRedirect: (status: number, to: URL) => FOLLOWED_STATUSES.has(status) && to.origin === url.origin,
     tlsFor: () => ({ insecure: tls.insecureSkipVerify, extraCa: sending.certificates[url.hostname] }),
   };
   const answer = await withHttp(options, (send) => send(url, request)).catch((error: unknown) => {
     sending.signal?.throwIfAborted();
     const code = fieldAt(error, 'cause', 'code');
-    throw new SendError(
-      `${url.host} gave no usable answer (${typeof code === 'string' ? code : 'a timeout, or a redirect to another server'})`,
-    );
+    const cause = typeof code === 'string' ? code : 'a timeout, a redirect loop or too large a body';
+    throw new SendError(`${url.host} gave no usable answer (${cause})`);
   });
-  if (isSuccess(answer)) return answer;
-  throw new SendError(`${url.host} answered ${answer.status} ${STATUS_CODES[answer.status] ?? ''}`.trim(), {
+  if (isSuccess(answer) || answer.status === SEE_OTHER) return answer;
+  const hint = answer.header('location') ? ": set the service's URL to the address that takes the message" : '';
+  throw new SendError(`${url.host} answered ${answer.status} ${STATUS_CODES[answer.status] ?? ''}`.trim() + hint, {
     isFinal: FINAL_STATUSES.has(answer.status),
     retryAfterMs: pauseAskedIn(answer),
   });
 }
 
-/** For the makers' clients, so that they use our proxy settings, certificates and limits. */
+/** A `fetch` for Slack's and GitHub's client libraries, so that they use our proxy settings, certificates and limits. */
 export function fetchFor(
   tls: Tls,
   sending: Sending,
