@@ -82,7 +82,7 @@ export function createDependencies(options: EngineOptions, parts: EngineParts): 
     meters: NO_METERS,
     notifications: {
       settings: sharedRead(() => readNotificationSettings(home, namespace), NOTIFICATION_SETTINGS_MS),
-      freeAt: new LRUCache(upTo(10_000)),
+      limits: new LRUCache(upTo(10_000)),
     },
     logger,
     readOnly: beforeWrite === refuseWrite,

@@ -33,6 +33,29 @@ function eventsIn(writes: readonly Write[], namespace: string) {
   return { apps: [...apps.values()], missing };
 }
 
+type Tries = readonly { id: string; key: unknown; isTaken: boolean }[];
+
+/** Compares the events that the API server stored with the audit trail, and with what each receiver was sent. */
+export function judgeEvents(writes: readonly Write[], namespace: string, trail: string, receivers: Record<string, Tries>) {
+  const { apps, missing } = eventsIn(writes, namespace);
+    const found = [...missing, ...(apps.some(({ ids }) => ids.size > 0) ? [] : ['no event was seen'])];
+    for (const { name, ids } of apps) {
+      for (const id of ids)
+        if (!trail.includes(id)) found.push(`the audit trail lacks the event ${id} of ${name}`);
+      for (const [receiver, all] of Object.entries(receivers)) {
+        const own = all.filter(({ id }) => ids.has(id));
+        const taken = [...new Set(own.filter(({ isTaken }) => isTaken).map(({ id }) => id))];
+        if (taken.join() !== [...ids].join())
+          found.push(`${receiver} got [${taken.join()}] of ${name}, and not [${[...ids].join()}]`);
+        if (new Set(own.map(({ id, key }) => [id, key].join())).size > ids.size)
+          found.push(`${receiver} got a repeat of ${name} with a new key`);
+        if (own.some(({ id, key }) => !key || own.some((other) => other.key === key && other.id !== id)))
+          found.push(`${receiver} got an event of ${name} with no key of its own`);
+      }
+    }
+    return found.map((violation) => `G16: ${violation}`);
+}
+
 /** Subscribes a web server, which refuses every tenth request, and a mail server to the events of all apps. */
 export async function subscribeToEvents(world: World) {
   let count = 0;
@@ -51,7 +74,6 @@ export async function subscribeToEvents(world: World) {
   );
 
   async function violations(writes: readonly Write[]) {
-    const { apps, missing } = eventsIn(writes, world.namespace);
     const receivers = {
       'the web server': web.requests.map(({ body, headers, status }) => ({
         id: body.slice(6),
@@ -65,29 +87,14 @@ export async function subscribeToEvents(world: World) {
       })),
     };
     const trail = (await world.tiphys(['audit', '-o', 'json'])).stdout;
-    const found = [...missing, ...(apps.some(({ ids }) => ids.size > 0) ? [] : ['no event was seen'])];
-    for (const { name, ids } of apps) {
-      for (const id of ids)
-        if (!trail.includes(id)) found.push(`the audit trail lacks the event ${id} of ${name}`);
-      for (const [receiver, all] of Object.entries(receivers)) {
-        const own = all.filter(({ id }) => ids.has(id));
-        const taken = [...new Set(own.filter(({ isTaken }) => isTaken).map(({ id }) => id))];
-        if (taken.join() !== [...ids].join())
-          found.push(`${receiver} got [${taken.join()}] of ${name}, and not [${[...ids].join()}]`);
-        if (new Set(own.map(({ id, key }) => [id, key].join())).size > ids.size)
-          found.push(`${receiver} got a repeat of ${name} with a new key`);
-      }
-    }
-    return found.map((violation) => `G16: ${violation}`);
+    return judgeEvents(writes, world.namespace, trail, receivers);
   }
 
   return {
     /** Waits for the deliveries that are under way, and gives what is lost, out of order or repeated with another key. */
     async judge(writes: readonly Write[]) {
-      let found: string[] = [];
-      const check = async () => (found = await violations(writes)).length === 0;
-      await until('all events are delivered', check, Boolean).catch(() => undefined);
-      return found;
+      const check = () => violations(writes);
+      return until('all events are delivered', check, ({ length }) => length === 0).catch(check);
     },
     close: () => [web, mail].forEach((server) => server.close()),
   };

@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { creationEvents } from '../../src/engine/events/rules/of-app.ts';
+import { deleterNote, deletionOf } from '../../src/engine/events/rules/of-deletion.ts';
 import { holdEvents } from '../../src/engine/events/rules/of-hold.ts';
 import { EVENTS_NOTE, eventsNote, eventsOfSet } from '../../src/engine/events/rules/of-set.ts';
 import { bounded, stamped } from '../../src/engine/events/rules/outbox.ts';
@@ -80,11 +82,35 @@ test("a rollout's gates, approvals, orders and undo are each told once", () => {
     'approve Approved ana',
     'rollout Progressing',
   ]);
+  const abort = { 'tiphys.io/aborted': 'mark', 'tiphys.io/steered': 'di\n\nabort\nbad' };
+  expect(pass('Progressing', [approved], abort)).toEqual(['abort Aborted di']);
+  expect(pass('Progressing', [approved], { 'tiphys.io/aborted': 'mark,other' })).toEqual(['abort Aborted unknown']);
+  expect(pass('Failed', [approved], { 'tiphys.io/aborted': '' })).toEqual(['resume Resumed unknown', 'rollout Failed']);
   const done = { ...approved, completedAt: 'now' };
   expect(pass(undefined, [done])).toEqual(['rollout Complete']);
-  expect(
-    pass(undefined, [done, { ...release, run: 'b', undoes: { change: '', by: 'cy', reason: '' } }]),
-  ).toEqual(['undo Started cy']);
+  const undoing = { ...release, run: 'b', undoes: { change: '', by: 'cy', reason: '' } };
+  expect(pass(undefined, [done, undoing])).toEqual(['undo Started cy']);
+  expect(pass(undefined, [done, { ...undoing, completedAt: 'now' }])).toEqual(['rollout Undone']);
+});
+
+test.each([
+  ['no status', undefined, 1],
+  ["the empty status of Argo CD's server", { sync: { status: '' }, health: {} }, 1],
+  ['a status from a backup', { sync: { status: 'Synced' }, reconciledAt: '2026-01-01T00:00:00Z' }, 1],
+  ['a status that Argo CD wrote', { sync: { status: 'Synced' }, reconciledAt: '2026-03-01T00:00:00Z' }, 0],
+])('only a new app has a create event: one that is first seen with %s', (_, status, count) => {
+  const metadata = { uid: 'u', creationTimestamp: '2026-02-01T00:00:00Z' };
+  expect(creationEvents({ metadata, spec: {}, status } as never)).toHaveLength(count);
+});
+
+test.each([
+  [2, 'ana'],
+  [120, 'unknown'],
+])('a deletion %i s after the note of who deletes is by %s', (seconds, actor) => {
+  const annotations = deleterNote({ metadata: {} } as never, { actor: 'ana' }, 0);
+  const app = { metadata: { annotations, deletionTimestamp: new Date(seconds * 1000).toISOString() }, spec: {} };
+  expect(deletionOf(app as never).actor).toBe(actor);
+  expect(deleterNote(app as never, { actor: 'bo' }, 0)).toEqual({});
 });
 
 test('events that pile up stay within an annotation, and the routine ones go first', () => {

@@ -7,7 +7,7 @@ import { NOTIFIED } from '../../src/engine/notifications/notified.ts';
 import type { Ledger } from '../../src/engine/notifications/ledger.ts';
 import { limiterOf } from '../../src/engine/notifications/rate-limits.ts';
 import { parseNotificationSettings } from '../../src/engine/notifications/settings.ts';
-import { settingsProblems, subscriptionsOf } from '../../src/engine/notifications/subscriptions.ts';
+import { annotationProblems, settingsProblems, subscriptionsOf } from '../../src/engine/notifications/subscriptions.ts';
 import { watchedBy } from '../../src/engine/notifications/triggers.ts';
 import type { Application } from '../../src/model/application.ts';
 import { Annotation } from '../../src/model/names.ts';
@@ -201,7 +201,9 @@ test('subscriptions come from the app, its project and the settings', () => {
 test.each([
   ['trigger.x', '- when: app.status ==', '[0].when:1:14: expected a value, found the end'],
   ['trigger.x', '- {when: true, send: [sey]}', 'there is no template.sey (did you mean "say"?)'],
-  ['trigger.x', '- {when: true, oncePre: a}', '[0].oncePre is not supported'],
+  ['trigger.x', '- {when: true, oncePre: a, send: [say]}', '[0].oncePre is not supported'],
+  ['trigger.x', '- {when: "let a = [1]; any(a, # == ap.x)", send: [say]}', 'no variable ap (did you mean "app"?)'],
+  ['trigger.x', '- {when: true}', '"send" names no template'],
   ['template.x', 'message: "{{ .app | nosuch }}"', 'function "nosuch" not defined'],
   ['template.x', 'github: {checkRun: {name: a}}', 'github.checkRun is not supported'],
   ['service.pagerduty', 'token: a', 'the service pagerduty is not supported'],
@@ -228,16 +230,44 @@ test('Teams gets no more than 25 cards in five minutes, from all apps and for al
   const freeAt = new Map<string, number>();
   const sentAt: number[] = [];
   for (let nowMs = 0; nowMs < 900_000; nowMs += 500) {
-    const { waitMs, hasTurn } = limiterOf(freeAt, 'teams-workflows', {
-      service: 'teams',
-      recipient: `${nowMs}`,
-    }).ask(nowMs);
-    if (hasTurn) sentAt.push(nowMs + waitMs);
+    const limiter = limiterOf(freeAt, 'teams-workflows', { service: 'teams', recipient: `${nowMs}` });
+    const { waitMs, hasTurn } = limiter.ask(nowMs);
+    if (!hasTurn) continue;
+    sentAt.push(nowMs + waitMs);
+    limiter.release();
   }
   expect(
     Math.max(...sentAt.map((from) => sentAt.filter((ms) => ms >= from && ms < from + 300_000).length)),
   ).toBeOneOf([24, 25]);
   const hook = limiterOf(freeAt, 'webhook', { service: 'ci', recipient: '' });
   hook.pause(0, 60_000);
-  expect(hook.ask(10_000)).toEqual({ waitMs: 50_000, hasTurn: false });
+  expect(hook.ask(10_000)).toEqual({ waitMs: 50_250, hasTurn: false });
+});
+
+test('a thousand apps that wait for one Slack channel each ask a few times, and the channel is kept busy', () => {
+  const limiter = limiterOf(new Map(), 'slack', { service: 'slack', recipient: 'ops' });
+  const due = Array<number>(1000).fill(0);
+  let [asked, nowMs] = [0, 0];
+  for (; due.length > 0; asked++) {
+    nowMs = due.sort((a, b) => b - a).pop()!;
+    const { waitMs, hasTurn } = limiter.ask(nowMs);
+    if (hasTurn) limiter.release();
+    else due.push(nowMs + waitMs);
+  }
+  expect(asked).toBeLessThan(5000);
+  expect(nowMs).toBeLessThan(1_400_000);
+});
+
+test.each([
+  ['subscribe.failed.slack', ' ', 'the service slack needs a recipient'],
+  ['subscribe.failed.slack', 'ops, dev', 'separate channels with ";"'],
+  ['subscribe.failed.teams', 'opps', 'recipientUrls has no "opps" (did you mean "ops"?)'],
+  ['subscribe.faild.ci', '', 'no usable trigger "faild" (did you mean "failed"?)'],
+  ['subscribe.failed.webhook.ci', '', 'no usable service "webhook"'],
+])('the subscription %s: "%s" is reported', (key, value, message) => {
+  const more = { 'service.slack': 'token: t', 'service.teams-workflows.teams': 'recipientUrls: {ops: u}' };
+  const annotations = { [`notifications.argoproj.io/${key}`]: value };
+  expect(annotationProblems(parseNotificationSettings({ ...DATA, ...more }), { annotations })).toMatchObject([
+    { message: expect.stringContaining(message) },
+  ]);
 });

@@ -63,3 +63,20 @@ test('slots that pollers only hold are no work, and a wait can be given up', asy
   stop.abort();
   expect(await stopped).toBe('AbortError');
 });
+
+test('notifications that hang take no slot from other activities', async () => {
+  const supplier = admitTasks(50, () => 1);
+  const delivery = { type: 'activity', activityType: 'deliverNext' } as const;
+  const permits = Array.from({ length: 100 }, () => {
+    const permit = supplier.tryReserveSlot(context)!;
+    supplier.markSlotUsed({ slotInfo: delivery, permit });
+    return permit;
+  });
+  expect(permits).not.toContain(null);
+  const { running } = poll(supplier);
+  await vi.advanceTimersByTimeAsync(100);
+  expect(running).toHaveLength(6);
+  for (const permit of permits) supplier.releaseSlot({ slotInfo: delivery, permit });
+  await vi.advanceTimersByTimeAsync(100);
+  expect(running).toHaveLength(6);
+});

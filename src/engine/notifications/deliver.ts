@@ -31,9 +31,9 @@ const threadName = (delivery: Delivery): string =>
   `${receiverId(delivery)}/${delivery.message.slack?.groupingKey}`;
 
 async function attempt(context: StepContext, ledger: Ledger, delivery: Delivery): Promise<Attempt> {
-  const { settings, freeAt } = context.notifications;
+  const { settings, limits } = context.notifications;
   const service = (await settings.recent())?.services.get(delivery.service);
-  const limiter = limiterOf(freeAt, service?.type ?? 'webhook', delivery);
+  const limiter = limiterOf(limits, service?.type ?? 'webhook', delivery);
   const { waitMs, hasTurn } = limiter.ask(Date.now());
   if (!hasTurn) return { waitMs };
   try {

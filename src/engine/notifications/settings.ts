@@ -1,11 +1,9 @@
-import { createHash } from 'node:crypto';
 import { InputError } from '../../messages/errors.ts';
 import { didYouMean } from '../../messages/nearest.ts';
 import { type LabelSelector, parseSelector } from '../../model/selector.ts';
-import { parseExpression } from '../../template/expr/parse.ts';
-import type { Expression } from '../../template/expr/syntax.ts';
-import { checkTemplate, located } from '../../template/templating.ts';
+import { checkTemplate } from '../../template/templating.ts';
 import { BUILT_IN } from './built-in.ts';
+import { conditionOf, mistakesIn, type TriggerCondition } from './conditions.ts';
 import * as formats from './formats.ts';
 import { mapTexts, noting, readValue, type SettingsProblem } from './read-value.ts';
 
@@ -13,17 +11,6 @@ export const SETTINGS_MAP = 'argocd-notifications-cm';
 export const SETTINGS_SECRET = 'argocd-notifications-secret';
 
 type Data = Readonly<Record<string, string>>;
-
-export interface TriggerCondition {
-  /** As in Argo CD's `notified` annotation: `[INDEX].HASH`. */
-  readonly key: string;
-  readonly when: Expression;
-  readonly oncePer?: Expression;
-  readonly send: readonly string[];
-  /** It reads the variable `event`, which Argo CD lacks, so it fires once for each event that it matches. */
-  readonly isPerEvent: boolean;
-  readonly readsClock: boolean;
-}
 
 export interface NotificationSettings {
   readonly services: Map<string, formats.Service>;
@@ -37,27 +24,6 @@ export interface NotificationSettings {
   readonly context: Record<string, string>;
   readonly secrets: Data;
   readonly problems: SettingsProblem[];
-}
-
-function conditionOf(
-  given: { when?: string; oncePer?: string; send?: string[] },
-  index: number,
-): TriggerCondition {
-  const parse = (field: string, source: string): Expression =>
-    located(source, [index, field], () => parseExpression(source));
-  const when = parse('when', given.when || 'false');
-  const oncePer = given.oncePer ? parse('oncePer', given.oncePer) : undefined;
-  const code = (given.when ?? '').replace(/'[^']*'|"[^"]*"/g, '');
-  return {
-    key: `[${index}].${createHash('sha1')
-      .update(given.when ?? '')
-      .digest('base64url')}`,
-    when,
-    oncePer,
-    send: given.send ?? [],
-    isPerEvent: /(?<![.\w])event\b/.test(code),
-    readsClock: /\bnow\s*\(/i.test(`${code} ${given.oncePer}`),
-  };
 }
 
 function addService(settings: NotificationSettings, key: string, text: string, hasSecret: boolean): void {
@@ -96,7 +62,9 @@ function addKey(settings: NotificationSettings, key: string, text: string): void
       message: 'repo.GetAppDetails is not supported, so this fails when it is used',
     });
   if (kind === 'trigger') {
-    settings.triggers.set(name, readValue(formats.triggerSchema, key, text, problems).map(conditionOf));
+    const conditions = readValue(formats.triggerSchema, key, text, problems).map(conditionOf);
+    settings.triggers.set(name, conditions);
+    for (const message of conditions.flatMap(mistakesIn)) problems.push({ key, severity: 'warning', message });
   } else if (kind === 'template') {
     settings.templates.set(
       name,

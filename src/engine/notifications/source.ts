@@ -15,8 +15,8 @@ import {
 /** What a worker's deliveries share. */
 export interface Notifications {
   readonly settings: SharedRead<NotificationSettings | undefined>;
-  /** By receiver: when its rate limit allows the next message. */
-  readonly freeAt: LRUCache<string, number>;
+  /** The state of the limiters in `rate-limits.ts`. */
+  readonly limits: LRUCache<string, number>;
 }
 
 /** Undefined if the installation has no notification settings. */

@@ -3,7 +3,8 @@ import type { Expression } from '../../template/expr/syntax.ts';
 import { print } from '../../template/go/print.ts';
 import type { Dict, Value } from '../../template/go/values.ts';
 import { TemplateError } from '../../template/limits.ts';
-import type { NotificationSettings, TriggerCondition } from './settings.ts';
+import type { TriggerCondition } from './conditions.ts';
+import type { NotificationSettings } from './settings.ts';
 import type { Subscription } from './subscriptions.ts';
 
 /** One condition of a trigger, for one receiver. */
@@ -38,7 +39,7 @@ function valueOf(expression: Expression, variables: Dict, nowMs: number): Value 
   }
 }
 
-/** `forOncePer` stands in for the variables where `oncePer` is worked out. */
+/** Evaluates `when` with `variables`, and `oncePer` with `forOncePer`. */
 export function verdictOf(watched: Watched, variables: Dict, nowMs: number, forOncePer = variables): Verdict {
   const { trigger, condition, service, recipient } = watched;
   const holds = valueOf(condition.when, variables, nowMs) === true;

@@ -50,7 +50,7 @@ type Predicate = (items: readonly Value[], ask: (item: Value) => Value) => Value
 const holding = (...[items, ask]: Parameters<Predicate>): Value[] =>
   items.filter((item) => truthOf(ask(item)));
 
-/** The functions whose second argument is asked about each item of the first. */
+/** The functions that evaluate their second argument for each item of the first. */
 export const PREDICATES: ReadonlyMap<string, Predicate> = new Map<string, Predicate>([
   ['all', (items, ask) => items.every((item) => truthOf(ask(item)))],
   ['any', (items, ask) => items.some((item) => truthOf(ask(item)))],
@@ -100,5 +100,5 @@ export const FUNCTIONS: Functions = {
   ),
 };
 
-/** `now` is answered by the evaluator, which is given the time. */
+/** The evaluator implements `now` itself, because it is given the time. */
 export const BUILTIN_NAMES: readonly string[] = [...PREDICATES.keys(), ...Object.keys(FUNCTIONS), 'now'];

@@ -111,7 +111,7 @@ function valueOf(scope: Scope, node: Expression): Value {
   return value;
 }
 
-/** A `TemplateError` where expr-lang fails at run time, as on a field of nil. */
+/** Throws a `TemplateError` where expr-lang fails at run time, as on a field of nil. */
 export function evaluateExpression(expression: Expression, variables: Dict, nowMs: number): Value {
   const steps = LIMITS.stepsPerElement;
   const scope = { variables, nowMs, budget: new Budget(steps, `it takes more than ${steps} steps`) };

@@ -2,7 +2,7 @@ import { PlacedError } from '../go/lex.ts';
 
 export interface Token {
   readonly kind: 'number' | 'text' | 'name' | 'sign' | 'end';
-  /** Of a text, with its escapes resolved. */
+  /** For a quoted text: without the quotes, and with escapes resolved. */
   readonly text: string;
   readonly at: number;
 }

@@ -75,7 +75,7 @@ function onTexts(body: (left: string, right: string) => boolean): Operator {
       : !isNil(left) && !isNil(right) && mismatch(sign, left, right);
 }
 
-/** All but those that may leave their right side out: `and`, `or` and `??`. */
+/** The binary operators, except those that short-circuit: `and`, `or` and `??`. */
 export const OPERATORS: Readonly<Record<string, Operator>> = {
   '==': equals,
   '!=': (left, right) => !equals(left, right),

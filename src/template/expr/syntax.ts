@@ -1,3 +1,4 @@
+import { isRecord } from '../../formats/fields.ts';
 import type { Value } from '../go/values.ts';
 
 /** One step along `a?.b[0](c)`. An optional one ends the whole chain at a nil. */
@@ -7,7 +8,7 @@ export type Link = { readonly optional?: boolean } & (
   | { readonly type: 'call'; readonly args: readonly Expression[] }
 );
 
-/** The item that a predicate is asked about is the variable `#`. */
+/** In a predicate, the current item is the variable `#`. */
 export type Expression =
   | { readonly type: 'constant'; readonly value: Value }
   | { readonly type: 'variable'; readonly name: string }
@@ -24,4 +25,15 @@ export function constant(value: Value): Expression {
 
 export function negated(test: Expression): Expression {
   return { type: 'if', test, yes: constant(false), no: constant(true) };
+}
+
+/** The variables that an expression reads and does not declare itself. */
+export function variablesIn(node: Expression | Link): Set<string> {
+  if (node.type === 'variable') return new Set(node.name === '#' ? [] : [node.name]);
+  const children = Object.values(node)
+    .flat()
+    .filter((field): field is Expression | Link => isRecord(field) && 'type' in field);
+  const names = new Set(children.flatMap((child) => [...variablesIn(child)]));
+  if (node.type === 'let') names.delete(node.name);
+  return names;
 }

@@ -8,7 +8,7 @@ import { repeat } from '../repeat.ts';
 import type { Waker } from '../triggers/waker.ts';
 
 const UPKEEP_MS = 600_000;
-/** A ledger outlasts its app by this long, so that a worker that is late repeats nothing. */
+/** A ledger is kept this long after its last write, so that a late worker does not repeat a deleted app's messages. */
 const KEPT_MS = 86_400_000;
 
 export interface Backlogs {
@@ -16,7 +16,21 @@ export interface Backlogs {
   wakeAll(reason: string): void;
 }
 
-/** Wakes a receiver's workflow when a message is queued for it, and deletes the ledgers of what is gone. */
+/** Deletes the ledger of an app or a set that is gone, once its queues are empty. It asks about each ledger once a day. */
+export async function deleteIfOrphaned(
+  { home, namespace }: Pick<Dependencies, 'home' | 'namespace'>,
+  backlog: Backlog,
+  checkedAt: WeakMap<Backlog, number>,
+  nowMs: number,
+): Promise<void> {
+  if (backlog.receivers.length > 0 || nowMs - (checkedAt.get(backlog) ?? backlog.writtenAtMs) < KEPT_MS) return;
+  const { kind, name, uid } = backlog;
+  const subject = await home.get({ ...Kind.application, kind, namespace: backlog.namespace, name });
+  if (subject?.metadata.uid !== uid) await home.delete({ ...Kind.secret, namespace, name: ledgerName(uid) });
+  checkedAt.set(backlog, nowMs);
+}
+
+/** Wakes a receiver's workflow when a message is queued for it, and deletes orphaned ledgers. */
 export function watchBacklogs(
   { home: unscoped, namespace, logger }: Dependencies,
   waker: Waker,
@@ -44,28 +58,11 @@ export function watchBacklogs(
   });
   const wakeAll = (reason: string): void => items.forEach((backlog) => wake(backlog, reason));
 
-  async function deleteIfOrphaned(backlog: Backlog): Promise<void> {
-    if (
-      backlog.receivers.length > 0 ||
-      Date.now() - (checkedAt.get(backlog) ?? backlog.writtenAtMs) < KEPT_MS
-    )
-      return;
-    checkedAt.set(backlog, Date.now());
-    const subject = await home.get({
-      ...Kind.application,
-      kind: backlog.kind,
-      namespace: backlog.namespace,
-      name: backlog.name,
-    });
-    if (subject?.metadata.uid !== backlog.uid)
-      await home.delete({ ...Kind.secret, namespace, name: ledgerName(backlog.uid) });
-  }
-
   void repeat(UPKEEP_MS, signal, async () => {
     wakeAll('a message still waits');
     for (const backlog of items.values())
-      await deleteIfOrphaned(backlog).catch((error: unknown) =>
-        logger.debug({ error: messageOf(error) }, 'cannot tidy a ledger'),
+      await deleteIfOrphaned({ home, namespace }, backlog, checkedAt, Date.now()).catch((error: unknown) =>
+        logger.debug({ error: messageOf(error) }, 'cannot delete an orphaned ledger'),
       );
   });
   return { all: () => [...items.values()], wakeAll };

@@ -84,6 +84,7 @@ export function createNotifier(dependencies: Dependencies, watches: Notification
       if (after && watches.hasSettings()) changed.set(after.metadata.uid ?? '', after);
     },
     async review(apps) {
+      if (!watches.hasSettings()) return;
       const isDue = performance.now() - clockedAt > Math.max(CLOCK_MS.least, CLOCK_MS.perApp * timed.size);
       const all =
         reviewedVersion === watches.version()
