@@ -9,7 +9,7 @@ export default defineConfig({
     maxWorkers: 2,
     include: [
       'test/{activities,engine,model,scripting,ui,worker}/*.test.ts',
-      'test/{apply/patch-properties,chaos/checker,generators/expand,render/parsers,yaml/read}.test.ts',
+      'test/{apply/patch-properties,chaos/checker,chaos/events,generators/expand,render/parsers,yaml/read}.test.ts',
       'test/template/{engine,expr}.test.ts',
       'test/operate/{headline,requests,rollback,status}.test.ts',
     ],

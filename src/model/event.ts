@@ -21,7 +21,6 @@ export const ACTIONS = [
   'keep',
   'confirm',
   // Events of an ApplicationSet.
-  'generate',
   'rollout',
   'approve',
   'pause',

@@ -39,7 +39,7 @@ export function kindOfWorkflow(type: string): WorkflowKind | undefined {
 }
 
 /** Temporal's priority keys. A lower key runs first, and the default is 3. */
-export const PRIORITY = { urgent: 1, underWay: 2 } as const;
+export const PRIORITY = { urgent: 1, underWay: 2, notification: 4 } as const;
 
 const LONGEST_ID = 200;
 

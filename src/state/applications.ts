@@ -147,7 +147,11 @@ export async function changeApp(
 }
 
 /** The app with these events in its record, for a set's update, which writes the spec and so cannot use `changeApp`. */
-export async function withEvents(access: StateAccess, app: Application, events: readonly EventDraft[]): Promise<Application> {
+export async function withEvents(
+  access: StateAccess,
+  app: Application,
+  events: readonly EventDraft[],
+): Promise<Application> {
   const restored = await withRestoredRecord(access, app);
   const record = { ...recordOf(restored), ...access.events.record(restored, restored, { events }) };
   return withChange(restored, { annotations: { [Annotation.record]: canonicalJson(record) } });

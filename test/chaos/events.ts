@@ -36,24 +36,29 @@ function eventsIn(writes: readonly Write[], namespace: string) {
 type Tries = readonly { id: string; key: unknown; isTaken: boolean }[];
 
 /** Compares the events that the API server stored with the audit trail, and with what each receiver was sent. */
-export function judgeEvents(writes: readonly Write[], namespace: string, trail: string, receivers: Record<string, Tries>) {
+export function judgeEvents(
+  writes: readonly Write[],
+  namespace: string,
+  trail: string,
+  receivers: Record<string, Tries>,
+) {
   const { apps, missing } = eventsIn(writes, namespace);
-    const found = [...missing, ...(apps.some(({ ids }) => ids.size > 0) ? [] : ['no event was seen'])];
-    for (const { name, ids } of apps) {
-      for (const id of ids)
-        if (!trail.includes(id)) found.push(`the audit trail lacks the event ${id} of ${name}`);
-      for (const [receiver, all] of Object.entries(receivers)) {
-        const own = all.filter(({ id }) => ids.has(id));
-        const taken = [...new Set(own.filter(({ isTaken }) => isTaken).map(({ id }) => id))];
-        if (taken.join() !== [...ids].join())
-          found.push(`${receiver} got [${taken.join()}] of ${name}, and not [${[...ids].join()}]`);
-        if (new Set(own.map(({ id, key }) => [id, key].join())).size > ids.size)
-          found.push(`${receiver} got a repeat of ${name} with a new key`);
-        if (own.some(({ id, key }) => !key || own.some((other) => other.key === key && other.id !== id)))
-          found.push(`${receiver} got an event of ${name} with no key of its own`);
-      }
+  const found = [...missing, ...(apps.some(({ ids }) => ids.size > 0) ? [] : ['no event was seen'])];
+  for (const { name, ids } of apps) {
+    for (const id of ids)
+      if (!trail.includes(id)) found.push(`the audit trail lacks the event ${id} of ${name}`);
+    for (const [receiver, all] of Object.entries(receivers)) {
+      const own = all.filter(({ id }) => ids.has(id));
+      const taken = [...new Set(own.filter(({ isTaken }) => isTaken).map(({ id }) => id))];
+      if (taken.join() !== [...ids].join())
+        found.push(`${receiver} got [${taken.join()}] of ${name}, and not [${[...ids].join()}]`);
+      if (new Set(own.map(({ id, key }) => [id, key].join())).size > ids.size)
+        found.push(`${receiver} got a repeat of ${name} with a new key`);
+      if (own.some(({ id, key }) => !key || own.some((other) => other.key === key && other.id !== id)))
+        found.push(`${receiver} got an event of ${name} with no key of its own`);
     }
-    return found.map((violation) => `G16: ${violation}`);
+  }
+  return found.map((violation) => `G16: ${violation}`);
 }
 
 /** Subscribes a web server, which refuses every tenth request, and a mail server to the events of all apps. */

@@ -22,7 +22,8 @@ test.concurrent('the trail names the set that created, updated and deleted an ap
   await set.patch({ spec: { template: { metadata: { labels: { team: 'shop' } } } } });
   await world.until('it is updated', app.get, ({ metadata }) => metadata.labels?.['team']);
   // The version that has the change has its event too.
-  const updated = set.versions.find((it) => it.id === 'b' && it.app.metadata.labels?.['team'])?.app ?? (await app.get())!;
+  const updated =
+    set.versions.find((it) => it.id === 'b' && it.app.metadata.labels?.['team'])?.app ?? (await app.get())!;
   expect(updated.metadata.annotations!['status.tiphys.io/record']).toContain('"action":"generate"');
   await set.patch({ spec: { generators: listOf(['a']) } });
   const actor = `ApplicationSet ${set.name}`;
@@ -33,12 +34,19 @@ test.concurrent('the trail names the set that created, updated and deleted an ap
   ]);
 });
 
-test.concurrent.each(['--cascade', '--no-cascade'])('the trail names who ran "app delete %s"', async (flag) => {
-  const app = await world.createApp({ repo });
-  await app.untilHealthy();
-  await world.tiphys(['app', 'delete', app.name, flag]);
-  expect((await untilDeleted(app.name))[1]).toMatchObject({ outcome: 'Succeeded', actor: 'admin', claimed: true });
-});
+test.concurrent.each(['--cascade', '--no-cascade'])(
+  'the trail names who ran "app delete %s"',
+  async (flag) => {
+    const app = await world.createApp({ repo });
+    await app.untilHealthy();
+    await world.tiphys(['app', 'delete', app.name, flag]);
+    expect((await untilDeleted(app.name))[1]).toMatchObject({
+      outcome: 'Succeeded',
+      actor: 'admin',
+      claimed: true,
+    });
+  },
+);
 
 test('apps that are deleted while no worker runs are in the trail, also one that is made again', async () => {
   const options = { repo, metadata: { labels: { env: 'prod' } } };
@@ -58,8 +66,17 @@ test('apps that are deleted while no worker runs are in the trail, also one that
   await world.startWorker();
   expect(await untilDeleted(gone!.name, 2)).toMatchObject([
     { action: 'create' },
-    { action: 'delete', actor: 'unknown', reason: expect.stringContaining('no worker saw'), labels: { env: 'prod' } },
+    {
+      action: 'delete',
+      actor: 'unknown',
+      reason: expect.stringContaining('no worker saw'),
+      labels: { env: 'prod' },
+    },
   ]);
-  expect((await untilDeleted(again!.name, 3)).map(({ action }) => action).toSorted()).toEqual(['create', 'create', 'delete']);
+  expect((await untilDeleted(again!.name, 3)).map(({ action }) => action).toSorted()).toEqual([
+    'create',
+    'create',
+    'delete',
+  ]);
   expect((await world.tiphys(['audit', stays!.name])).stdout).not.toContain('delete');
 });

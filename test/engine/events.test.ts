@@ -84,8 +84,13 @@ test("a rollout's gates, approvals, orders and undo are each told once", () => {
   ]);
   const abort = { 'tiphys.io/aborted': 'mark', 'tiphys.io/steered': 'di\n\nabort\nbad' };
   expect(pass('Progressing', [approved], abort)).toEqual(['abort Aborted di']);
-  expect(pass('Progressing', [approved], { 'tiphys.io/aborted': 'mark,other' })).toEqual(['abort Aborted unknown']);
-  expect(pass('Failed', [approved], { 'tiphys.io/aborted': '' })).toEqual(['resume Resumed unknown', 'rollout Failed']);
+  expect(pass('Progressing', [approved], { 'tiphys.io/aborted': 'mark,other' })).toEqual([
+    'abort Aborted unknown',
+  ]);
+  expect(pass('Failed', [approved], { 'tiphys.io/aborted': '' })).toEqual([
+    'resume Resumed unknown',
+    'rollout Failed',
+  ]);
   const done = { ...approved, completedAt: 'now' };
   expect(pass(undefined, [done])).toEqual(['rollout Complete']);
   const undoing = { ...release, run: 'b', undoes: { change: '', by: 'cy', reason: '' } };
@@ -108,7 +113,10 @@ test.each([
   [120, 'unknown'],
 ])('a deletion %i s after the note of who deletes is by %s', (seconds, actor) => {
   const annotations = deleterNote({ metadata: {} } as never, { actor: 'ana' }, 0);
-  const app = { metadata: { annotations, deletionTimestamp: new Date(seconds * 1000).toISOString() }, spec: {} };
+  const app = {
+    metadata: { annotations, deletionTimestamp: new Date(seconds * 1000).toISOString() },
+    spec: {},
+  };
   expect(deletionOf(app as never).actor).toBe(actor);
   expect(deleterNote(app as never, { actor: 'bo' }, 0)).toEqual({});
 });

@@ -14,15 +14,20 @@ import { startReceiver } from '../support/receivers.ts';
 const DAY_MS = 86_400_000;
 const hanging = new Set<() => void>();
 const receiver = await startReceiver(({ path }) =>
-  path === '/hangs' ? new Promise((resolve) => hanging.add(() => resolve({}))) : { status: path === '/dead' ? 503 : 200 },
+  path === '/hangs'
+    ? new Promise((resolve) => hanging.add(() => resolve({})))
+    : { status: path === '/dead' ? 503 : 200 },
 );
 afterAll(() => receiver.close());
 afterEach(() => void vi.useRealTimers());
 
 const DATA = {
-  ...Object.fromEntries(['ci', 'dead', 'hangs'].map((name) => [`service.webhook.${name}`, `url: ${receiver.url}/${name}`])),
+  ...Object.fromEntries(
+    ['ci', 'dead', 'hangs'].map((name) => [`service.webhook.${name}`, `url: ${receiver.url}/${name}`]),
+  ),
   'template.say': 'message: "{{ .app.metadata.name }} {{ .app.status.sync.revision }}"',
-  'trigger.synced': '- {when: "app.status.sync.status == \'Synced\'", oncePer: app.status.sync.revision, send: [say]}',
+  'trigger.synced':
+    '- {when: "app.status.sync.status == \'Synced\'", oncePer: app.status.sync.revision, send: [say]}',
 };
 
 /** The steps of a worker, on objects in memory. */
@@ -70,11 +75,19 @@ function worker(data = DATA) {
         [Annotation.record]: JSON.stringify({ version: 3, uid: name, compared }),
       };
       const metadata = { namespace: 'cd', name, uid: name, annotations };
-      return judge({ kind: 'Application', metadata, spec: { destination: {} }, status: { sync: { status: 'Synced', revision } } });
+      return judge({
+        kind: 'Application',
+        metadata,
+        spec: { destination: {} },
+        status: { sync: { status: 'Synced', revision } },
+      });
     },
     queue: async (name: string) => (await readLedger(context, name)).ledger?.queue ?? [],
     deliver: (name: string, service: string) =>
-      deliverNext(context, { namespace: 'cd', name: queueName(name, name, receiverId({ service, recipient: '' })) }),
+      deliverNext(context, {
+        namespace: 'cd',
+        name: queueName(name, name, receiverId({ service, recipient: '' })),
+      }),
   };
 }
 
@@ -114,7 +127,9 @@ test("a message waits while its service's settings have a mistake, and is sent o
   vi.useFakeTimers({ toFake: ['Date'] });
   const { synced, deliver, configure } = worker({ ...DATA, 'service.webhook.ci': 'url: [' });
   await synced('web', 'ci');
-  expect(await deliver('web', 'ci')).toMatchObject({ summary: expect.stringContaining('missing or invalid') });
+  expect(await deliver('web', 'ci')).toMatchObject({
+    summary: expect.stringContaining('missing or invalid'),
+  });
   configure(DATA);
   vi.setSystemTime(Date.now() + 1000);
   expect(await deliver('web', 'ci')).toMatchObject({ summary: 'synced to ci: delivered' });
@@ -124,19 +139,24 @@ test("what was sent is written to Argo CD's annotation, in its format, for a han
   vi.useFakeTimers({ toFake: ['Date'], now: 5000 });
   const { synced, objects } = worker();
   await synced('web', 'ci');
-  expect(objects.get('web').metadata.annotations[NOTIFIED]).toBe('{"a:synced:[0].ly_emq_rLIoVosSccMFB8Nm88m8:ci:":5}');
+  expect(objects.get('web').metadata.annotations[NOTIFIED]).toBe(
+    '{"a:synced:[0].ly_emq_rLIoVosSccMFB8Nm88m8:ci:":5}',
+  );
 });
 
-test.each(['deleted', 'damaged'])('a ledger that is %s after an unrelated commit repeats nothing', async (fate) => {
-  const { synced, objects, queue } = worker();
-  await synced('web', 'ci', 'a');
-  await synced('web', 'ci', 'elsewhere', 'a');
-  if (fate === 'deleted') objects.delete(ledgerName('web'));
-  else objects.get(ledgerName('web')).data = {};
-  await synced('web', 'ci', 'further', 'a');
-  await synced('web', 'ci', 'b');
-  expect((await queue('web')).map(({ message }) => message.message)).toEqual(['web b']);
-});
+test.each(['deleted', 'damaged'])(
+  'a ledger that is %s after an unrelated commit repeats nothing',
+  async (fate) => {
+    const { synced, objects, queue } = worker();
+    await synced('web', 'ci', 'a');
+    await synced('web', 'ci', 'elsewhere', 'a');
+    if (fate === 'deleted') objects.delete(ledgerName('web'));
+    else objects.get(ledgerName('web')).data = {};
+    await synced('web', 'ci', 'further', 'a');
+    await synced('web', 'ci', 'b');
+    expect((await queue('web')).map(({ message }) => message.message)).toEqual(['web b']);
+  },
+);
 
 test('with the annotations lost too, a oncePer message is repeated with its first key', async () => {
   vi.useFakeTimers({ toFake: ['Date'] });
@@ -152,11 +172,28 @@ test('with the annotations lost too, a oncePer message is repeated with its firs
 test("one annotation on a set tells of a rollout's failure, with the cause and a link", async () => {
   const { judge, queue } = worker();
   const annotations = { 'notifications.argoproj.io/subscribe.ci': '' };
-  const subject = { kind: 'ApplicationSet', metadata: { namespace: 'cd', name: 'shop', uid: 'shop', annotations }, spec: {} };
-  const drafts = ['Progressing', 'Failed'].map((outcome) => ({ action: 'rollout', outcome, reason: 'Step 1: "dev" is Degraded' }) as const);
-  await judge(subject, stamped(subject, drafts, Date.now()).map((event) => ({ subject, event })));
-  expect((await queue('shop')).map(({ trigger, message }) => [trigger, JSON.parse(message.webhook!['ci']!.body!).text])).toEqual([
-    ['on-rollout-failed', 'shop failed to roll out: Step 1: "dev" is Degraded\nhttp://127.0.0.1:8484/rollouts/cd/shop'],
+  const subject = {
+    kind: 'ApplicationSet',
+    metadata: { namespace: 'cd', name: 'shop', uid: 'shop', annotations },
+    spec: {},
+  };
+  const drafts = ['Progressing', 'Failed'].map(
+    (outcome) => ({ action: 'rollout', outcome, reason: 'Step 1: "dev" is Degraded' }) as const,
+  );
+  await judge(
+    subject,
+    stamped(subject, drafts, Date.now()).map((event) => ({ subject, event })),
+  );
+  expect(
+    (await queue('shop')).map(({ trigger, message }) => [
+      trigger,
+      JSON.parse(message.webhook!['ci']!.body!).text,
+    ]),
+  ).toEqual([
+    [
+      'on-rollout-failed',
+      'shop failed to roll out: Step 1: "dev" is Degraded\nhttp://127.0.0.1:8484/rollouts/cd/shop',
+    ],
   ]);
 });
 
@@ -166,12 +203,20 @@ test.each([
   ['still there', { uid: 'web' }, true],
   ['gone for an hour', { uid: undefined, ageMs: 3_600_000 }, true],
   ['gone with a message waiting', { uid: undefined, waits: true }, true],
-])("only an orphaned ledger is deleted: its app is %s", async (_, { uid, ageMs = DAY_MS, waits }: any, isKept) => {
-  const { synced, deliver, objects, context } = worker();
-  await synced('web', 'ci');
-  if (!waits) await deliver('web', 'ci');
-  if (uid) objects.get('web').metadata.uid = uid;
-  else objects.delete('web');
-  await deleteIfOrphaned(context, backlogOf(objects.get(ledgerName('web')))!, new WeakMap(), Date.now() + ageMs);
-  expect(objects.has(ledgerName('web'))).toBe(isKept);
-});
+])(
+  'only an orphaned ledger is deleted: its app is %s',
+  async (_, { uid, ageMs = DAY_MS, waits }: any, isKept) => {
+    const { synced, deliver, objects, context } = worker();
+    await synced('web', 'ci');
+    if (!waits) await deliver('web', 'ci');
+    if (uid) objects.get('web').metadata.uid = uid;
+    else objects.delete('web');
+    await deleteIfOrphaned(
+      context,
+      backlogOf(objects.get(ledgerName('web')))!,
+      new WeakMap(),
+      Date.now() + ageMs,
+    );
+    expect(objects.has(ledgerName('web'))).toBe(isKept);
+  },
+);

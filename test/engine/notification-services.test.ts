@@ -69,15 +69,18 @@ test.each([
   [303, '/new', ['/hook'], undefined],
   [302, '/login', ['/hook'], true],
   [301, 'another server', ['/hook'], false],
-])('a redirect %i to %s counts as a delivery only if the message was taken', async (status, to, paths, isFinal) => {
-  const other = await receiver();
-  const headers = { location: to.startsWith('/') ? to : other.url };
-  const { url, requests } = await receiver(({ path }) => (path === '/hook' ? { status, headers } : {}));
-  const error = await deliver('webhook', { url: `${url}/hook` }, { message: 'a' }).catch((cause) => cause);
-  expect(error?.isFinal).toBe(isFinal);
-  if (error) expect(error.message).toMatch(/answered 30\d .*set the service's URL/);
-  expect([...requests, ...other.requests].map(({ path }) => path)).toEqual(paths);
-});
+])(
+  'a redirect %i to %s counts as a delivery only if the message was taken',
+  async (status, to, paths, isFinal) => {
+    const other = await receiver();
+    const headers = { location: to.startsWith('/') ? to : other.url };
+    const { url, requests } = await receiver(({ path }) => (path === '/hook' ? { status, headers } : {}));
+    const error = await deliver('webhook', { url: `${url}/hook` }, { message: 'a' }).catch((cause) => cause);
+    expect(error?.isFinal).toBe(isFinal);
+    if (error) expect(error.message).toMatch(/answered 30\d .*set the service's URL/);
+    expect([...requests, ...other.requests].map(({ path }) => path)).toEqual(paths);
+  },
+);
 
 test('Slack gets a post, a reply in its thread, and an update; broken attachments cost no message', async () => {
   const { url, requests } = await receiver(() => ({ json: { ok: true, channel: 'C1', ts: '1.5' } }));

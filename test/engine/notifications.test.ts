@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { eventsOf, type Told } from '../../src/engine/events/rules/entries.ts';
 import { eventRecord } from '../../src/engine/events/rules/of-app.ts';
 import { withinBounds } from '../../src/engine/notifications/backlog.ts';
@@ -7,11 +7,17 @@ import { NOTIFIED } from '../../src/engine/notifications/notified.ts';
 import type { Ledger } from '../../src/engine/notifications/ledger.ts';
 import { limiterOf } from '../../src/engine/notifications/rate-limits.ts';
 import { parseNotificationSettings } from '../../src/engine/notifications/settings.ts';
-import { annotationProblems, settingsProblems, subscriptionsOf } from '../../src/engine/notifications/subscriptions.ts';
+import {
+  annotationProblems,
+  settingsProblems,
+  subscriptionsOf,
+} from '../../src/engine/notifications/subscriptions.ts';
 import { watchedBy } from '../../src/engine/notifications/triggers.ts';
 import type { Application } from '../../src/model/application.ts';
 import { Annotation } from '../../src/model/names.ts';
 import { nextRecord } from '../../src/state/app-record.ts';
+import { readTime } from '../../src/template/expr/builtins.ts';
+import type { Time } from '../../src/template/go/time.ts';
 
 const DEPLOYED = "app.status.operationState.phase == 'Succeeded' and app.status.health.status == 'Healthy'";
 const DATA = {
@@ -202,7 +208,11 @@ test.each([
   ['trigger.x', '- when: app.status ==', '[0].when:1:14: expected a value, found the end'],
   ['trigger.x', '- {when: true, send: [sey]}', 'there is no template.sey (did you mean "say"?)'],
   ['trigger.x', '- {when: true, oncePre: a, send: [say]}', '[0].oncePre is not supported'],
-  ['trigger.x', '- {when: "let a = [1]; any(a, # == ap.x)", send: [say]}', 'no variable ap (did you mean "app"?)'],
+  [
+    'trigger.x',
+    '- {when: "let a = [1]; any(a, # == ap.x)", send: [say]}',
+    'no variable ap (did you mean "app"?)',
+  ],
   ['trigger.x', '- {when: true}', '"send" names no template'],
   ['template.x', 'message: "{{ .app | nosuch }}"', 'function "nosuch" not defined'],
   ['template.x', 'github: {checkRun: {name: a}}', 'github.checkRun is not supported'],
@@ -270,4 +280,12 @@ test.each([
   expect(annotationProblems(parseNotificationSettings({ ...DATA, ...more }), { annotations })).toMatchObject([
     { message: expect.stringContaining(message) },
   ]);
+});
+
+test("a template's local time is that of TZ", () => {
+  vi.stubEnv('TZ', 'Asia/Tokyo');
+  expect((readTime('2026-03-01T10:00:00Z').call('Local', []) as Time).call('Format', ['15:04Z07:00'])).toBe(
+    '19:00+09:00',
+  );
+  vi.unstubAllEnvs();
 });

@@ -30,10 +30,18 @@ function finalizersFor(app: Application, { cascade = true, propagationPolicy }: 
 }
 
 /** Deletes just the version that has the chosen finalizers: an ApplicationSet is quick to put its own back. */
-async function deleteApp(installation: Installation, app: Application, options: Options, actor: string | undefined): Promise<void> {
+async function deleteApp(
+  installation: Installation,
+  app: Application,
+  options: Options,
+  actor: string | undefined,
+): Promise<void> {
   await retryConflicts(async () => {
     const { metadata } = await changeApp(installation, app, (current) => ({
-      metadata: { finalizers: finalizersFor(current, options), annotations: deleterNote(current, { actor }, Date.now()) },
+      metadata: {
+        finalizers: finalizersFor(current, options),
+        annotations: deleterNote(current, { actor }, Date.now()),
+      },
     }));
     await installation.client.delete(refOf(app), {
       uid: metadata.uid,

@@ -10,19 +10,19 @@ import type { Subject } from './rules/outbox.ts';
  */
 export interface EventStream extends AppEventStream {
   isTold(this: void, event: RecordedEvent): boolean;
-  /** This worker has just written the subject. It never fails and never makes a step wait. */
+  /** Call it after writing an app or a set, to hand its events on. It never throws and never waits. */
   written(before: Subject, after: Subject): void;
-  /** For events that no object keeps. It settles once they are in the trail. */
+  /** Adds events that are stored in no app or set to the audit trail. Resolves after the first try. */
   tell(told: readonly Told[]): Promise<void>;
 }
 
-/** Measurements that are no events. */
+/** Metrics that do not come from events. */
 export interface Meters {
   refreshed(app: Application, server: string, seconds: number): void;
   delivered(this: void, trigger: string, service: string, succeeded: boolean): void;
 }
 
-/** For commands, which change nothing. */
+/** For CLI commands, which run the engine read-only. */
 export const NO_EVENTS: EventStream = {
   record: () => ({}),
   isTold: () => false,

@@ -3,9 +3,9 @@ import type { Subject } from '../events/rules/outbox.ts';
 import type { Judgement, Undelivered } from './judge.ts';
 import { type Delivery, receiverId } from './ledger.ts';
 
-/** For one app and receiver. */
+/** Messages for one app and one receiver. */
 const MOST_WAITING = 100;
-/** For one app. A Secret holds 1 MiB. */
+/** For all of one app's messages. A Secret holds 1 MiB. */
 const ROOM_BYTES = 900_000;
 export const GIVE_UP_MS = 86_400_000;
 const LONGEST_PAUSE_MS = 300_000;
@@ -14,7 +14,7 @@ export function pauseAfter(tries: number): number {
   return Math.min(1000 * 2 ** (tries - 1), LONGEST_PAUSE_MS);
 }
 
-/** Gives up the oldest messages of the longest backlog until all fit, so that a dead receiver costs no other a message. */
+/** Gives up the oldest messages of the longest backlog until all fit, so that a dead receiver cannot crowd out the others. */
 export function withinBounds({ ledger, undelivered }: Judgement): Judgement {
   const queue = [...ledger.queue];
   const dropped: Undelivered[] = [];

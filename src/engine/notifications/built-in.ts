@@ -21,10 +21,10 @@ export const OWN_TRIGGERS: readonly string[] = Object.keys(CONDITIONS);
 /** The template of `tiphys notify test`. */
 export const SAMPLE = 'tiphys-test';
 
-/** In a template's `webhook`: for every webhook that the template does not name. */
+/** A key of a template's `webhook` that applies to every webhook without a key of its own. */
 export const ANY_WEBHOOK = '*';
 
-/** The news, its cause and who brought it about; then what `tiphys app why` says; then the link. */
+/** Three lines: what happened, with its reason and actor; the sentence of `tiphys app why`; and the link. */
 function templateOf(news: string): Message {
   const title = `{{ .app.metadata.name }} ${news}`;
   const gather = [

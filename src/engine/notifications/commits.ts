@@ -13,7 +13,7 @@ const TIMEOUT_MS = 15_000;
 
 class CommitWanted extends Error {}
 
-/** A message with no author in it is better than none, so a commit that cannot be read has empty fields. */
+/** If the commit cannot be read, its fields are empty: a message without an author is better than no message. */
 async function readCommit(dependencies: Dependencies, subject: Subject, commit: string): Promise<Value> {
   const sources = isApp(subject) ? sourcesOf(subject.spec).filter(({ chart }) => !chart) : [];
   const context = standaloneContext(dependencies, AbortSignal.timeout(TIMEOUT_MS));
@@ -53,7 +53,7 @@ async function readCommit(dependencies: Dependencies, subject: Subject, commit: 
   );
 }
 
-/** Templates cannot wait, so `work` is broken off when it asks for a new commit, and runs again once that is read. */
+/** Templates are synchronous, so `work` is aborted when it asks for an unread commit, and runs again once that is read. */
 export async function withCommits<Result>(
   dependencies: Dependencies,
   subject: Subject,

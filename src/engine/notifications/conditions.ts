@@ -40,10 +40,11 @@ export function conditionOf(
 
 /** These mistakes cause no error at run time: the trigger just never sends. */
 export function mistakesIn({ when, oncePer, send }: TriggerCondition, index: number): string[] {
-  const unknown = [when, oncePer ?? when].flatMap((each) => [...variablesIn(each)]).filter((name) => !VARIABLES.includes(name));
+  const unknown = [when, oncePer ?? when]
+    .flatMap((each) => [...variablesIn(each)])
+    .filter((name) => !VARIABLES.includes(name));
   return [
     ...[...new Set(unknown)].map((name) => `there is no variable ${name}${didYouMean(name, VARIABLES)}`),
     ...(send.length === 0 ? ['"send" names no template'] : []),
   ].map((message) => `[${index}]: ${message}`);
 }
-

@@ -75,7 +75,9 @@ export async function deliverNext(context: StepContext, { name }: NamespacedName
       failureOf(ledger.subject, isOver ? 'Failed' : 'Retrying', { ...delivery, error: error.message }),
     ]);
   const pauseMs = Math.max(pauseAfter(tries), waitMs ?? 0);
-  const again = isOver ? [] : [{ ...delivery, tries, error: error.message, notBeforeMs: Date.now() + pauseMs }];
+  const again = isOver
+    ? []
+    : [{ ...delivery, tries, error: error.message, notBeforeMs: Date.now() + pauseMs }];
   await changeLedger(context, uid, (latest) => {
     if (latest === undefined) return undefined;
     const threads = [

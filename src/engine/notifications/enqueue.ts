@@ -90,7 +90,9 @@ export async function enqueue(
     const text = canonicalJson(judged.ledger.notified);
     const isArgoCds = watched.some(({ condition }) => !condition.isPerEvent) && fresh && isApp(fresh);
     const isOutdated = isArgoCds && text !== (fresh.metadata.annotations?.[NOTIFIED] ?? '{}');
-    annotations = isOutdated ? { [NOTIFIED]: text, [RELEASE_NOTE]: canonicalJson(judged.ledger.release ?? {}) } : undefined;
+    annotations = isOutdated
+      ? { [NOTIFIED]: text, [RELEASE_NOTE]: canonicalJson(judged.ledger.release ?? {}) }
+      : undefined;
     ({ undelivered } = judged);
     const ledger = isOutdated ? markKnown(judged.ledger, text) : judged.ledger;
     // Save the write if only `judgedThrough` has moved: evaluating those events again has the same result.

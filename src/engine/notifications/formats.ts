@@ -1,6 +1,6 @@
 import { z } from 'zod';
 
-/** Go reads a bare number or `true` as text where it wants one, and an empty field as an absent one. */
+/** Like Argo CD, accept a bare number or boolean for a string field. */
 const scalar = z.union([z.string(), z.number(), z.bigint(), z.boolean()]).transform(String);
 const text = scalar.optional();
 const texts = z.array(scalar).optional();
@@ -10,7 +10,7 @@ function textFields<const Name extends string>(...names: Name[]): Record<Name, t
   return Object.fromEntries(names.map((name) => [name, text])) as Record<Name, typeof text>;
 }
 
-/** Argo CD's tuning of connections and retries. Delivery has its own, so these change nothing. */
+/** Argo CD's connection and retry settings. They are accepted and have no effect, because delivery has its own. */
 const tuning = textFields(
   'maxIdleConns',
   'maxIdleConnsPerHost',

@@ -56,10 +56,7 @@ export function renderMessage(
       .set('context', new TextDict(Object.entries({ notificationType: name, ...settings.context })))
       .set('serviceType', name)
       .set('recipient', recipient)
-      .set(
-        'isMarkup',
-        type === 'slack' || (service?.type === 'email' && service.options.html === true),
-      ),
+      .set('isMarkup', type === 'slack' || (service?.type === 'email' && service.options.html === true)),
   );
   const messages = templates.map((each) => {
     const template = settings.templates.get(each);

@@ -29,7 +29,10 @@ export function markKnown(ledger: Ledger, text: string): Ledger {
 }
 
 /** Merges a new value of the annotation into the ledger. Whoever wrote it has dealt with the events before `toldUntilMs`. */
-export function mergeNotified(stored: Ledger, { metadata }: Subject): { ledger: Ledger; toldUntilMs: number } {
+export function mergeNotified(
+  stored: Ledger,
+  { metadata }: Subject,
+): { ledger: Ledger; toldUntilMs: number } {
   const text = metadata.annotations?.[NOTIFIED];
   const ledger = text === undefined ? stored : markKnown(stored, text);
   if (ledger === stored) return { ledger, toldUntilMs: 0 };

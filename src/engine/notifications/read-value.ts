@@ -62,7 +62,7 @@ export function noting(problems: SettingsProblem[], key: string, read: () => voi
   }
 }
 
-/** A copy with each text replaced. `path` names its place. */
+/** Copies a value, passing each string in it through `change`. */
 export function mapTexts<Data>(
   value: Data,
   change: (text: string, path: string[]) => string,

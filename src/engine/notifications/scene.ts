@@ -10,7 +10,7 @@ import type { NotificationSettings } from './settings.ts';
 /** Where `tiphys ui` listens unless it is told otherwise. */
 const LOCAL_CONSOLE = 'http://127.0.0.1:8484';
 
-/** What all triggers and templates about one app or set are given. */
+/** The inputs of triggers and templates that are the same for all events of one app or set. */
 export interface Stage {
   readonly settings: NotificationSettings;
   readonly project?: Pick<KubeObject, 'metadata'>;

@@ -64,7 +64,8 @@ function addKey(settings: NotificationSettings, key: string, text: string): void
   if (kind === 'trigger') {
     const conditions = readValue(formats.triggerSchema, key, text, problems).map(conditionOf);
     settings.triggers.set(name, conditions);
-    for (const message of conditions.flatMap(mistakesIn)) problems.push({ key, severity: 'warning', message });
+    for (const message of conditions.flatMap(mistakesIn))
+      problems.push({ key, severity: 'warning', message });
   } else if (kind === 'template') {
     settings.templates.set(
       name,

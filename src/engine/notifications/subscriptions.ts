@@ -41,7 +41,12 @@ function annotated(
       .split(';')
       .map((recipient) => recipient.trim())
       .filter(Boolean);
-    return expand(settings, second ? [first] : [], second ?? first, recipients.length > 0 ? recipients : ['']);
+    return expand(
+      settings,
+      second ? [first] : [],
+      second ?? first,
+      recipients.length > 0 ? recipients : [''],
+    );
   }
   const found: Subscription[] = [];
   if (key.startsWith(SUBSCRIPTIONS))
@@ -89,7 +94,9 @@ function recipientProblems(service: Service | undefined, recipient: string): str
   if (service.type === 'slack' && /[,\s]/.test(recipient))
     return [`"${recipient}" is not a Slack channel: separate channels with ";"`];
   if (service.type === 'teams-workflows' && !Object.hasOwn(service.options.recipientUrls, recipient))
-    return [`recipientUrls has no "${recipient}"${didYouMean(recipient, Object.keys(service.options.recipientUrls))}`];
+    return [
+      `recipientUrls has no "${recipient}"${didYouMean(recipient, Object.keys(service.options.recipientUrls))}`,
+    ];
   return [];
 }
 

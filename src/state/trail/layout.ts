@@ -7,7 +7,7 @@ export const HEAD = 'tiphys-audit';
 export const TRAIL_LABEL = 'tiphys.io/audit';
 export const KEPT_MS = 90 * 86_400_000;
 export const HEAD_CHARACTERS = 64 * 1024;
-/** Gzipped. With a whole head added, a part stays under a ConfigMap's 1 MiB. */
+/** A part is closed at this gzipped size, which leaves room for one more head within a ConfigMap's 1 MiB. */
 export const PART_BYTES = 512 * 1024;
 /** A part is deleted whole, so an entry may be stored this much longer than it is shown. */
 export const PART_SPAN_MS = 7 * 86_400_000;
@@ -43,14 +43,14 @@ const TIER_OF: Readonly<Record<Action, Tier>> = {
   notify: 'routine',
 };
 
-/** An automated prune can repeat without end, when something keeps making the resource again. */
+/** Automated prunes must not crowd out decisions: they repeat for as long as something recreates the resource. */
 export function tierOf({ action, actor }: AuditEntry): Tier {
   return action === 'prune' && actor === 'tiphys' ? 'deployments' : TIER_OF[action];
 }
 
 export interface Part {
   readonly tier: Tier;
-  /** Counts up without end. The name has it modulo the tier's size. */
+  /** The part's position in its tier. It only grows; the ConfigMap's name has it modulo the tier's size. */
   readonly number: number;
   readonly oldest: string;
   readonly newest: string;

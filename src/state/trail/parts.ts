@@ -20,7 +20,7 @@ import { bytesOf, entriesIn, getMap, type Head, moveOf, type TrailAccess } from 
 export const linesOf = (entries: readonly AuditEntry[]): string =>
   entries.map((entry) => `${JSON.stringify(entry)}\n`).join('');
 
-/** Writes on the condition that the ConfigMap is still `old`. */
+/** Creates the ConfigMap, or replaces `old`. Fails with a conflict if another worker has written it meanwhile. */
 export function put(
   { home, namespace }: TrailAccess,
   name: string,
@@ -37,7 +37,7 @@ export function put(
   return old ? home.replace(object) : home.create(object);
 }
 
-/** Adds one tier's entries to its newest part, or begins the next. The part notes the move, so a repeat adds nothing. */
+/** Adds one tier's entries to its newest part, or starts a new part. The part records the move's number, so a retry adds nothing. */
 async function moveTier(
   access: TrailAccess,
   index: Index,
@@ -75,7 +75,7 @@ async function moveTier(
   };
 }
 
-/** No one adds to a full head, so every worker that empties it moves the same entries to the same parts. */
+/** Moves a full head's entries to their parts. No worker adds to a full head, so two that do this at once write the same. */
 export async function emptied(access: TrailAccess, { index, lines }: Head): Promise<Index> {
   const entries = entriesIn(lines);
   let next = index;

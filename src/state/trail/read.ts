@@ -37,7 +37,7 @@ export function headOf(object: KubeObject | undefined): Head {
   }
 }
 
-/** Each part says what it holds, so a head that someone has deleted costs only its own entries. */
+/** If the head was deleted, rebuilds its index from the parts, so that only the head's own entries are lost. */
 export async function readHead(access: TrailAccess): Promise<Head> {
   const head = headOf(await getMap(access, HEAD));
   if (head.object) return head;
@@ -56,7 +56,7 @@ export async function readHead(access: TrailAccess): Promise<Head> {
   return { ...head, index: { parts, moves: Math.max(-1, ...maps.map(moveOf)) + 1 } };
 }
 
-/** The last move that a part has taken in. */
+/** The number of the last move of the head's entries into this part. */
 export function moveOf(part: KubeObject | undefined): number {
   return Number(textAt(part, 'data', 'move') || -1);
 }

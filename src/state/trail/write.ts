@@ -7,7 +7,7 @@ import { type Head, headOf, readHead, readPart, type TrailAccess } from './read.
 /** One write adds no more than this to the head. */
 const BATCH_CHARACTERS = 256 * 1024;
 
-/** An entry that is in a part already is in one whose newest entry is no older. */
+/** The entries that the trail lacks. It reads only the parts whose newest entry is no older than one of them. */
 async function notYetIn(
   access: TrailAccess,
   head: Head,
@@ -25,7 +25,7 @@ async function notYetIn(
   return left;
 }
 
-/** Appends entries that the trail lacks, and gives those. Call it once at a time; other workers may write meanwhile. */
+/** The writer appends the entries that the trail lacks, and returns them. Calls must not overlap; other workers may write. */
 export function createTrailWriter(
   access: TrailAccess,
 ): (entries: readonly AuditEntry[], nowMs: number) => Promise<AuditEntry[]> {

@@ -9,6 +9,12 @@ export interface Zone {
 
 export const UTC: Zone = { name: 'UTC', offsetMinutes: 0 };
 
+/** The zone that `TZ` names, as in Go, but with its offset for a name. */
+function localZoneAt(ms: number): Zone {
+  const offsetMinutes = -new Date(ms).getTimezoneOffset();
+  return offsetMinutes === 0 ? UTC : { name: '', offsetMinutes };
+}
+
 const MINUTE = 60_000;
 const MONTHS = 'January February March April May June July August September October November December'.split(
   ' ',
@@ -91,7 +97,8 @@ export class Time extends Struct {
       return this.format(method === 'Month' ? 'January' : 'Monday');
     if (method === 'Unix' || method === 'UnixMilli')
       return BigInt(Math.floor(this.ms / (method === 'Unix' ? 1000 : 1)));
-    if (method === 'UTC' || method === 'Local') return new Time(this.ms);
+    if (method === 'UTC') return new Time(this.ms);
+    if (method === 'Local') return new Time(this.ms, localZoneAt(this.ms));
     if (method === 'String') return this.toString();
     if (argument instanceof Time) return this.#against(method, argument);
     if (method === 'Add' && argument instanceof Duration) return new Time(this.ms + argument.ms, this.zone);

@@ -28,7 +28,9 @@ async function labelsFor(
 ): Promise<Labels | undefined> {
   const { eventLabels } = await configuration.settings.recent().catch(() => ({ eventLabels: undefined }));
   if (!eventLabels?.include.length) return undefined;
-  const project = (await configuration.projects.recent()).find(({ metadata }) => metadata.name === app.project);
+  const project = (await configuration.projects.recent()).find(
+    ({ metadata }) => metadata.name === app.project,
+  );
   const matches = (patterns: readonly string[], key: string): boolean =>
     patterns.some((pattern) => matchGlob(pattern, key));
   const labels = Object.entries({ ...project?.metadata.labels, ...app.labels });
@@ -38,7 +40,9 @@ async function labelsFor(
 }
 
 /** Writes Kubernetes Events one at a time. The queue holds no app, because a long backlog would keep many versions alive. */
-function eventWriter(dependencies: Dependencies): (event: KubeObject, app?: Parameters<typeof labelsFor>[1]) => void {
+function eventWriter(
+  dependencies: Dependencies,
+): (event: KubeObject, app?: Parameters<typeof labelsFor>[1]) => void {
   const queue = pLimit(1);
   let isBusy = true;
 
@@ -57,7 +61,9 @@ function eventWriter(dependencies: Dependencies): (event: KubeObject, app?: Para
       await yieldToSyncs();
       const labels = app && (await labelsFor(dependencies, app));
       await dependencies.home.create({ ...event, metadata: { ...event.metadata, labels } });
-    }).catch((error: unknown) => dependencies.logger.debug({ error: messageOf(error) }, 'cannot write an Event'));
+    }).catch((error: unknown) =>
+      dependencies.logger.debug({ error: messageOf(error) }, 'cannot write an Event'),
+    );
   };
 }
 
@@ -71,7 +77,11 @@ export function announcer(dependencies: Dependencies, count: (told: Told) => voi
     announced.set(event.id, true);
     const news = newsOf(told);
     const { namespace, name, labels } = subject.metadata;
-    const fields = { [isApp(subject) ? 'app' : 'set']: `${namespace}/${name}`, reason: news.reason, audit: entryOf(told) };
+    const fields = {
+      [isApp(subject) ? 'app' : 'set']: `${namespace}/${name}`,
+      reason: news.reason,
+      audit: entryOf(told),
+    };
     dependencies.logger[news.type === 'Warning' ? 'warn' : 'info'](fields, news.message);
     count(told);
     const object = kubernetesEvent(told, news);

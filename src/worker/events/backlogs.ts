@@ -23,7 +23,8 @@ export async function deleteIfOrphaned(
   checkedAt: WeakMap<Backlog, number>,
   nowMs: number,
 ): Promise<void> {
-  if (backlog.receivers.length > 0 || nowMs - (checkedAt.get(backlog) ?? backlog.writtenAtMs) < KEPT_MS) return;
+  if (backlog.receivers.length > 0 || nowMs - (checkedAt.get(backlog) ?? backlog.writtenAtMs) < KEPT_MS)
+    return;
   const { kind, name, uid } = backlog;
   const subject = await home.get({ ...Kind.application, kind, namespace: backlog.namespace, name });
   if (subject?.metadata.uid !== uid) await home.delete({ ...Kind.secret, namespace, name: ledgerName(uid) });

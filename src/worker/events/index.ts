@@ -24,7 +24,7 @@ import { sweepEvents } from './sweep.ts';
 import { createTrailAppender } from './trail.ts';
 import { watchNotifications } from './watches.ts';
 
-/** The worker that wrote an event hands it on at once. The others do so after this long, in case it has died. */
+/** The worker that wrote an event hands it on at once. Other workers do so after this long, in case that one has died. */
 const TAKE_OVER_MS = 3000;
 const REVIEW_MS = 500;
 const SWEEP_MS = 60_000;
@@ -38,11 +38,11 @@ export interface EventOptions {
 }
 
 export interface WorkerEvents {
-  /** The given ones, with the stream. */
+  /** The dependencies that were passed in, with `events` set to this stream. */
   readonly dependencies: Dependencies;
   onApp(before: Application | undefined, after: Application | undefined): void;
   onSet(this: void, set: Subject): void;
-  /** Only the first shard delivers, so that one process sees all that goes to a receiver. */
+  /** Empty on all shards but the first. Only that one delivers, so that shards do not multiply a rate limit. */
   backlogs(): Backlog[];
   wakeAll(reason: string): void;
 }
@@ -99,7 +99,7 @@ export function startEvents(
     if (told.length > 0) setTimeout(() => void handOn(told), TAKE_OVER_MS).unref();
   }
 
-  /** An app with no finalizer goes with no write of ours. The watch's last copy is all that is left of it. */
+  /** An app with no finalizer is deleted without a write by the controller, so its last events come from the watch's copy. */
   function onGone(app: Application): void {
     const told = eventsOf(app);
     const { deletionTimestamp = timestamp(Date.now()) } = app.metadata;

@@ -15,15 +15,15 @@ import { explain } from '../../operate/why/sentence.ts';
 import type { NotificationWatches } from './watches.ts';
 
 const AT_ONCE = 4;
-/** Triggers that read the clock are judged this often, and less often the more apps have one. */
+/** Triggers that read the clock are evaluated this often, and less often the more apps have one. */
 const CLOCK_MS = { least: 2000, perApp: 10 };
 
-/** Judges the triggers of the apps and sets that someone subscribes to. The others cost it no request. */
+/** Evaluates the triggers of the apps and sets that have a subscription. It makes no request for the others. */
 export interface Notifier {
   judge(this: void, told: readonly Told[]): Promise<void>;
   /** A trigger may also fire with no event: by the clock, or on a new label or subscription. */
   onApp(before: Application | undefined, after: Application | undefined): void;
-  /** Call it again and again, with all of this shard's apps. */
+  /** Evaluates the apps that have changed or are due by the clock. Call it regularly, with all of this shard's apps. */
   review(apps: () => readonly Application[]): Promise<void>;
 }
 
@@ -31,7 +31,7 @@ export function createNotifier(dependencies: Dependencies, watches: Notification
   const limit = pLimit(AT_ONCE);
   const changed = new Map<string, Application>();
   const timed = new Map<string, Application>();
-  /** By UID: a digest of the conditions that held when the app was last judged. */
+  /** By UID: a digest of the conditions that held at the app's last evaluation. */
   const judged = new Map<string, string>();
   let [reviewedVersion, clockedAt] = [-1, 0];
 
@@ -49,7 +49,7 @@ export function createNotifier(dependencies: Dependencies, watches: Notification
     return watched.length > 0 ? { stage: { settings, project, explain }, watched } : undefined;
   }
 
-  /** Reads the cluster only if the watch's copy of the app meets other conditions than last time. */
+  /** Evaluates the watch's copy of the app, and makes requests only if the result differs from the last one. */
   async function reviewApp(uid: string, app: Application): Promise<void> {
     const found = await watchersOf(app);
     const watched = found?.watched.filter(({ condition }) => !condition.isPerEvent) ?? [];
@@ -94,13 +94,13 @@ export function createNotifier(dependencies: Dependencies, watches: Notification
       changed.clear();
       reviewedVersion = watches.version();
       if (isDue) clockedAt = performance.now();
-      // A limit of its own, so that a review of all apps holds up no event.
+      // A separate limit, so that a review of all apps does not delay events.
       await pLimit(AT_ONCE).map(due, ([uid, app]) =>
         reviewApp(uid, app).catch((error: unknown) => {
           timed.set(uid, app);
           dependencies.logger.debug(
             { app: app.metadata.name, error: messageOf(error) },
-            'cannot judge triggers',
+            'cannot evaluate notification triggers',
           );
         }),
       );

@@ -7,20 +7,21 @@ import { messageOf } from '../../messages/errors.ts';
 import type { Logger } from '../../messages/logger.ts';
 
 const LONGEST_PAUSE_MS = 30_000;
-/** Of one app or set. The rest stay in the object itself. */
+/** Events in memory for one app or set. Any more stay in the object's annotation until there is room. */
 const MOST_WAITING = 500;
 
-/** Hands events on to one consumer: in order for each app or set, and again until it has taken them. */
+/** Passes events to one consumer, in order for each app or set, and retries until the consumer takes them. */
 export interface Relay {
-  /** Settles when the consumer has taken them, or has failed once: then with the error. */
+  /** Resolves with undefined once the consumer has taken them, or with the error of its first failure. */
   add(told: readonly Told[]): Promise<unknown>;
   hasTaken(id: string): boolean;
 }
 
+/** The queue of one app or set. */
 interface Line {
   readonly waiting: Map<string, Told>;
   readonly listeners: ((error: unknown) => void)[];
-  /** Of the last try, during the pause after it. */
+  /** The error of the last try. Set only during the pause that follows it. */
   error?: unknown;
 }
 

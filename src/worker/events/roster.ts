@@ -43,7 +43,9 @@ export function createRosterKeeper(dependencies: Dependencies, shard: number, tr
     }
     if (live?.metadata.uid === app.uid) return;
     // It was deleted before a new app took its name.
-    const error = await trail.add([deletion(Date.parse(live?.metadata.creationTimestamp ?? '') || Date.now())]);
+    const error = await trail.add([
+      deletion(Date.parse(live?.metadata.creationTimestamp ?? '') || Date.now()),
+    ]);
     if (error) throw new Error(messageOf(error));
   }
 

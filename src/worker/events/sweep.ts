@@ -9,8 +9,8 @@ import { appRefOf, changeApp, getApp } from '../../state/applications.ts';
 const QUIET_MS = 600_000;
 
 /**
- * Events that were handed on leave an app with its next event, at no cost. An app that has been quiet for a while loses
- * its last ones here, so that a worker that starts has few to check against the trail.
+ * Removes the events that were handed on from the records of quiet apps, so that a starting worker has few to check
+ * against the trail. A busy app needs no sweep: each new event replaces the old ones.
  */
 export async function sweepEvents(
   dependencies: Dependencies,

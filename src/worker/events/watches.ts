@@ -8,13 +8,13 @@ import { mirror } from '../../kube/mirror.ts';
 import type { KindRef, ListOptions } from '../../kube/types.ts';
 import type { KubeObject } from '../../model/object.ts';
 
-/** What decides who is notified. Without the ConfigMap, only that is watched. */
+/** Watches of the objects that decide who is notified. Until the ConfigMap exists, only that is watched. */
 export interface NotificationWatches {
-  /** Settles when all of it has been listed. */
+  /** Resolves when every watch has listed its objects. */
   readonly listed: Promise<void>;
   hasSettings(): boolean;
   argoCdNotifies(): boolean;
-  /** Counts the changes. */
+  /** Goes up whenever a watched object changes. */
   version(): number;
 }
 

@@ -91,6 +91,8 @@ export function createWaker({ client, taskQueue, namespace, logger, signal }: Wa
       ...(['appset', 'rollout', 'repository'].includes(kind) && {
         priority: { priorityKey: PRIORITY.underWay },
       }),
+      // Retries to receivers that are down must not delay syncs.
+      ...(kind === 'notify' && { priority: { priorityKey: PRIORITY.notification } }),
       ...(wake.urgent && { priority: { priorityKey: PRIORITY.urgent } }),
     });
     // Best effort: the wake is delivered even if the server cannot change a run's priority.

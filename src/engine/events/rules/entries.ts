@@ -4,13 +4,13 @@ import { owningSetName } from '../../sets/rules/ownership.ts';
 import { eventsOfSet } from './of-set.ts';
 import { isApp, type Subject } from './outbox.ts';
 
-/** An event, with a version of its subject from that time or later. */
+/** An event with the app or set that it is about, in a version from the event's time or later. */
 export interface Told {
   readonly subject: Subject;
   readonly event: RecordedEvent;
 }
 
-export const CONTROLLER = 'tiphys';
+const CONTROLLER = 'tiphys';
 
 export function eventsOf(subject: Subject): Told[] {
   const events = isApp(subject) ? (recordOf(subject).events ?? []) : eventsOfSet(subject);

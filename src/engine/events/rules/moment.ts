@@ -43,7 +43,7 @@ function stateAt(now: OperationState | undefined, then: OperationMoment): Operat
   };
 }
 
-/** The app as it was at a moment, as far as the moment says. The rest is as in this later version. */
+/** Rebuilds the app as it was at an event. Fields that the moment does not record come from this later version. */
 export function appAt(app: Application, { sync, health, operation }: Moment): Application {
   const { status } = app;
   return {

@@ -16,7 +16,11 @@ export interface News {
 const WARNING = /^(?:Failed|Error|Waiting|AwaitingApproval|Retrying)$/;
 
 /** Argo CD capitalizes only one of these reasons, and people filter Events by them. */
-const SET_REASONS: Partial<Record<Action, string>> = { create: 'created', generate: 'updated', delete: 'Deleted' };
+const SET_REASONS: Partial<Record<Action, string>> = {
+  create: 'created',
+  generate: 'updated',
+  delete: 'Deleted',
+};
 
 /** Argo CD has no Kubernetes Event for these either, and they would add a write to each new app and each prune. */
 const ONLY_LOGGED: readonly Action[] = ['create', 'prune'];
@@ -58,7 +62,10 @@ export function newsOf({ subject, event }: Told): News {
 }
 
 /** What a set does to an app is an Event of the set. The name comes from the event's ID, so two workers write only one. */
-export function kubernetesEvent({ subject, event }: Told, { type, reason, message }: News): KubeObject | undefined {
+export function kubernetesEvent(
+  { subject, event }: Told,
+  { type, reason, message }: News,
+): KubeObject | undefined {
   const set = event.set ? controllerOf(subject) : undefined;
   if (!set && ONLY_LOGGED.includes(event.action)) return undefined;
   const { namespace } = subject.metadata;

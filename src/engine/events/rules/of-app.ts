@@ -14,7 +14,7 @@ import { holdEvents } from './of-hold.ts';
 import { ENDINGS, operationEvents } from './of-operation.ts';
 import { bounded, type Derived, type Outbox, stamped } from './outbox.ts';
 
-/** An app's first status is no change, unless it is bad news. */
+/** An app's first status causes an event only if it is one of these. */
 const BAD_FIRST = ['Degraded', 'Unknown'];
 
 /**
@@ -45,11 +45,11 @@ function statusEvents(before: Application, after: Application): Derived[] {
 }
 
 export interface AppOutbox extends Outbox {
-  /** Triggers may be judged on this app, so they must know when its status lags behind its last sync. */
+  /** Notifications are configured, so the record must note when the status has not been compared since the last sync. */
   readonly hasTriggers: boolean;
 }
 
-/** What a write adds to an app's record: its events, in place of those that have been handed on. */
+/** The record fields for one write to an app: adds the write's events, and drops those that have been handed on. */
 export function eventRecord(
   before: Application,
   after: Application,

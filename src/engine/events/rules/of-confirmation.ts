@@ -5,7 +5,7 @@ import { confirmationNoteOf } from '../../../state/confirmation.ts';
 import { openQuestion } from '../../confirmation/rules/question.ts';
 import type { Derived } from './outbox.ts';
 
-/** A write that takes up a person's answer, or puts a new question to them. */
+/** The events of a write that accepts a confirmation of a deletion, or asks for a new one. */
 export function confirmationEvents(before: Application, after: Application): Derived[] {
   const [old, note] = [confirmationNoteOf(before), confirmationNoteOf(after)];
   const answers = note?.by.slice(old?.scope === note.scope ? old.by.length : 0) ?? [];

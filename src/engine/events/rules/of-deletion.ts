@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { Application } from '../../../model/application.ts';
 import { ARGO_API_VERSION, NOTE_PREFIX } from '../../../model/names.ts';
 import { describeKey, keyOf, type KubeObject, type ObjectMeta } from '../../../model/object.ts';
+import { parseStoredJson } from '../../../model/schema.ts';
 import { recordOf } from '../../../state/app-record.ts';
 import type { RecordChange } from '../../../state/record-schema.ts';
 import { retirementConfirmedBy } from '../../confirmation/rules/retirement.ts';
@@ -14,21 +15,24 @@ const DELETER_NOTE = `${NOTE_PREFIX}deleted-by`;
 /** An older note is from an attempt that failed, and says nothing about this deletion. */
 const NOTE_VALID_MS = 60_000;
 
-const deleterSchema = z.object({ actor: z.string().optional(), set: z.string().optional(), atMs: z.number() });
+const deleterSchema = z.object({
+  actor: z.string().optional(),
+  set: z.string().optional(),
+  atMs: z.number(),
+});
 type Deleter = Pick<Derived, 'actor' | 'set'>;
 
 /** The annotations to write before deleting an app. If it is being deleted already, the first deleter stands. */
 export function deleterNote(app: Application, deleter: Deleter, nowMs: number): Record<string, string> {
-  return app.metadata.deletionTimestamp ? {} : { [DELETER_NOTE]: JSON.stringify({ ...deleter, atMs: nowMs }) };
+  return app.metadata.deletionTimestamp
+    ? {}
+    : { [DELETER_NOTE]: JSON.stringify({ ...deleter, atMs: nowMs }) };
 }
 
 function deleterOf({ metadata }: Application): Deleter {
-  try {
-    const { atMs, ...deleter } = deleterSchema.parse(JSON.parse(metadata.annotations?.[DELETER_NOTE] ?? ''));
-    return Math.abs(Date.parse(metadata.deletionTimestamp ?? '') - atMs) < NOTE_VALID_MS ? deleter : {};
-  } catch {
-    return {};
-  }
+  const { atMs = Number.NaN, ...deleter } =
+    parseStoredJson(deleterSchema, metadata.annotations?.[DELETER_NOTE]) ?? {};
+  return Math.abs(Date.parse(metadata.deletionTimestamp ?? '') - atMs) < NOTE_VALID_MS ? deleter : {};
 }
 
 /** Records the resources' names before they are deleted, because a later pass of the deletion no longer finds them. */

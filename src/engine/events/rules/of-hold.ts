@@ -5,7 +5,7 @@ import { recordOf } from '../../../state/app-record.ts';
 import type { RecordChange } from '../../../state/record-schema.ts';
 import type { Derived } from './outbox.ts';
 
-/** A person writes the hold's annotation. The write that copies it to the record, or drops it there, has the event. */
+/** A person sets a hold by annotation. Its events belong to the write that copies it into the record or removes it. */
 export function holdEvents(app: Application, change: RecordChange = {}): Derived[] {
   if (!('hold' in change)) return [];
   const [old, asked] = [recordOf(app).hold, app.metadata.annotations?.[Annotation.hold]];

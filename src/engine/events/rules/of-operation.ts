@@ -51,7 +51,7 @@ function ending(app: Application, state: OperationState): Derived {
   };
 }
 
-/** What one write does to an app's operation: it starts, prunes or ends. */
+/** The events of a write that starts an operation, records its prunes or ends it. */
 export function operationEvents(before: Application, after: Application): Derived[] {
   const [old, state] = [before.status?.operationState, after.status?.operationState];
   if (state === undefined || state === old) return [];

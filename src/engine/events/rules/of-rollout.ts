@@ -4,7 +4,7 @@ import type { Derived } from './outbox.ts';
 const revisionOf = (release: Release | undefined): string | undefined =>
   release?.revisions.slice(0, 3).join(', ');
 
-/** What people have done to one release. */
+/** The undo, approvals and withdrawn approvals that are new in this version of a release. */
 function decisionsAbout(old: Release | undefined, release: Release): Derived[] {
   const revision = revisionOf(release);
   const among = (list: readonly Approval[] | undefined, { step, by }: Approval): Approval | undefined =>
@@ -42,7 +42,7 @@ export function rolloutEvents(before: RolloutState | undefined, state: RolloutSt
       state.step === index + 1 && state.phase === phase ? state.message : (failure ?? `Step ${index + 1}`);
     return [{ action: 'rollout', outcome: phase, reason, revision: revisionOf(find(state, run)) }];
   });
-  // A set whose apps are all there at its first pass has rolled nothing out.
+  // A release that is already complete in the set's first state was never rolled out.
   const completed = state.releases.filter(
     ({ run, completedAt }) => before && completedAt && !find(before, run)?.completedAt,
   );

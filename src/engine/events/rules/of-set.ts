@@ -3,19 +3,20 @@ import { digestOf } from '../../../formats/digest.ts';
 import { type ApplicationSet, SetAnnotation } from '../../../model/applicationset.ts';
 import { type RecordedEvent, recordedEventSchema } from '../../../model/event.ts';
 import { NOTE_PREFIX } from '../../../model/names.ts';
+import { parseStoredJson } from '../../../model/schema.ts';
 import { parseSigned } from '../../../model/signed.ts';
 import { controlsOf } from '../../rollout/rules/controls.ts';
 import { type RolloutState, stateOf } from '../../rollout/rules/state.ts';
 import { rolloutEvents } from './of-rollout.ts';
 import { bounded, type Derived, type Outbox, stamped } from './outbox.ts';
 
-/** It changes in the same write as the rollout's state. */
+/** The annotation that holds a set's events. It changes in the same write as the rollout's state. */
 export const EVENTS_NOTE = `${NOTE_PREFIX}events`;
 
 const noteSchema = z.object({
   /** A note that was copied along with another set's YAML is ignored. */
   uid: z.string().optional(),
-  /** What people had asked of the rollout when this was written. `order` is a digest of who asked, and why. */
+  /** The pause and the aborts at the last write, to detect a change. `order` is a digest of who last asked for one, and why. */
   steering: z.object({ paused: z.boolean(), aborted: z.array(z.string()).readonly(), order: z.string() }),
   events: z.array(recordedEventSchema),
 });
@@ -23,12 +24,8 @@ const noteSchema = z.object({
 type Note = z.infer<typeof noteSchema>;
 
 function noteOf({ metadata }: ApplicationSet): Note | undefined {
-  try {
-    const note = noteSchema.parse(JSON.parse(metadata.annotations?.[EVENTS_NOTE] ?? ''));
-    return note.uid === metadata.uid ? note : undefined;
-  } catch {
-    return undefined;
-  }
+  const note = parseStoredJson(noteSchema, metadata.annotations?.[EVENTS_NOTE]);
+  return note?.uid === metadata.uid ? note : undefined;
 }
 
 export function eventsOfSet(set: ApplicationSet): RecordedEvent[] {
@@ -37,7 +34,7 @@ export function eventsOfSet(set: ApplicationSet): RecordedEvent[] {
 
 const ORDERS = { pause: 'Paused', resume: 'Resumed', abort: 'Aborted' } as const;
 
-/** The command line signs its order. An annotation that someone sets by hand names no one. */
+/** The CLI records who paused, resumed or aborted. If someone edits the annotations by hand, the actor is unknown. */
 function steeringEvents(old: Note['steering'] | undefined, now: Note['steering'], text: string): Derived[] {
   const order = now.order === old?.order ? undefined : parseSigned(text);
   const seen = {
@@ -52,7 +49,7 @@ function steeringEvents(old: Note['steering'] | undefined, now: Note['steering']
   });
 }
 
-/** The annotation that reports a rollout's step to this state, if there is anything to report. */
+/** The annotation to write along with a rollout's new state. Empty if the change causes no event. */
 export function eventsNote(set: ApplicationSet, state: RolloutState, outbox: Outbox): Record<string, string> {
   const { steering: old, events = [] } = noteOf(set) ?? {};
   const { paused, aborted } = controlsOf(set);

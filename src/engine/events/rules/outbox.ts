@@ -10,17 +10,18 @@ const MOST_RESOURCES = 400;
 const LONGEST_REASON = 1000;
 const HOLDS_DATA = /^(?:Persistent|Namespace |CustomResourceDefinition |StatefulSet |Secret )/;
 
-/** An object has these once, though several workers, or several tries of a step, may see them happen. */
+/** These happen once in an object's life. Their ID depends only on its UID, so every worker and every retry gives the same. */
 const ONCE: readonly Action[] = ['create', 'delete', 'keep'];
 const ROUTINE: readonly Action[] = ['start', 'status', 'health', 'self-heal', 'dry-run'];
 
-/** What events are about. */
+/** The object that an event is about. */
 export type Subject = Application | ApplicationSet;
+/** An event that is derived from two versions of its subject, before it gets an ID and a time. */
 export type Derived = EventDraft & Pick<RecordedEvent, 'from'>;
 
 export interface Outbox {
   readonly nowMs: number;
-  /** Whether an event has been handed on, so that its object need not keep it. */
+  /** Whether the audit trail and the notifier both have the event, so that its object need not keep it. */
   isTold(event: RecordedEvent): boolean;
 }
 
@@ -32,14 +33,18 @@ export function isRoutine({ action }: Pick<EventDraft, 'action'>): boolean {
   return ROUTINE.includes(action);
 }
 
-/** A list that is too long keeps the names of what holds data. */
+/** Shortens a long list of resources, keeping first those that hold data. */
 export function someResources(all: readonly string[]): readonly string[] {
   if (all.length <= MOST_RESOURCES + 1) return all;
   const sorted = all.toSorted((a, b) => Number(HOLDS_DATA.test(b)) - Number(HOLDS_DATA.test(a)));
   return [...sorted.slice(0, MOST_RESOURCES), `and ${all.length - MOST_RESOURCES} more`];
 }
 
-export function stampedOne({ metadata }: Pick<Subject, 'metadata'>, draft: Derived, atMs: number): RecordedEvent {
+export function stampedOne(
+  { metadata }: Pick<Subject, 'metadata'>,
+  draft: Derived,
+  atMs: number,
+): RecordedEvent {
   const identity = ONCE.includes(draft.action) ? draft.action : [metadata.resourceVersion, draft];
   return {
     ...draft,
@@ -66,7 +71,7 @@ export function stamped(
   }));
 }
 
-/** While events cannot be handed on, they pile up. The oldest routine ones make room first. */
+/** Fits events that have piled up into an annotation. It drops the oldest routine ones first, and never the newest. */
 export function bounded(events: readonly RecordedEvent[]): RecordedEvent[] {
   let excess = JSON.stringify(events).length - ROOM_CHARACTERS;
   const dropped = new Set<RecordedEvent>();

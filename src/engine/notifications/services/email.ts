@@ -35,7 +35,7 @@ export const sendEmail: Sender<'email'> = async (options, { message, recipient, 
   } catch (error) {
     if (error instanceof SendError) throw error;
     const [code, reply] = [textAt(error, 'code'), Number(fieldAt(error, 'responseCode'))];
-    // A 5xx reply is for good (RFC 5321), but 53x is about the login, which may be mended.
+    // A 5xx reply is permanent (RFC 5321), but 53x is about the login, which can be fixed while the mail waits.
     const isFinal =
       ['EENVELOPE', 'EMESSAGE'].includes(code) && !(reply < 500 || (reply >= 530 && reply < 540));
     throw new SendError(`${host}:${port} did not take the mail (${code}${reply ? ` ${reply}` : ''})`, {

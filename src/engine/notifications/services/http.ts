@@ -50,11 +50,16 @@ export async function exchange(
     throw new SendError(`${url.host} gave no usable answer (${cause})`);
   });
   if (isSuccess(answer) || answer.status === SEE_OTHER) return answer;
-  const hint = answer.header('location') ? ": set the service's URL to the address that takes the message" : '';
-  throw new SendError(`${url.host} answered ${answer.status} ${STATUS_CODES[answer.status] ?? ''}`.trim() + hint, {
-    isFinal: FINAL_STATUSES.has(answer.status),
-    retryAfterMs: pauseAskedIn(answer),
-  });
+  const hint = answer.header('location')
+    ? ": set the service's URL to the address that takes the message"
+    : '';
+  throw new SendError(
+    `${url.host} answered ${answer.status} ${STATUS_CODES[answer.status] ?? ''}`.trim() + hint,
+    {
+      isFinal: FINAL_STATUSES.has(answer.status),
+      retryAfterMs: pauseAskedIn(answer),
+    },
+  );
 }
 
 /** A `fetch` for Slack's and GitHub's client libraries, so that they use our proxy settings, certificates and limits. */

@@ -2,7 +2,7 @@ import { LogLevel, WebAPIPlatformError, WebAPIRequestError, WebClient } from '@s
 import { fetchFor } from './http.ts';
 import { jsonOrNothing, SendError, type Sender } from './types.ts';
 
-/** Slack's errors about the message itself. Any other, such as `not_in_channel`, may be mended while it waits. */
+/** Slack's errors about the message itself. Any other, such as `not_in_channel`, can be fixed while it waits. */
 const FINAL =
   /^(?:invalid_(?:blocks|attachments|arguments|metadata)|msg_|no_text|too_many_attachments|message_not_found)/;
 

@@ -24,7 +24,7 @@ export type Sender<Type extends ServiceType> = (
 
 export const TIMEOUT_MS = 20_000;
 
-/** Its message is safe to show: it has no URL's path, no credential and nothing that a server echoed. */
+/** Its message is safe to show: it holds no URL path, no credential and nothing from a response body. */
 export class SendError extends Error {
   /** The receiver will never take this message, so trying again would only hold up the next. */
   readonly isFinal: boolean;
@@ -42,8 +42,8 @@ export class SendError extends Error {
 }
 
 /**
- * A template's JSON, or undefined if it is none. Argo CD's catalog puts error messages between quotes as they are, and
- * a failure must not go untold because its message has a quote in it.
+ * Parses a template's JSON, or returns undefined if it is invalid. Argo CD's catalog does not escape the error messages
+ * that it puts in JSON, and a quote in one must not stop the notification.
  */
 export function jsonOrNothing(text: string | undefined): unknown {
   try {
