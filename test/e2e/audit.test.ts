@@ -73,10 +73,8 @@ test('apps that are deleted while no worker runs are in the trail, also one that
       labels: { env: 'prod' },
     },
   ]);
-  expect((await untilDeleted(again!.name, 3)).map(({ action }) => action).toSorted()).toEqual([
-    'create',
-    'create',
-    'delete',
-  ]);
+  expect(
+    (await untilDeleted(again!.name, 3)).map(({ action }) => action).toSorted((a, b) => a.localeCompare(b)),
+  ).toEqual(['create', 'create', 'delete']);
   expect((await world.tiphys(['audit', stays!.name])).stdout).not.toContain('delete');
 });
