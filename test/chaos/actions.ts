@@ -26,6 +26,7 @@ export function actionsOn(fleet: Fleet) {
 
   const actions: Record<Action, (random: Random) => Promise<string>> = {
     commit: on(({ source }) => source.commit()),
+    'commit that no app reads': () => fleet.monorepo.commitElsewhere().then(() => 'NOTES.md'),
     async release() {
       const { source } = members.find(({ step }) => step === 0)!;
       await source.commit();

@@ -4,10 +4,12 @@ import { judge } from './checker/guarantees.ts';
 import { judgeData } from './checker/data.ts';
 
 const wanted = (name, step) => ({ name, source: name, namespaces: ['shop'], hasHooks: false, step });
+const everywhere = (commit) => ({ web: commit, dev: commit, prod: commit });
 const facts = {
   commits: new Map([
-    ['r1', { version: 1, names: ['a', 'b'] }],
-    ['r2', { version: 2, names: ['a'] }],
+    ['r1', everywhere({ version: 1, names: ['a', 'b'] })],
+    ['r2', everywhere({ version: 2, names: ['a'] })],
+    ['r2, and a note', everywhere({ version: 2, names: ['a'] })],
   ]),
   apps: [wanted('web'), wanted('dev', 0), wanted('prod', 1)],
   queues: true,
@@ -90,6 +92,7 @@ test.each([
   [/^G3: .* revisions r1,r2/, [operation('1', 'Running'), operation('1', 'Succeeded', { revision: 'r2' })]],
   [/^G3: .* applied v1/, [first, second(configMap('patch', 'a'))]],
   [/^G4: operation 2 of web repeated the one before/, [first, sync('2')]],
+  [/^G4: operation 3 of web repeated the one before/, [first, second(), sync('3', { revision: 'r2, and a note' })]],
   [/^G4: .* PreSync hook ran 2 times/, [sync('1', {}, hookRun('h', '1.0/'), hookRun('i', '1.0/'))]],
   [/^G4: .* ran a hook outside its operation/, [first, hookRun('h', '1.0/')]],
   [/^G5: .* what the status did not list/, [sync('1', {}, configMap('create', 'c'))]],

@@ -16,7 +16,7 @@ interface Spell {
 }
 
 /** Each fault starts, says what it hit, and ends by itself, so that faults overlap. */
-export function faultsOn(rig: Rig, { proxies, workers, sources, shops }: Fleet) {
+export function faultsOn(rig: Rig, { proxies, workers, monorepo, shops }: Fleet) {
   const underWay: Promise<unknown>[] = [];
   const traffic = new EventEmitter();
   const links = proxies.map(() => ({ spells: new Set<Spell>(), down: false, back: Promise.resolve() }));
@@ -123,7 +123,7 @@ export function faultsOn(rig: Rig, { proxies, workers, sources, shops }: Fleet) 
       return `${watches.length} of cluster ${index}`;
     },
     'Git outage'(random) {
-      const hit = [...sources, ...shops].filter(() => random(2) === 0).map(({ served }) => served);
+      const hit = [monorepo, ...shops].filter(() => random(2) === 0).map(({ served }) => served);
       for (const served of hit) served.down = true;
       after(1000 + random(3000), () => hit.forEach((served) => (served.down = false)));
       return `${hit.length} repositories`;

@@ -5,7 +5,7 @@ import { startProxy } from '../support/proxy.ts';
 import type { WorkerOptions } from '../support/worker.ts';
 import { applicationOf, type Member, rolloutOf } from './members.ts';
 import type { Rig } from './rig.ts';
-import { createSource, type Style } from './source.ts';
+import { createMonorepo, type Style } from './source.ts';
 import { createShop } from './shop.ts';
 
 const WORKERS = 3;
@@ -14,7 +14,7 @@ const MANAGERS = ['person', 'parent', 'set'] as const;
 const STYLES: Record<number, Style> = { 0: 'chart', 2: 'plain', 5: 'plain' };
 const APPS_PER_SOURCE = 3;
 
-/** One seed's workers, proxies, repositories and apps. */
+/** One seed's workers, proxies, repositories and apps. All apps but the shops are in one repository. */
 export async function startFleet(
   rig: Rig,
   command: WorkerOptions['command'],
@@ -41,9 +41,20 @@ export async function startFleet(
     }),
   );
 
-  const sources = await Promise.all(
-    Array.from({ length: SOURCES[size] }, (_, index) => createSource(`s${index}`, STYLES[index] ?? 'hooks')),
+  // The worker may be dead or frozen. Then the webhook is lost, and a poll finds the commit.
+  let pushes = 0;
+  const sendWebhook = async (url: string) =>
+    fetch(`${await workers[pushes++ % WORKERS]!.process.url()}/api/webhook`, {
+      method: 'POST',
+      headers: { 'x-github-event': 'push', 'content-type': 'application/json' },
+      body: JSON.stringify({ ref: 'refs/heads/main', repository: { html_url: url, default_branch: 'main' } }),
+      signal: AbortSignal.timeout(1000),
+    });
+  const monorepo = await createMonorepo(
+    Array.from({ length: SOURCES[size] }, (_, index) => STYLES[index] ?? 'hooks'),
+    (url) => void sendWebhook(url).catch(() => undefined),
   );
+  const { sources } = monorepo;
   const members = sources.flatMap((source, place) =>
     Array.from({ length: APPS_PER_SOURCE }, (_, slot): Member => ({
       name: `${source.name}-${slot}`,
@@ -66,7 +77,7 @@ export async function startFleet(
     clusters,
     proxies,
     workers,
-    sources,
+    monorepo,
     members,
     shops,
     queues,
@@ -84,7 +95,7 @@ export async function startFleet(
     },
     async close() {
       await world.close();
-      for (const server of [...proxies, ...[...sources, ...shops].map(({ served }) => served)])
+      for (const server of [...proxies, ...[monorepo, ...shops].map(({ served }) => served)])
         server.close();
       // The next seed's watches and gates would list all of it.
       for (const { namespace } of shops)

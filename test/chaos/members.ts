@@ -28,6 +28,7 @@ export function applicationOf(member: Member) {
   return applicationManifest({
     name: member.name,
     repo: member.source.served,
+    path: member.source.name,
     syncPolicy: { automated: { prune: true, selfHeal: true }, retry: RETRY, syncOptions },
     spec: { destination: destinationOf(member) },
     metadata: { finalizers: [`resources-finalizer.argocd.argoproj.io/${propagation}`] },

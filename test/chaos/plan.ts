@@ -16,6 +16,7 @@ const FAULTS = {
 };
 const ACTIONS = {
   commit: 4,
+  'commit that no app reads': 6,
   release: 2,
   'hand-over': 3,
   'manual sync': 6,

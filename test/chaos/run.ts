@@ -30,10 +30,10 @@ export interface SeedOptions {
   readonly patienceMs?: number;
 }
 
-function factsOf({ members, sources, queues }: Fleet): Facts {
+function factsOf({ members, monorepo, queues }: Fleet): Facts {
   return {
     queues,
-    commits: new Map(sources.flatMap(({ commits }) => [...commits])),
+    commits: monorepo.commits,
     apps: members.map(({ source, ...member }) => ({
       ...member,
       source: source.name,

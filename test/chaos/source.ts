@@ -49,23 +49,36 @@ function filesOf(name: string, { version, names }: Commit, style: Style): Files 
   };
 }
 
-export async function createSource(name: string, style: Style) {
-  let head: Commit = { version: 1, names: [`${name}-first`, `${name}-extra-1`] };
-  const repo = await createRepo(filesOf(name, head, style));
-  const commits = new Map([[await repo.head(), head]]);
-  return {
-    name,
-    style,
-    served: await repo.serve(),
-    commits,
-    head: () => head,
-    /** Changes every object, and replaces the second wave's by one with a new name. */
-    async commit() {
-      const version = head.version + 1;
-      head = { version, names: [`${name}-first`, `${name}-extra-${version}`] };
-      commits.set(await repo.commit(filesOf(name, head, style)), head);
-    },
-  };
+/** One repository with a folder for each source. `onPush` hears of each later commit, as a webhook would. */
+export async function createMonorepo(styles: readonly Style[], onPush: (url: string) => void) {
+  const heads: Record<string, Commit> = {};
+  const commits = new Map<string, Record<string, Commit>>();
+  const repo = await createRepo();
+  const served = await repo.serve();
+
+  function filesAt(name: string, style: Style, version: number): Files {
+    heads[name] = { version, names: [`${name}-first`, `${name}-extra-${version}`] };
+    const files = Object.entries(filesOf(name, heads[name], style));
+    return Object.fromEntries(files.map(([path, content]) => [`${name}/${path}`, content]));
+  }
+  async function push(files: Files) {
+    commits.set(await repo.commit(files), { ...heads });
+    onPush(served.url);
+  }
+
+  const sources = styles.map((style, index) => {
+    const name = `s${index}`;
+    return {
+      name,
+      style,
+      served,
+      head: () => heads[name]!,
+      /** Changes every object, and replaces the second wave's by one with a new name. */
+      commit: () => push(filesAt(name, style, heads[name]!.version + 1)),
+    };
+  });
+  await push(Object.assign({}, ...sources.map(({ name, style }) => filesAt(name, style, 1))));
+  return { served, commits, sources, commitElsewhere: () => push({ 'NOTES.md': `${commits.size}` }) };
 }
 
-export type Source = Awaited<ReturnType<typeof createSource>>;
+export type Source = Awaited<ReturnType<typeof createMonorepo>>['sources'][number];

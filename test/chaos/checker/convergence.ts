@@ -1,4 +1,4 @@
-import { appOf, type Facts, isRunning, type Json, markOf, type WantedApp } from './facts.ts';
+import { appOf, commitOf, type Facts, isRunning, type Json, markOf, type WantedApp } from './facts.ts';
 
 export interface EndState {
   readonly applications: readonly Json[];
@@ -18,9 +18,9 @@ function* statusProblems(facts: Facts, app: WantedApp, found: Json | undefined) 
   if (found.operation || isRunning(operationState)) yield `has an operation: ${operationState?.message}`;
   else if (sync?.status !== 'Synced' || health?.status !== 'Healthy' || conditions.length > 0)
     yield `is ${sync?.status} and ${health?.status}: ${JSON.stringify(conditions)}`;
-  else if (facts.commits.get(sync.revision) !== app.head) yield 'is not at the newest commit';
-  else if (facts.commits.get(found.status.history?.at(-1).revision) !== app.head)
-    yield 'has had no whole sync of the newest commit';
+  else if (sync.revision !== [...facts.commits.keys()].at(-1)) yield 'is not at the newest commit';
+  else if (commitOf(facts, app.name, found.status.history?.at(-1).revision) !== app.head)
+    yield 'has had no whole sync of its newest files';
 }
 
 function* objectProblems(facts: Facts, app: WantedApp, objects: EndState['objects']) {

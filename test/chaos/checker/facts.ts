@@ -21,14 +21,19 @@ export interface WantedApp {
 }
 
 export interface Facts {
-  /** By SHA. */
-  readonly commits: ReadonlyMap<string, Commit>;
+  /** What each source has at each commit of their one repository: by SHA, oldest first, and then by source. */
+  readonly commits: ReadonlyMap<string, Readonly<Record<string, Commit>>>;
   readonly apps: readonly WantedApp[];
   /** The rollout has `tiphys.io/supersede: queue`. */
   readonly queues?: boolean;
 }
 
 export type Json = Record<string, any>;
+
+/** What the source of the app of this name has at a revision. */
+export function commitOf({ commits, apps }: Facts, app: string, revision: string) {
+  return commits.get(revision)?.[apps.find(({ name }) => name === app)?.source ?? ''];
+}
 
 /** The app whose source and destination an object fits. */
 export function appOf({ apps }: Facts, { metadata }: Json) {

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { describeWrite, precedes, type Write } from './audit.ts';
 import { judgeDeletions } from './deletions.ts';
-import { appOf, type Facts, isRunning, type Json, markOf } from './facts.ts';
+import { appOf, commitOf, type Facts, isRunning, type Json, markOf } from './facts.ts';
 import { judgeHooks } from './hooks.ts';
 import { judgeRollout } from './rollouts.ts';
 import { during, type Life, livesOf, type Operation, recordOf, versionsOf } from './lives.ts';
@@ -21,8 +21,8 @@ function* judgeApplication({ name, versions, operations, deletion }: Life) {
   }
 }
 
-/** A user's request becomes one operation, and a sync that succeeded is not begun again unasked. */
-function* judgeRequests({ name, versions, operations, deletion }: Life) {
+/** A user's request becomes one operation, and a sync that succeeded is not begun again unasked, even at another commit. */
+function* judgeRequests(facts: Facts, { name, versions, operations, deletion }: Life) {
   const askerOf = (request?: Json): string | undefined => request?.initiatedBy?.username;
   for (const [index, write] of versions.entries()) {
     const asker = askerOf(versions[index - 1]?.object!.operation);
@@ -33,7 +33,7 @@ function* judgeRequests({ name, versions, operations, deletion }: Life) {
       yield `G2: the sync of ${name} that ${asker} asked for ran ${times} times`;
   }
   const targetOf = (state: Json) =>
-    `${state.syncResult?.revision} ${JSON.stringify(recordOf(state).destination)}`;
+    `${commitOf(facts, name, state.syncResult?.revision)?.version} ${JSON.stringify(recordOf(state).destination)}`;
   for (const [index, { id, states }] of operations.entries()) {
     const [before, { operation: request }] = [operations[index - 1]?.states.at(-1), states[0]!];
     const isWholeAndUnasked = request.initiatedBy?.automated && !request.sync.autoHealAttemptsCount;
@@ -46,7 +46,7 @@ function* judgeRequests({ name, versions, operations, deletion }: Life) {
 function commitAt(facts: Facts, operation: Operation, write: Write) {
   const state = operation.states.at(-1)!;
   const { name, namespace } = recordOf(state).destination;
-  const commit = facts.commits.get(state.syncResult?.revision);
+  const commit = commitOf(facts, operation.start.name, state.syncResult?.revision);
   const fits = commit && during(operation, write) && write.cluster === (name === 'in-cluster' ? 0 : 1);
   return fits ? { ...commit, namespace } : undefined;
 }
@@ -92,7 +92,7 @@ export function judge(facts: Facts, writes: readonly Write[]) {
   const lives = livesOf(writes);
   const versions = versionsOf(writes);
   const violations = [
-    ...lives.flatMap((life) => [...judgeApplication(life), ...judgeRequests(life)]),
+    ...lives.flatMap((life) => [...judgeApplication(life), ...judgeRequests(facts, life)]),
     ...judgeRollout(facts, lives),
   ];
   const firstOf = ({ uid }: Write): Json => versions.get(uid)?.[0]?.object ?? { metadata: {} };

@@ -1,16 +1,16 @@
 import { describeWrite, precedes } from './audit.ts';
-import type { Facts } from './facts.ts';
+import { commitOf, type Facts } from './facts.ts';
 import type { Life, Operation } from './lives.ts';
 
 const lastOf = ({ states }: Operation) => states.at(-1)!;
-const revisionOf = (operation: Operation) => lastOf(operation).syncResult.revision;
+const releaseOf = (facts: Facts, operation: Operation) =>
+  commitOf(facts, operation.start.name, lastOf(operation).syncResult.revision)!.version;
 
 /** In a queue, a step never goes back to an older release, and leaves one unfinished only after an attempt has failed. */
-function* judgeQueue({ commits }: Facts, operations: readonly Operation[]) {
-  const versionOf = (operation: Operation) => commits.get(revisionOf(operation))!.version;
+function* judgeQueue(facts: Facts, operations: readonly Operation[]) {
   for (const [index, later] of operations.slice(1).entries()) {
     const earlier = operations[index]!;
-    if (versionOf(later) < versionOf(earlier))
+    if (releaseOf(facts, later) < releaseOf(facts, earlier))
       yield `G7: ${describeWrite(later.start)} took a step back to an older release`;
     const { retryCount, message = '' } = lastOf(earlier);
     if (!retryCount && message.includes('a newer revision takes its place'))
@@ -18,7 +18,7 @@ function* judgeQueue({ commits }: Facts, operations: readonly Operation[]) {
   }
 }
 
-/** Every commit changes every app, so an app is at a revision only after a sync of it. */
+/** Every release changes every app of the rollout, so an app has a release only after a sync of it. */
 export function* judgeRollout(facts: Facts, lives: readonly Life[]) {
   const steps = facts.apps
     .filter(({ step }) => step !== undefined)
@@ -26,11 +26,11 @@ export function* judgeRollout(facts: Facts, lives: readonly Life[]) {
   for (const [index, operations] of steps.entries()) {
     for (const later of operations) {
       const cameFirst = (earlier: Operation) =>
-        revisionOf(earlier) === revisionOf(later) &&
+        releaseOf(facts, earlier) === releaseOf(facts, later) &&
         lastOf(earlier).phase === 'Succeeded' &&
         !precedes(later.start, earlier.end!);
       if (!steps.slice(0, index).every((earlier) => earlier.some(cameFirst)))
-        yield `G7: ${describeWrite(later.start)} began a sync before the earlier steps had its revision`;
+        yield `G7: ${describeWrite(later.start)} began a sync before the earlier steps had its release`;
     }
     if (facts.queues) yield* judgeQueue(facts, operations);
   }
