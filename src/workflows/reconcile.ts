@@ -51,6 +51,7 @@ export async function reconcile(
   const found = await step('readApplication', `read the app: ${wake.reason}`, {
     ...target,
     checkPlans: wake.checkPlans,
+    pushed: wake.pushed,
   });
   if (found.kind === 'none') return { summary: found.reason, labels: { outcome: 'Skipped' } };
   // Start the sync even if the app is being deleted. The sync then ends the operation, and the finalization
@@ -77,8 +78,10 @@ async function compareAndDecide(
   const { app, refresh, project, invalid } = found;
   const anew = isHardRefresh(refresh);
   let cluster: ClusterInfo | undefined;
-  let revisions = wake.checkSource || refresh !== undefined ? undefined : found.revisions;
-  const pass = { app, refresh, checkedSource: revisions === undefined, startedAtMs: Date.now() };
+  const known = wake.checkSource ? found.pushed : found.revisions;
+  let revisions = refresh === undefined ? known : undefined;
+  const checkedSource = wake.checkSource === true || revisions === undefined;
+  const pass = { app, refresh, checkedSource, startedAtMs: Date.now() };
   const onCluster = { server: found.destination };
   try {
     if (invalid) throw new StepFailure({ kind: 'final', condition: invalid.type, message: invalid.message });

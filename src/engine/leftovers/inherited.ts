@@ -31,14 +31,24 @@ export async function findInherited(
   const { app, cluster } = dest;
   if (app.status?.resources?.length && !hasMovedTo(app, cluster.server)) return [];
   const keys = findings.filter(({ exists }) => exists).map(({ resource }) => keyOfEntry(resource));
-  const found = await eachOf(keys, (key) => readListed(dest, key).catch(() => undefined));
+  const view = context.live(cluster.server);
+  const found = await eachOf(
+    keys,
+    async (key) => view.seen(keyText(key))?.content?.object ?? readListed(dest, key).catch(() => undefined),
+  );
   if (!found.some((live) => live && isOwn(dest, live))) return [];
 
   const own = app.spec.destination.namespace ?? '';
   const namespaces = new Set(['', own, ...manifests.map(({ metadata }) => metadata.namespace ?? '')]);
-  const places = (await managedKinds(dest)).flatMap((kind) =>
-    [...namespaces].map((namespace) => ({ kind, namespace })),
+  // Where a watch runs, the comparison has already seen everything with this app's mark.
+  const watched = new Set(
+    keys
+      .filter((key) => view.watched.has(keyText(key)) && !view.brokenKinds.has(key.kind))
+      .map((key) => keyText({ ...key, name: '' })),
   );
+  const places = (await managedKinds(dest))
+    .flatMap((kind) => [...namespaces].map((namespace) => ({ kind, namespace })))
+    .filter(({ kind, namespace }) => !watched.has(keyText({ ...kind, namespace })));
   const lists = await eachOf(places, ({ kind, namespace }) =>
     // An API that is down must not keep an app from its first sync.
     listMetadata(dest, [kind], namespace).catch((error: unknown) => {

@@ -17,6 +17,7 @@ import { removePlans } from '../../state/plan-secrets.ts';
 import { hasSameInputs, recordOf } from '../../state/app-record.ts';
 import { progressOf } from '../../state/progress.ts';
 import { migrateApplication } from '../migration/application.ts';
+import { usableRevisions } from '../repository/rules/pushed.ts';
 import { type AppHandle, fingerprintOf } from '../handles.ts';
 
 /**
@@ -39,6 +40,8 @@ export interface FoundApplication extends Whereabouts {
   readonly refresh?: string;
   /** The revisions of the last comparison, if they can be reused for the current spec. */
   readonly revisions?: readonly string[];
+  /** The revisions that came with the wake, if they can stand for the repository's answer. */
+  readonly pushed?: readonly string[];
   /** A digest of the spec. */
   readonly spec: string;
   readonly invalid?: Problem;
@@ -84,7 +87,7 @@ async function removeLeftovers(context: StepContext, target: NamespacedName): Pr
 
 export async function readApplication(
   context: StepContext,
-  { checkPlans, ...target }: NamespacedName & Pick<Wake, 'checkPlans'>,
+  { checkPlans, pushed, ...target }: NamespacedName & Pick<Wake, 'checkPlans' | 'pushed'>,
 ): Promise<FoundApplication | { readonly kind: 'none'; readonly reason: string }> {
   const stored = await findApp(context, target);
   if (stored === undefined) {
@@ -107,6 +110,7 @@ export async function readApplication(
       kind: 'none',
       reason: 'the Application is being deleted, and has no finalizer that Tiphys handles',
     };
+  const revisions = reusableRevisions(app);
   return {
     kind: 'found',
     app: handleOf(context, app),
@@ -115,7 +119,8 @@ export async function readApplication(
     operationReason: isRunning(state) ? infoOf(state?.operation, OperationInfo.reason) : undefined,
     deleting: deletionTimestamp !== undefined,
     refresh: refreshAskedOf(app),
-    revisions: reusableRevisions(app),
+    revisions,
+    pushed: revisions && usableRevisions(app, pushed, Date.now()),
     spec: digestOf(app.spec),
     invalid: invalidityOf(app),
   };

@@ -9,6 +9,7 @@ import { hasCondition, isUnfinished, skipsReconciling } from '../refresh/rules/a
 import { settledOf } from '../refresh/rules/settled.ts';
 import { createResolver } from '../rollout/targets.ts';
 import { type Reach, reachJudge } from './reach.ts';
+import { pushedTo } from './rules/pushed.ts';
 import { type Move, type Reached, servedApps, tally } from './tally.ts';
 
 export interface Found extends Reached {
@@ -24,6 +25,7 @@ export async function findReached(
   context: StepContext,
   { name, reason }: { readonly name: string; readonly reason: string },
 ): Promise<Found> {
+  const askedAtMs = Date.now();
   const served = servedApps(context);
   const { refresh, reached } = tally(served, reason);
   const resolve = createResolver(context, context.scope.signal);
@@ -45,7 +47,8 @@ export async function findReached(
     const reach: Reach = settledOf(app)
       ? await judge(app, to)
       : { kind: 'reached', why: 'it is not settled' };
-    if (reach.kind === 'reached') return refresh(app, `at ${shortRevisions(to)}, ${reach.why}`);
+    if (reach.kind === 'reached')
+      return refresh(app, `at ${shortRevisions(to)}, ${reach.why}`, pushedTo(app, to, askedAtMs));
     const move = moves.get(`${from.join()} ${to.join()}`) ?? { from, to, apps: [] };
     moves.set(`${from.join()} ${to.join()}`, move);
     move.apps.push(`${app.metadata.namespace}/${app.metadata.name}`);

@@ -1,5 +1,6 @@
 import type { Application } from '../../model/application.ts';
 import { StepFailure } from '../../model/failure.ts';
+import type { Pushed } from '../../model/wake.ts';
 import { publicMessage } from '../../state/conditions.ts';
 import type { StepContext, WatchedApps } from '../context.ts';
 
@@ -35,11 +36,11 @@ export function servedApps({ watchedApps }: StepContext): WatchedApps {
 export function tally(
   served: WatchedApps,
   reason: string,
-): { readonly refresh: (app: Application, why: string) => void; readonly reached: () => Reached } {
+): { readonly refresh: (app: Application, why: string, pushed?: Pushed) => void; readonly reached: () => Reached } {
   const whys: string[] = [];
   return {
-    refresh(app, why) {
-      served.refresh(app, { reason, checkSource: true });
+    refresh(app, why, pushed) {
+      served.refresh(app, { reason, checkSource: true, pushed });
       whys.push(publicMessage(`${app.metadata.name}: ${why}`, 400));
     },
     reached: () => ({ refreshed: whys.length, whys: whys.slice(0, MOST_NAMED_APPS) }),
