@@ -2,6 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { identityOf, type Repository } from '../workspace/access/credentials.ts';
 import type { Job } from '../workspace/job.ts';
+import type { ProgramResult } from '../programs/run.ts';
 import { requireCommit } from './checkout.ts';
 import { errorOutputOf } from './command.ts';
 import { inMirror, openMirror, readFetching } from './mirror.ts';
@@ -27,19 +28,15 @@ export async function changedPaths(
 async function compare(job: Job, repository: Repository, from: string, to: string): Promise<Buffer> {
   const mirror = await openMirror(job, repository);
   const args = ['diff-tree', '-r', '-z', '--name-only', '--no-renames', '--ignore-submodules=none', from, to];
-  const withoutFetch = await inMirror(job, mirror, args);
-  if (withoutFetch.ok) return withoutFetch.stdout;
-  // The mirror lacks one of the commits, or part of its tree.
-  for (const commit of [to, from]) {
-    const listing = ['ls-tree', '-r', '-d', commit];
-    await readFetching(
-      job,
-      mirror,
-      commit,
-      async () => (await inMirror(job, mirror, listing)).ok || undefined,
-    );
-  }
-  const outcome = await inMirror(job, mirror, args);
+  /** Undefined if `commit` has to be fetched. Git names a missing commit, which saves a push the run that checks for it. */
+  const tryWith = async (commit: string): Promise<ProgramResult | undefined> => {
+    const outcome = await inMirror(job, mirror, args);
+    if (outcome.ok) return outcome;
+    if (outcome.stderr.includes(commit)) return undefined;
+    return (await inMirror(job, mirror, ['ls-tree', '-r', '-d', commit])).ok ? outcome : undefined;
+  };
+  let outcome = await readFetching(job, mirror, to, () => tryWith(to));
+  if (!outcome.ok) outcome = await readFetching(job, mirror, from, () => tryWith(from));
   if (!outcome.ok) throw new Error(`repository ${repository.url}: ${errorOutputOf(outcome)}`);
   return outcome.stdout;
 }

@@ -92,7 +92,10 @@ test.each([
   [/^G3: .* revisions r1,r2/, [operation('1', 'Running'), operation('1', 'Succeeded', { revision: 'r2' })]],
   [/^G3: .* applied v1/, [first, second(configMap('patch', 'a'))]],
   [/^G4: operation 2 of web repeated the one before/, [first, sync('2')]],
-  [/^G4: operation 3 of web repeated the one before/, [first, second(), sync('3', { revision: 'r2, and a note' })]],
+  [
+    /^G4: operation 3 of web repeated the one before/,
+    [first, second(), sync('3', { revision: 'r2, and a note' })],
+  ],
   [/^G4: .* PreSync hook ran 2 times/, [sync('1', {}, hookRun('h', '1.0/'), hookRun('i', '1.0/'))]],
   [/^G4: .* ran a hook outside its operation/, [first, hookRun('h', '1.0/')]],
   [/^G5: .* what the status did not list/, [sync('1', {}, configMap('create', 'c'))]],

@@ -95,8 +95,7 @@ export async function startFleet(
     },
     async close() {
       await world.close();
-      for (const server of [...proxies, ...[monorepo, ...shops].map(({ served }) => served)])
-        server.close();
+      for (const server of [...proxies, ...[monorepo, ...shops].map(({ served }) => served)]) server.close();
       // The next seed's watches and gates would list all of it.
       for (const { namespace } of shops)
         for (const kind of ['persistentvolumeclaims', 'configmaps'])

@@ -122,6 +122,19 @@ test('a restart notices a resource that is gone, one that claims to be an app’
   expect(await three.untilCondition('UnsupportedWarning')).toContain('Unheard');
 });
 
+test('deleting an app of plain resources lists no Applications, however many there are', async () => {
+  const own = await createRepo({ 'a.yaml': configMap('a'), 'b.yaml': configMap('b') });
+  const metadata = { finalizers: ['resources-finalizer.argocd.argoproj.io'] };
+  const app = await world.createApp({ repo: own, metadata });
+  await app.untilHealthy(await own.head());
+  await untilNoWorkflowIsOpen(world);
+  calls.length = 0;
+  await world.delete('argoproj.io/Application', app.name);
+  await world.until('it is gone', async () => !(await app.get()));
+  expect(await app.live('ConfigMap', 'a')).toBeUndefined();
+  expect(calls.filter((call) => /^GET \S+\/applications\?(?!.*watch=)/.test(call))).toEqual([]);
+});
+
 test('a restart notices that the project or the settings changed', async () => {
   const all = apps.map(({ name }) => name);
   const untilRead = () =>

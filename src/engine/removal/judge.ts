@@ -4,6 +4,7 @@ import type { StepContext } from '../context.ts';
 import { eachOf } from '../destination/live.ts';
 import { isCustomKind } from '../health/rules/index.ts';
 import type { AppDestination } from '../destination/open.ts';
+import { listApps } from './applications.ts';
 import { lossWithApps, sumOf } from './child-apps.ts';
 import { findClaims } from './claims.ts';
 import { contentsOf, isRemovedToo } from './contents.ts';
@@ -20,7 +21,6 @@ import {
 import { takesAlong } from './rules/still-needed.ts';
 import { leavesApp, type Objection, type RemovalFacts } from './rules/types.ts';
 import { findWants, unreadableAmong } from './wants.ts';
-import { isForbidden } from '../../kube/errors.ts';
 import type { Gate, Loss, Removal, Verdict } from './types.ts';
 
 export const HOOK_REMOVAL: Removal = {
@@ -49,14 +49,6 @@ function unprunedClaimsDoubt(
   return claims.every((claim) => isRemovedToo(dest, removal, claim))
     ? undefined
     : 'no commit removed that data';
-}
-
-/** Lists all Applications. A user who runs a preview may not be allowed to, and gets an empty list. */
-function readApps({ configuration, readOnly }: StepContext): Promise<readonly Application[]> {
-  return configuration.applications.fresh().catch((error: unknown) => {
-    if (!readOnly || !isForbidden(error)) throw error;
-    return [];
-  });
 }
 
 /** What the gate of a child app's cascade inherits from the gate of its parent. */
@@ -89,7 +81,7 @@ export function openGate(
   parent?: Parent,
 ): Gate {
   const { cause, forReport } = removal;
-  const allApps = parent?.allApps ?? once(() => readApps(context));
+  const allApps = parent?.allApps ?? once(() => listApps(context));
   const claimsWith = findClaims(dest);
   const wants = findWants(context, dest, allApps);
 
@@ -127,8 +119,9 @@ export function openGate(
 
     const asksOthers = !forReport && leavesApp(cause);
     const places = [key, ...(claims ?? []).map(keyOf)];
+    const stakes = holdsData ? 'data' : isContainer || deploysResources(key) ? 'contents' : 'itself';
     const wantedByApps = asksOthers
-      ? [...new Set((await eachOf(places, (it) => wants.around(it, holdsData))).flat())]
+      ? [...new Set((await eachOf(places, (it) => wants.around(it, stakes))).flat())]
       : [];
     const heir = wantedByApps.find(({ keys }) => keys.has(keyText(key)));
     if (heir) return verdict({ ...early, heir }, loss);

@@ -13,6 +13,7 @@ import { place } from '../source/place.ts';
 import { renderingOf } from '../source/render.ts';
 import { revisionsNow } from '../source/revision.ts';
 import { isHook, isSkipped } from '../sync/rules/hooks.ts';
+import { watchedAppsSince } from './applications.ts';
 import { once } from './once.ts';
 import {
   areaOf,
@@ -49,12 +50,16 @@ export function unreadableAmong(wantedByApps: readonly WantedKeys[]): string | u
   return wantedByApp && `Application ${wantedByApp.instance} may want it, and its source cannot be read`;
 }
 
+/** What a deletion would destroy: volume claims, other objects, or only the object itself. */
+export type Stakes = 'data' | 'contents' | 'itself';
+
 export interface Wants {
   /**
-   * The wanted resources of the other apps that might want this object. With `holdsData`, every app that deploys to
-   * the object's namespace is rendered, even if its status looks current.
+   * The wanted resources of the other apps that might want this object. If `data` is at stake, every app that deploys to
+   * the object's namespace is rendered, even if its status looks current. If only the object `itself` is, the apps may
+   * come from the worker's watch.
    */
-  around(key: ResourceKey, holdsData: boolean): Promise<readonly WantedKeys[]>;
+  around(key: ResourceKey, stakes: Stakes): Promise<readonly WantedKeys[]>;
   /** The resources that the deleting app's own source has at its newest revision. */
   own(): Promise<WantedKeys>;
 }
@@ -125,8 +130,10 @@ export function findWants(
     }
   }
 
-  async function around(key: ResourceKey, holdsData: boolean): Promise<WantedKeys[]> {
-    const others = (await allApps()).filter(
+  async function around(key: ResourceKey, stakes: Stakes): Promise<WantedKeys[]> {
+    const holdsData = stakes === 'data';
+    const apps = (stakes === 'itself' ? watchedAppsSince(context, own) : undefined) ?? (await allApps());
+    const others = apps.filter(
       ({ metadata, spec }) =>
         metadata.uid !== own.metadata.uid &&
         !metadata.deletionTimestamp &&
@@ -145,7 +152,7 @@ export function findWants(
   }
 
   return {
-    around: once(around, (key, holdsData) => `${areaOf(key)} ${holdsData}`),
+    around: once(around, (key, stakes) => `${areaOf(key)} ${stakes}`),
     own: once(() => wantedKeysOf(own, true)),
   };
 }

@@ -36,7 +36,10 @@ export function servedApps({ watchedApps }: StepContext): WatchedApps {
 export function tally(
   served: WatchedApps,
   reason: string,
-): { readonly refresh: (app: Application, why: string, pushed?: Pushed) => void; readonly reached: () => Reached } {
+): {
+  readonly refresh: (app: Application, why: string, pushed?: Pushed) => void;
+  readonly reached: () => Reached;
+} {
   const whys: string[] = [];
   return {
     refresh(app, why, pushed) {

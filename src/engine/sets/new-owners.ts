@@ -55,7 +55,7 @@ export function findNewOwners(
     if (home.kind !== 'found') return [];
     // `findWants` skips the app that asks. Pass the set's metadata, so that it skips no Application.
     const asker = { ...app, metadata: set.metadata };
-    return findWants(context, { app: asker, cluster: home.cluster }, allApps).around(keyOf(app), false);
+    return findWants(context, { app: asker, cluster: home.cluster }, allApps).around(keyOf(app), 'contents');
   });
 
   return async (app) => {
