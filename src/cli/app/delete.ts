@@ -24,12 +24,15 @@ function finalizersFor(app: Application, { cascade = true, propagationPolicy }: 
   const present = metadata.finalizers ?? [];
   const others = finalizersAfter(app, 'cascade');
   if (!cascade) return others;
-  // Kubernetes takes no new finalizer on an object that is being deleted.
+  // Kubernetes rejects new finalizers on an object that is being deleted.
   if (metadata.deletionTimestamp || (!propagationPolicy && others.length < present.length)) return present;
   return [...others, propagationPolicy === 'background' ? Finalizer.background : Finalizer.resources];
 }
 
-/** Deletes just the version that has the chosen finalizers: an ApplicationSet is quick to put its own back. */
+/**
+ * Sets the finalizers, then deletes exactly that resourceVersion. An ApplicationSet restores its own finalizers
+ * quickly, which would otherwise undo `--cascade=false`.
+ */
 async function deleteApp(
   installation: Installation,
   app: Application,
@@ -70,7 +73,7 @@ async function deleteApps(
     await deleteApp(installation, app, options, actor);
     const owner = app.metadata.ownerReferences?.find(({ kind }) => kind === 'ApplicationSet');
     if (owner)
-      note(`warning: ApplicationSet ${owner.name} makes ${name} again for as long as it generates it`);
+      note(`warning: ApplicationSet ${owner.name} will recreate ${name} for as long as it generates that app`);
     if (!options.wait)
       print([`${name} is being deleted${keeps ? '; its resources stay' : ' with its resources'}`]);
   }
@@ -89,8 +92,8 @@ export function register(parent: Command): void {
         'background',
       ]),
     )
-    .option('-y, --yes', 'do not ask on a terminal')
-    .option('--preview-changes', 'show what it would delete and keep, and ask, also without a terminal')
+    .option('-y, --yes', 'do not ask for confirmation')
+    .option('--preview-changes', 'show what would be deleted and kept, and ask for confirmation even without a terminal')
     .option('--wait', 'wait until the apps are gone')
     .addOption(timeoutOption())
     .action((names: string[], options: Options) =>
