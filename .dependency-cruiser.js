@@ -104,7 +104,7 @@ export default {
       from: { path: '^src/ui/browser/' },
       to: {
         path: '^src/',
-        pathNot: '^src/(ui/browser/|formats/|messages/|operate/attention)',
+        pathNot: '^src/(ui/browser/|formats/|messages/|operate/why/attention)',
         ...AT_RUN_TIME,
       },
     },

@@ -34,7 +34,11 @@ export function consoleTools(
       preview: (app, request) =>
         rendering(app, async () => {
           const { ownEngine } = await import('./live-preview.ts');
-          return (await import('../operate/preview.ts')).previewOperation(ownEngine(live), app, request);
+          return (await import('../operate/local/preview.ts')).previewOperation(
+            ownEngine(live),
+            app,
+            request,
+          );
         }),
       runs: (app) => readRuns(app, flags, RUNS_SHOWN),
     };

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { fileURLToPath } from 'node:url';
 import { clientFromKubeconfig } from '../kube/connect.ts';
-import { createAuditCache } from '../operate/audit-cache.ts';
+import { createAuditCache } from '../operate/audit/cache.ts';
 import type { Installation } from '../operate/installation.ts';
 import { consoleRoutes } from '../ui/server/console.ts';
 import { tokenGatekeeper } from '../ui/server/guard.ts';

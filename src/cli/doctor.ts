@@ -5,7 +5,7 @@ import { checkPrograms } from '../operate/doctor/programs.ts';
 import { checkTemporalCanBeInstalled, checkTemporalInCluster } from '../operate/doctor/temporal.ts';
 import { CommandFailure, ExitCode } from '../operate/failure.ts';
 import { recentPollers } from '../worker/temporal/pollers.ts';
-import { isDataFormat, print, printData, table } from '../operate/text.ts';
+import { isDataFormat, print, printData, table } from '../operate/terminal/text.ts';
 import type { TemporalOptions } from '../worker/temporal/client.ts';
 import { operate, operatingCommand, type OperatingOptions, outputOption } from './operating.ts';
 import { setting } from './options.ts';

@@ -4,7 +4,7 @@ import { readHealthFolder } from '../engine/health/script-folder.ts';
 import { readConfig } from '../offline/config/config.ts';
 import { requirePaths } from '../offline/files.ts';
 import { readObjectsToJudge, reportHealth } from '../offline/health.ts';
-import { isDataFormat, print, printData, table } from '../operate/text.ts';
+import { isDataFormat, print, printData, table } from '../operate/terminal/text.ts';
 import { choice, repeatable } from './offline.ts';
 import { setting } from './options.ts';
 

@@ -16,9 +16,9 @@ import { FIELD_MANAGER } from '../model/names.ts';
 import { keyText, type KubeObject, type ResourceKey } from '../model/object.ts';
 import { revisionsOf, sourcesOf, statusMatchesSpec } from '../model/target.ts';
 import { type LocalFlags, localFolders } from '../offline/local-app.ts';
-import { withLocalEngine } from '../operate/local-engine.ts';
-import { type Limits, withOwnRights } from '../operate/own-rights.ts';
-import { askedRevisions, type RevisionFlags } from '../operate/sync-request.ts';
+import { withLocalEngine } from '../operate/local/engine.ts';
+import { type Limits, withOwnRights } from '../operate/local/own-rights.ts';
+import { askedRevisions, type RevisionFlags } from '../operate/actions/sync-request.ts';
 import type { OperatingOptions } from './operating.ts';
 import type { Person } from '../operate/installation.ts';
 

@@ -3,7 +3,7 @@ import type { Application } from '../model/application.ts';
 import { describeKey } from '../model/object.ts';
 import { compareResources, type ResourceChange } from '../offline/diff/resources.ts';
 import { formatText } from '../offline/diff/text.ts';
-import { hasColour } from '../operate/text.ts';
+import { hasColour } from '../operate/terminal/text.ts';
 import { diffLiveApplication, type LiveFlags } from './live-application.ts';
 
 const UNREAD =

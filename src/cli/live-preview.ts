@@ -3,11 +3,11 @@ import { shortRevisions } from '../messages/phrases.ts';
 import type { Application } from '../model/application.ts';
 import { describeKey } from '../model/object.ts';
 import type { Operation } from '../model/operation.ts';
-import { confirm } from '../operate/confirm.ts';
-import { withLocalEngine } from '../operate/local-engine.ts';
-import { withOwnRights } from '../operate/own-rights.ts';
-import { type EffectWithDiff, type LendEngine, previewOperation } from '../operate/preview.ts';
-import { note } from '../operate/text.ts';
+import { confirm } from '../operate/terminal/confirm.ts';
+import { withLocalEngine } from '../operate/local/engine.ts';
+import { withOwnRights } from '../operate/local/own-rights.ts';
+import { type EffectWithDiff, type LendEngine, previewOperation } from '../operate/local/preview.ts';
+import { note } from '../operate/terminal/text.ts';
 import type { LiveFlags } from './live-application.ts';
 import { printChanges } from './live-diff.ts';
 

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import { getApp } from '../operate/apps.ts';
 import { CommandFailure, ExitCode } from '../operate/failure.ts';
-import type { NotifyTest } from '../operate/notify-test.ts';
-import { print, printData, table } from '../operate/text.ts';
+import type { NotifyTest } from '../operate/local/notify-test.ts';
+import { print, printData, table } from '../operate/terminal/text.ts';
 import { appCommand, operate, type OperatingOptions } from './operating.ts';
 import { repeated } from './values.ts';
 
@@ -22,7 +22,7 @@ export function register(program: Command): void {
     .option('--dry-run', 'print the messages, and send nothing')
     .action((name: string | undefined, options: OperatingOptions & Omit<NotifyTest, 'app'>) =>
       operate(options, async (installation) => {
-        const { sendSamples } = await import('../operate/notify-test.ts');
+        const { sendSamples } = await import('../operate/local/notify-test.ts');
         const app = name === undefined ? undefined : await getApp(installation, name);
         const tried = await sendSamples(installation, { ...options, app });
         if (options.dryRun) printData(tried, 'yaml');

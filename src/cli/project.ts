@@ -8,7 +8,7 @@ import {
   PROJECT_HEADER,
   projectRow,
 } from '../operate/projects.ts';
-import { isDataFormat, note, print, printData, table } from '../operate/text.ts';
+import { isDataFormat, note, print, printData, table } from '../operate/terminal/text.ts';
 import { operate, operatingCommand, type OperatingOptions, outputOption } from './operating.ts';
 
 interface Options extends OperatingOptions {

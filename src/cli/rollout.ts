@@ -3,10 +3,10 @@ import * as approvals from '../engine/rollout/rules/approval-requests.ts';
 import * as requests from '../engine/rollout/rules/requests.ts';
 import { printable } from '../messages/printable.ts';
 import type { ApplicationSet } from '../model/applicationset.ts';
-import { drawCommits } from '../operate/draw-rollout.ts';
+import { drawCommits } from '../operate/rollout/draw.ts';
 import { type Installation, signerOf } from '../operate/installation.ts';
-import { askRollout, getRollingSet } from '../operate/rollouts.ts';
-import { print } from '../operate/text.ts';
+import { askRollout, getRollingSet } from '../operate/rollout/rollouts.ts';
+import { print } from '../operate/terminal/text.ts';
 import {
   operate,
   operatingCommand,
@@ -38,7 +38,7 @@ async function askedBy(
 ): Promise<requests.Asked> {
   const asked = { person: await signerOf(installation), step, reason };
   if (revision === undefined) return asked;
-  const { runOfRevision } = await import('../operate/releases.ts');
+  const { runOfRevision } = await import('../operate/rollout/releases.ts');
   return {
     ...asked,
     run: await runOfRevision(installation, await getRollingSet(installation, name), revision),

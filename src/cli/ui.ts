@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { note, print } from '../operate/text.ts';
+import { note, print } from '../operate/terminal/text.ts';
 import { withStoryOptions } from './app/runs.ts';
 import type { ConsoleFlags } from './console.ts';
 import { appCommand } from './operating.ts';

@@ -9,9 +9,9 @@ import { InputError, messageOf } from '../messages/errors.ts';
 import { IN_CLUSTER } from '../model/names.ts';
 import { type KubeObject, secretText } from '../model/object.ts';
 import { actingFor, type Installation, listSecrets, withConsoleRights } from './installation.ts';
-import type { ResourceView } from './resources.ts';
-import { note } from './text.ts';
-import { type AppTree, buildTree, type TreeNode, treeOf } from './tree.ts';
+import type { ResourceView } from './inspect/resources.ts';
+import { note } from './terminal/text.ts';
+import { type AppTree, buildTree, type TreeNode, treeOf } from './inspect/tree.ts';
 
 const TREE_TIMEOUT_MS = 10_000;
 

@@ -20,7 +20,7 @@ import { readStaleness } from '../state/heartbeats.ts';
 import { holdOf } from '../state/hold.ts';
 import { listApps, listWherePermitted, shownName } from './apps.ts';
 import type { Installation } from './installation.ts';
-import { note, print } from './text.ts';
+import { note, print } from './terminal/text.ts';
 
 const DEFAULT_TIMEOUT_MS = 300_000;
 const POLL_MS = 500;

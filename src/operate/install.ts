@@ -23,7 +23,7 @@ import { InputError } from '../messages/errors.ts';
 import { printable } from '../messages/printable.ts';
 import { describeKey, keyOf, type KubeObject } from '../model/object.ts';
 import type { Installation } from './installation.ts';
-import { note, print } from './text.ts';
+import { note, print } from './terminal/text.ts';
 
 export interface InstallRequest
   extends InstallOptions, Pick<ConsoleDeployment, 'oidcIssuer' | 'oidcClientId' | 'publicUrl'> {

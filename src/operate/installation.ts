@@ -3,7 +3,7 @@ import type { KubeClient } from '../kube/types.ts';
 import { Label } from '../model/names.ts';
 import type { KubeObject } from '../model/object.ts';
 import { fieldAt } from '../formats/fields.ts';
-import type { AuditCache } from './audit-cache.ts';
+import type { AuditCache } from './audit/cache.ts';
 
 /** A user who has signed in to the console, with their Kubernetes name and groups. */
 export interface Person {

@@ -10,7 +10,7 @@ import type { Project, SyncWindow } from '../model/project.ts';
 import { someOf } from '../state/conditions.ts';
 import type { Installation } from './installation.ts';
 import { readSettings } from './settings.ts';
-import { note, type Row, section, table } from './text.ts';
+import { note, type Row, section, table } from './terminal/text.ts';
 
 export const PROJECT_HEADER = ['NAME', 'APPS', 'DESTINATIONS', 'SOURCES', 'WINDOWS', 'DESCRIPTION'];
 

@@ -4,21 +4,21 @@ import type { Condition } from '../model/application.ts';
 import type { AuditEntry } from '../model/event.ts';
 import type { ResourceKey } from '../model/object.ts';
 import type { ResourceChange } from '../offline/diff/resources.ts';
-import type { OperationUnderWay } from '../operate/describe.ts';
-import type { Deployment, SourceView } from '../operate/history.ts';
-import type { LogLine } from '../operate/logs.ts';
-import type { Timeline } from '../operate/timeline.ts';
-import type { AppTree } from '../operate/tree.ts';
+import type { OperationUnderWay } from '../operate/inspect/describe.ts';
+import type { Deployment, SourceView } from '../operate/inspect/history.ts';
+import type { LogLine } from '../operate/inspect/logs.ts';
+import type { Timeline } from '../operate/inspect/timeline.ts';
+import type { AppTree } from '../operate/inspect/tree.ts';
 import type { Headline } from '../operate/why/headline.ts';
 import type { Chapter } from '../operate/why/story.ts';
 
 export type { RolloutView, StepView } from '../engine/rollout/rules/view.ts';
-export type { Urgency } from '../operate/attention.ts';
-export type { Commits } from '../operate/commits.ts';
-export type { Past } from '../operate/past.ts';
-export type { AppEvents } from '../operate/events.ts';
-export type { TimelineWave } from '../operate/timeline.ts';
-export type { TreeNode } from '../operate/tree.ts';
+export type { Urgency } from '../operate/why/attention.ts';
+export type { Commits } from '../operate/inspect/commits.ts';
+export type { Past } from '../operate/audit/past.ts';
+export type { AppEvents } from '../operate/inspect/events.ts';
+export type { TimelineWave } from '../operate/inspect/timeline.ts';
+export type { TreeNode } from '../operate/inspect/tree.ts';
 export type { Deployment, Headline, LogLine, ResourceChange, ResourceKey, SourceView, Timeline };
 
 /** The body of every error response. */

@@ -2,9 +2,9 @@ import { randomBytes } from 'node:crypto';
 import { expect, test, vi } from 'vitest';
 import { KubeError } from '../../src/kube/errors.ts';
 import type { AuditEntry } from '../../src/model/event.ts';
-import { auditCsv } from '../../src/operate/audit-csv.ts';
-import { createAuditCache } from '../../src/operate/audit-cache.ts';
-import { openAudit, readAudit } from '../../src/operate/audit.ts';
+import { auditCsv } from '../../src/operate/audit/csv.ts';
+import { createAuditCache } from '../../src/operate/audit/cache.ts';
+import { openAudit, readAudit } from '../../src/operate/audit/read.ts';
 import { TRAIL_MAPS } from '../../src/state/trail/layout.ts';
 import { createTrailWriter } from '../../src/state/trail/write.ts';
 

@@ -5,8 +5,8 @@ import { approve, withdraw } from '../../src/engine/rollout/rules/approval-reque
 import { abort, pause, resume, undo } from '../../src/engine/rollout/rules/requests.ts';
 import { viewOf } from '../../src/engine/rollout/rules/view.ts';
 import { signedText } from '../../src/model/signed.ts';
-import { drawRollout } from '../../src/operate/draw-rollout.ts';
-import { fateOf } from '../../src/operate/releases.ts';
+import { drawRollout } from '../../src/operate/rollout/draw.ts';
+import { fateOf } from '../../src/operate/rollout/releases.ts';
 import { stepFor } from '../support/applicationset.ts';
 import { person, World } from './rollout-world.ts';
 

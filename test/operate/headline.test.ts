@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { comparedToOf } from '../../src/model/target.ts';
-import { sourceViews } from '../../src/operate/history.ts';
-import { resourceViews } from '../../src/operate/resources.ts';
-import { timelineOf } from '../../src/operate/timeline.ts';
-import { buildTree } from '../../src/operate/tree.ts';
+import { sourceViews } from '../../src/operate/inspect/history.ts';
+import { resourceViews } from '../../src/operate/inspect/resources.ts';
+import { timelineOf } from '../../src/operate/inspect/timeline.ts';
+import { buildTree } from '../../src/operate/inspect/tree.ts';
 import { headlineOf } from '../../src/operate/why/headline.ts';
 import { progressOf, withProgress } from '../../src/state/progress.ts';
 

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { InputError } from '../../src/messages/errors.ts';
-import { chooseResources } from '../../src/operate/resources.ts';
-import { askedRevisions, syncRequest } from '../../src/operate/sync-request.ts';
+import { chooseResources } from '../../src/operate/inspect/resources.ts';
+import { askedRevisions, syncRequest } from '../../src/operate/actions/sync-request.ts';
 
 const resources = [
   { group: 'apps', kind: 'Deployment', namespace: 'a', name: 'web' },

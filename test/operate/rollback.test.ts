@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { rollbackEntry } from '../../src/operate/rollback.ts';
+import { rollbackEntry } from '../../src/operate/actions/rollback.ts';
 
 const history = ['v1', 'v2', 'v3'].map((revision, id) => ({ id, revision }));
 const toEntry = (id: number) => ({ info: [{ name: 'tiphys.io/rollback', value: String(id) }] });

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { createProgress } from '../../src/operate/progress.ts';
-import { stillAwaited } from '../../src/operate/readiness.ts';
-import { table } from '../../src/operate/text.ts';
+import { createProgress } from '../../src/operate/terminal/progress.ts';
+import { stillAwaited } from '../../src/operate/wait/readiness.ts';
+import { table } from '../../src/operate/terminal/text.ts';
 
 const spec = { source: { repoURL: 'r', path: '.' }, destination: { name: 'in-cluster' } };
 const resource = (name, health = 'Healthy') => ({

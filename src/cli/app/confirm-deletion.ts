@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import { describeKey } from '../../model/object.ts';
 import { getApp } from '../../operate/apps.ts';
-import { confirm } from '../../operate/confirm.ts';
-import { confirmDeletion, requireQuestion } from '../../operate/confirm-deletion.ts';
+import { confirm } from '../../operate/terminal/confirm.ts';
+import { confirmDeletion, requireQuestion } from '../../operate/actions/confirm-deletion.ts';
 import type { Installation } from '../../operate/installation.ts';
-import { note, print } from '../../operate/text.ts';
+import { note, print } from '../../operate/terminal/text.ts';
 import { appCommand, operate, type OperatingOptions } from '../operating.ts';
 
 interface Options extends OperatingOptions {

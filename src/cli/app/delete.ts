@@ -6,9 +6,9 @@ import type { Application } from '../../model/application.ts';
 import { InputError } from '../../messages/errors.ts';
 import { Finalizer } from '../../model/names.ts';
 import { type AppFilter, changeApp, chooseApps, refOf, shownName } from '../../operate/apps.ts';
-import { waitForDeletion } from '../../operate/follow.ts';
+import { waitForDeletion } from '../../operate/wait/follow.ts';
 import { type Installation, whoAmI } from '../../operate/installation.ts';
-import { note, print } from '../../operate/text.ts';
+import { note, print } from '../../operate/terminal/text.ts';
 import { appCommand, operate, type OperatingOptions, selectorOption, timeoutOption } from '../operating.ts';
 
 interface Options extends OperatingOptions, AppFilter {
@@ -73,7 +73,9 @@ async function deleteApps(
     await deleteApp(installation, app, options, actor);
     const owner = app.metadata.ownerReferences?.find(({ kind }) => kind === 'ApplicationSet');
     if (owner)
-      note(`warning: ApplicationSet ${owner.name} will recreate ${name} for as long as it generates that app`);
+      note(
+        `warning: ApplicationSet ${owner.name} will recreate ${name} for as long as it generates that app`,
+      );
     if (!options.wait)
       print([`${name} is being deleted${keeps ? '; its resources stay' : ' with its resources'}`]);
   }
@@ -93,7 +95,10 @@ export function register(parent: Command): void {
       ]),
     )
     .option('-y, --yes', 'do not ask for confirmation')
-    .option('--preview-changes', 'show what would be deleted and kept, and ask for confirmation even without a terminal')
+    .option(
+      '--preview-changes',
+      'show what would be deleted and kept, and ask for confirmation even without a terminal',
+    )
     .option('--wait', 'wait until the apps are gone')
     .addOption(timeoutOption())
     .action((names: string[], options: Options) =>

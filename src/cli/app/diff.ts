@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { getApp } from '../../operate/apps.ts';
 import { ExitCode } from '../../operate/failure.ts';
 import type { Installation } from '../../operate/installation.ts';
-import { isDataFormat, printData } from '../../operate/text.ts';
+import { isDataFormat, printData } from '../../operate/terminal/text.ts';
 import type { LiveFlags } from '../live-application.ts';
 import { appCommand, operate, outputOption } from '../operating.ts';
 import { setting } from '../options.ts';

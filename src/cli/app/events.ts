@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import { describeKey } from '../../model/object.ts';
-import type { NodeFilter } from '../../operate/app-logs.ts';
+import type { NodeFilter } from '../../operate/inspect/app-logs.ts';
 import { getApp } from '../../operate/apps.ts';
-import { readEvents } from '../../operate/events.ts';
+import { readEvents } from '../../operate/inspect/events.ts';
 import type { Installation } from '../../operate/installation.ts';
-import { ago, isDataFormat, note, print, printData, table } from '../../operate/text.ts';
+import { ago, isDataFormat, note, print, printData, table } from '../../operate/terminal/text.ts';
 import { appCommand, operate, type OperatingOptions, outputOption } from '../operating.ts';
 import { withNodeOptions } from './node-options.ts';
 

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import { getApp } from '../../operate/apps.ts';
-import { APP_FORMATS, printApps } from '../../operate/describe.ts';
-import { refreshApp } from '../../operate/follow.ts';
-import { warningOfOldStatus } from '../../operate/staleness.ts';
+import { APP_FORMATS, printApps } from '../../operate/inspect/describe.ts';
+import { refreshApp } from '../../operate/wait/follow.ts';
+import { warningOfOldStatus } from '../../operate/terminal/stale-warning.ts';
 import { appCommand, operate, type OperatingOptions, outputOption, timeoutOption } from '../operating.ts';
 
 interface Options extends OperatingOptions {

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { getApp } from '../../operate/apps.ts';
-import { deploymentsOf } from '../../operate/history.ts';
-import { isDataFormat, note, print, printData, table } from '../../operate/text.ts';
+import { deploymentsOf } from '../../operate/inspect/history.ts';
+import { isDataFormat, note, print, printData, table } from '../../operate/terminal/text.ts';
 import { appCommand, operate, type OperatingOptions, outputOption } from '../operating.ts';
 
 export function register(parent: Command): void {

@@ -4,17 +4,17 @@ import { countOf } from '../../messages/phrases.ts';
 import type { Application } from '../../model/application.ts';
 import { describeKey, keyOf } from '../../model/object.ts';
 import { getApp } from '../../operate/apps.ts';
-import { confirm } from '../../operate/confirm.ts';
-import { askForRefresh } from '../../operate/follow.ts';
+import { confirm } from '../../operate/terminal/confirm.ts';
+import { askForRefresh } from '../../operate/wait/follow.ts';
 import type { Installation } from '../../operate/installation.ts';
 import {
   forgetCluster,
   judgeLeftBehind,
   releaseLeftBehind,
   removeLeftBehind,
-} from '../../operate/left-behind.ts';
-import { withLocalEngine } from '../../operate/local-engine.ts';
-import { note, print, table } from '../../operate/text.ts';
+} from '../../operate/actions/left-behind.ts';
+import { withLocalEngine } from '../../operate/local/engine.ts';
+import { note, print, table } from '../../operate/terminal/text.ts';
 import { recordOf } from '../../state/app-record.ts';
 import type { FormerCluster } from '../../state/record-schema.ts';
 import { appCommand, operate, type OperatingOptions } from '../operating.ts';

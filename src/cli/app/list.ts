@@ -6,14 +6,20 @@ import { normalizeRepoUrl } from '../../formats/repo-url.ts';
 import type { Source } from '../../model/source.ts';
 import { sourcesOf } from '../../model/target.ts';
 import { type AppFilter, listApps, shownName } from '../../operate/apps.ts';
-import { byUrgency, needsAttention } from '../../operate/attention.ts';
-import { clusterName, clusterOf, policyOf, runningOperation, verdictOf } from '../../operate/describe.ts';
+import { byUrgency, needsAttention } from '../../operate/why/attention.ts';
+import {
+  clusterName,
+  clusterOf,
+  policyOf,
+  runningOperation,
+  verdictOf,
+} from '../../operate/inspect/describe.ts';
 import type { Installation } from '../../operate/installation.ts';
 import { rolloutsOf, setOf } from '../../operate/sets.ts';
-import { warningOfOldStatus } from '../../operate/staleness.ts';
+import { warningOfOldStatus } from '../../operate/terminal/stale-warning.ts';
 import { headlineOf } from '../../operate/why/headline.ts';
 import { firstSuspects, lookCloser } from '../../operate/why/look-closer.ts';
-import { isDataFormat, note, print, printData, type Row, table } from '../../operate/text.ts';
+import { isDataFormat, note, print, printData, type Row, table } from '../../operate/terminal/text.ts';
 import { appCommand, operate, type OperatingOptions, outputOption, selectorOption } from '../operating.ts';
 import { repeated } from '../values.ts';
 

@@ -1,9 +1,9 @@
 import { type Command, Option } from 'commander';
-import { type NodeFilter, readAppLogs } from '../../operate/app-logs.ts';
+import { type NodeFilter, readAppLogs } from '../../operate/inspect/app-logs.ts';
 import { getApp } from '../../operate/apps.ts';
 import type { Installation } from '../../operate/installation.ts';
-import type { LogLine, LogOptions } from '../../operate/logs.ts';
-import { note, print } from '../../operate/text.ts';
+import type { LogLine, LogOptions } from '../../operate/inspect/logs.ts';
+import { note, print } from '../../operate/terminal/text.ts';
 import { appCommand, operate, type OperatingOptions, outputOption } from '../operating.ts';
 import { timeoutMs, wholeNumber } from '../values.ts';
 import { withNodeOptions } from './node-options.ts';

@@ -3,9 +3,9 @@ import type { Application } from '../../model/application.ts';
 import { revisionsOf } from '../../model/target.ts';
 import { shortRevisions } from '../../messages/phrases.ts';
 import { type AppFilter, chooseApps, shownName } from '../../operate/apps.ts';
-import { verdictOf } from '../../operate/describe.ts';
-import { askForRefresh, waitForRefresh } from '../../operate/follow.ts';
-import { isDataFormat, note, print, printData, table } from '../../operate/text.ts';
+import { verdictOf } from '../../operate/inspect/describe.ts';
+import { askForRefresh, waitForRefresh } from '../../operate/wait/follow.ts';
+import { isDataFormat, note, print, printData, table } from '../../operate/terminal/text.ts';
 import {
   appCommand,
   operate,

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import { getApp } from '../../operate/apps.ts';
-import { APP_FORMATS, printApps } from '../../operate/describe.ts';
+import { APP_FORMATS, printApps } from '../../operate/inspect/describe.ts';
 import { CommandFailure, ExitCode } from '../../operate/failure.ts';
-import { rollbackEntry, rollbackRequest } from '../../operate/rollback.ts';
-import { runOperation } from '../../operate/run-operation.ts';
+import { rollbackEntry, rollbackRequest } from '../../operate/actions/rollback.ts';
+import { runOperation } from '../../operate/actions/run-operation.ts';
 import { appCommand, operate, type OperatingOptions, outputOption, timeoutOption } from '../operating.ts';
 import { wholeNumber } from '../values.ts';
 

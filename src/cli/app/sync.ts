@@ -3,12 +3,16 @@ import type { Application } from '../../model/application.ts';
 import { messageOf } from '../../messages/errors.ts';
 import type { Operation } from '../../model/operation.ts';
 import { type AppFilter, chooseApps, shownName } from '../../operate/apps.ts';
-import { APP_FORMATS, printApps } from '../../operate/describe.ts';
+import { APP_FORMATS, printApps } from '../../operate/inspect/describe.ts';
 import { CommandFailure, ExitCode } from '../../operate/failure.ts';
 import type { Installation } from '../../operate/installation.ts';
-import { type OperationOutcome, requestOperation, runOperation } from '../../operate/run-operation.ts';
-import { type SyncFlags, syncRequest } from '../../operate/sync-request.ts';
-import { isDataFormat, note } from '../../operate/text.ts';
+import {
+  type OperationOutcome,
+  requestOperation,
+  runOperation,
+} from '../../operate/actions/run-operation.ts';
+import { type SyncFlags, syncRequest } from '../../operate/actions/sync-request.ts';
+import { isDataFormat, note } from '../../operate/terminal/text.ts';
 import {
   appCommand,
   operate,

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import { changeApp, getApp } from '../../operate/apps.ts';
-import { follow } from '../../operate/follow.ts';
-import { operationUnderWay } from '../../operate/readiness.ts';
-import { runningId, termination } from '../../operate/terminate.ts';
-import { print } from '../../operate/text.ts';
+import { follow } from '../../operate/wait/follow.ts';
+import { operationUnderWay } from '../../operate/wait/readiness.ts';
+import { runningId, termination } from '../../operate/actions/terminate.ts';
+import { print } from '../../operate/terminal/text.ts';
 import { appCommand, operate, type OperatingOptions, timeoutOption } from '../operating.ts';
 import { whoAmI } from '../../operate/installation.ts';
 

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { getApp } from '../../operate/apps.ts';
-import { unholdApp } from '../../operate/hold.ts';
-import { print } from '../../operate/text.ts';
+import { unholdApp } from '../../operate/actions/hold.ts';
+import { print } from '../../operate/terminal/text.ts';
 import { holdOf } from '../../state/hold.ts';
 import { appCommand, operate, type OperatingOptions } from '../operating.ts';
 

@@ -2,11 +2,11 @@ import { type Command, Option } from 'commander';
 import type { Application } from '../../model/application.ts';
 import { describeKey } from '../../model/object.ts';
 import { type AppFilter, chooseApps, findApp, listApps, shownName } from '../../operate/apps.ts';
-import { APP_FORMATS, printApps } from '../../operate/describe.ts';
-import { follow, waitForDeletion } from '../../operate/follow.ts';
+import { APP_FORMATS, printApps } from '../../operate/inspect/describe.ts';
+import { follow, waitForDeletion } from '../../operate/wait/follow.ts';
 import type { Installation } from '../../operate/installation.ts';
-import { newlyDegraded, stillAwaited, type WaitFor } from '../../operate/readiness.ts';
-import { warningOfOldStatus } from '../../operate/staleness.ts';
+import { newlyDegraded, stillAwaited, type WaitFor } from '../../operate/wait/readiness.ts';
+import { warningOfOldStatus } from '../../operate/terminal/stale-warning.ts';
 import {
   appCommand,
   operate,
@@ -64,7 +64,7 @@ async function wait(installation: Installation, names: readonly string[], option
   const wanted = namesState ? options : { ...options, sync: true, health: true, operation: true };
   const ready: Application[] = [];
   for (const app of await chooseApps(installation, names, options)) {
-    const live = revision === undefined ? undefined : await import('../../operate/wait-for-revision.ts');
+    const live = revision === undefined ? undefined : await import('../../operate/wait/wait-for-revision.ts');
     const arrived = await live?.waitForRevision(installation, app, revision ?? '');
     ready.push(arrived && !namesState ? arrived : await waitFor(installation, app, wanted));
   }

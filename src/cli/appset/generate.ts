@@ -2,8 +2,8 @@ import type { Command } from 'commander';
 import { hideUrlCredentials } from '../../messages/errors.ts';
 import type { Application } from '../../model/application.ts';
 import { sourcesOf } from '../../model/target.ts';
-import { clusterName, clusterOf } from '../../operate/describe.ts';
-import { isDataFormat, note, print, printData, type Row, table } from '../../operate/text.ts';
+import { clusterName, clusterOf } from '../../operate/inspect/describe.ts';
+import { isDataFormat, note, print, printData, type Row, table } from '../../operate/terminal/text.ts';
 import { operate, type OperatingOptions, outputOption } from '../operating.ts';
 import { setting } from '../options.ts';
 import { setCommand } from './command.ts';
@@ -40,7 +40,7 @@ export function register(parent: Command): void {
     .addOption(outputOption('wide', 'json', 'yaml'))
     .action((subject: string, options: Options) =>
       operate(options, async (installation) => {
-        const { generateApps } = await import('../../operate/generate-apps.ts');
+        const { generateApps } = await import('../../operate/local/generate-apps.ts');
         const apps = await generateApps(installation, subject, options);
         if (isDataFormat(options.output)) return printData(apps, options.output);
         if (apps.length === 0) return note(`${subject} generates no Applications.`);

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import { listApps } from '../../operate/apps.ts';
-import { verdictOf } from '../../operate/describe.ts';
+import { verdictOf } from '../../operate/inspect/describe.ts';
 import type { Installation } from '../../operate/installation.ts';
 import { generatorsText, getSet, rolloutOf, setOf } from '../../operate/sets.ts';
-import { ago, isDataFormat, print, printData, section, table } from '../../operate/text.ts';
+import { ago, isDataFormat, print, printData, section, table } from '../../operate/terminal/text.ts';
 import { headlineOf } from '../../operate/why/headline.ts';
 import { operate, type OperatingOptions, outputOption } from '../operating.ts';
 import { setCommand } from './command.ts';

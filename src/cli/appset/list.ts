@@ -3,7 +3,7 @@ import { matchesSelector, parseSelector } from '../../model/selector.ts';
 import { type AppFilter, shownName } from '../../operate/apps.ts';
 import type { Installation } from '../../operate/installation.ts';
 import { generatorsText, listSets, problemOf, rolloutOf } from '../../operate/sets.ts';
-import { isDataFormat, note, print, printData, table } from '../../operate/text.ts';
+import { isDataFormat, note, print, printData, table } from '../../operate/terminal/text.ts';
 import { operate, type OperatingOptions, outputOption } from '../operating.ts';
 import { repeated } from '../values.ts';
 import { setCommand } from './command.ts';

@@ -6,11 +6,15 @@ import { clusterInfoOf } from '../../kube/cluster-secret.ts';
 import type { Endpoint } from '../../kube/endpoint.ts';
 import { endpointOfKubeconfig } from '../../kube/kubeconfig.ts';
 import { InputError } from '../../messages/errors.ts';
-import { createAccount, longLivedToken, MANAGER } from '../../operate/cluster-access.ts';
-import { confirm } from '../../operate/confirm.ts';
+import { createAccount, longLivedToken, MANAGER } from '../../operate/register/cluster-access.ts';
+import { confirm } from '../../operate/terminal/confirm.ts';
 import { type Installation, listSecrets } from '../../operate/installation.ts';
-import { alreadyRegistered, requireInstallation, writeRegistration } from '../../operate/registration.ts';
-import { print } from '../../operate/text.ts';
+import {
+  alreadyRegistered,
+  requireInstallation,
+  writeRegistration,
+} from '../../operate/register/registration.ts';
+import { print } from '../../operate/terminal/text.ts';
 import { operate, operatingCommand, type OperatingOptions } from '../operating.ts';
 import { pairs, repeated, wholeNumber } from '../values.ts';
 

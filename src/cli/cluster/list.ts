@@ -5,7 +5,7 @@ import { hideUrlCredentials } from '../../messages/errors.ts';
 import { listApps } from '../../operate/apps.ts';
 import { listSecrets } from '../../operate/installation.ts';
 import { readSettings } from '../../operate/settings.ts';
-import { isDataFormat, print, printData, table } from '../../operate/text.ts';
+import { isDataFormat, print, printData, table } from '../../operate/terminal/text.ts';
 import { operate, operatingCommand, type OperatingOptions, outputOption } from '../operating.ts';
 
 export function register(parent: Command): void {

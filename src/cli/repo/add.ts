@@ -9,8 +9,8 @@ import {
   requireInstallation,
   trimmedText,
   writeRegistration,
-} from '../../operate/registration.ts';
-import { print } from '../../operate/text.ts';
+} from '../../operate/register/registration.ts';
+import { print } from '../../operate/terminal/text.ts';
 import { decodeText } from '../../yaml/read.ts';
 import { operate, operatingCommand, type OperatingOptions } from '../operating.ts';
 import { setting } from '../options.ts';

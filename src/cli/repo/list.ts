@@ -2,8 +2,8 @@ import type { Command } from 'commander';
 import { hideUrlCredentials } from '../../messages/errors.ts';
 import type { KubeObject } from '../../model/object.ts';
 import { listSecrets } from '../../operate/installation.ts';
-import { trimmedText } from '../../operate/registration.ts';
-import { isDataFormat, print, printData, table } from '../../operate/text.ts';
+import { trimmedText } from '../../operate/register/registration.ts';
+import { isDataFormat, print, printData, table } from '../../operate/terminal/text.ts';
 import { operate, operatingCommand, type OperatingOptions, outputOption } from '../operating.ts';
 
 const CREDENTIALS = [

@@ -2,12 +2,12 @@ import { releaseName } from '../../engine/rollout/rules/release.ts';
 import { approvalSubject, approve } from '../../engine/rollout/rules/approval-requests.ts';
 import { type Asked } from '../../engine/rollout/rules/requests.ts';
 import type { ApplicationSet } from '../../model/applicationset.ts';
-import { confirm } from '../../operate/confirm.ts';
-import { drawCommits } from '../../operate/draw-rollout.ts';
+import { confirm } from '../../operate/terminal/confirm.ts';
+import { drawCommits } from '../../operate/rollout/draw.ts';
 import type { Installation } from '../../operate/installation.ts';
-import { previewOperation } from '../../operate/preview.ts';
-import { previewRelease } from '../../operate/release-preview.ts';
-import { note } from '../../operate/text.ts';
+import { previewOperation } from '../../operate/local/preview.ts';
+import { previewRelease } from '../../operate/rollout/release-preview.ts';
+import { note } from '../../operate/terminal/text.ts';
 import type { LiveFlags } from '../live-application.ts';
 import { ownEngine, printEffects } from '../live-preview.ts';
 

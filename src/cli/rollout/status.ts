@@ -2,11 +2,11 @@ import { stateOf } from '../../engine/rollout/rules/state.ts';
 import { viewOf } from '../../engine/rollout/rules/view.ts';
 import { InputError } from '../../messages/errors.ts';
 import type { ApplicationSet } from '../../model/applicationset.ts';
-import { drawRollout } from '../../operate/draw-rollout.ts';
+import { drawRollout } from '../../operate/rollout/draw.ts';
 import { CommandFailure, ExitCode } from '../../operate/failure.ts';
 import type { Installation } from '../../operate/installation.ts';
-import { followRollout, getRollingSet } from '../../operate/rollouts.ts';
-import { note, print } from '../../operate/text.ts';
+import { followRollout, getRollingSet } from '../../operate/rollout/rollouts.ts';
+import { note, print } from '../../operate/terminal/text.ts';
 
 export interface StatusOptions {
   readonly output?: string;
@@ -22,8 +22,8 @@ async function watchRevision(
   revision: string,
   show: Show,
 ): Promise<void> {
-  const { fateOf, stagedApps } = await import('../../operate/releases.ts');
-  const { hurry, withRevision } = await import('../../operate/wait-for-revision.ts');
+  const { fateOf, stagedApps } = await import('../../operate/rollout/releases.ts');
+  const { hurry, withRevision } = await import('../../operate/wait/wait-for-revision.ts');
   const apps = await stagedApps(installation, set);
   await withRevision(installation, apps, revision, async (isIn) => {
     // Refreshing one app per repository is enough to make the rollout read them all.

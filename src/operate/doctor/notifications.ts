@@ -12,7 +12,7 @@ import { Kind } from '../../kube/kinds.ts';
 import { countOf } from '../../messages/phrases.ts';
 import { someOf } from '../../state/conditions.ts';
 import { listWherePermitted } from '../apps.ts';
-import { readAudit } from '../audit.ts';
+import { readAudit } from '../audit/read.ts';
 import type { Installation } from '../installation.ts';
 import { type Finding, finding } from './finding.ts';
 

@@ -15,7 +15,7 @@ import type { Settings } from '../../model/settings.ts';
 import { sourcesOf } from '../../model/target.ts';
 import { projectProblems } from '../../offline/validate/project.ts';
 import { isExecutable, onPath } from '../../programs/locations.ts';
-import { trimmedText } from '../registration.ts';
+import { trimmedText } from '../register/registration.ts';
 
 export type Remark = readonly [status: 'warn' | 'fail', message: string];
 

@@ -8,8 +8,8 @@ import { Annotation } from '../../model/names.ts';
 import { describeKey } from '../../model/object.ts';
 import { hasOperation, revisionsOf, statusMatchesSpec } from '../../model/target.ts';
 import { shortRevisions } from '../../messages/phrases.ts';
-import { ago } from '../text.ts';
-import { culpritOf, isUnwell, type TreeNode } from '../tree.ts';
+import { ago } from '../terminal/text.ts';
+import { culpritOf, isUnwell, type TreeNode } from '../inspect/tree.ts';
 
 const MOST_RESOURCES = 5;
 

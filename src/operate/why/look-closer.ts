@@ -1,10 +1,10 @@
 import type { Application } from '../../model/application.ts';
 import { lookAtTree } from '../destination.ts';
 import type { Installation } from '../installation.ts';
-import { type ResourceView, resourceViews } from '../resources.ts';
+import { type ResourceView, resourceViews } from '../inspect/resources.ts';
 import { type Headline, type HeadlineFacts, headlineOf } from './headline.ts';
 import { mayBeTroubled } from './trouble.ts';
-import type { AppTree } from '../tree.ts';
+import type { AppTree } from '../inspect/tree.ts';
 
 /** A list reads the pods of at most this many apps, so that it adds little load during an outage. */
 const MOST_APPS = 50;

@@ -5,8 +5,8 @@ import type { Condition, ResourceStatus } from '../../model/application.ts';
 import { Annotation } from '../../model/names.ts';
 import { revisionsOf, statusMatchesSpec } from '../../model/target.ts';
 import { ConditionType, someOf } from '../../state/conditions.ts';
-import type { Urgency } from '../attention.ts';
-import { suggestsRollback } from '../rollback.ts';
+import type { Urgency } from './attention.ts';
+import { suggestsRollback } from '../actions/rollback.ts';
 import { conditionOf, type Headline, type Rule } from './rule.ts';
 import { named, troubleIn } from './trouble.ts';
 

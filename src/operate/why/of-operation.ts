@@ -5,13 +5,13 @@ import { isRunning } from '../../state/operation.ts';
 import { type OperationProgress, progressOf, terminatorOf } from '../../state/progress.ts';
 import { hasFailed } from '../../state/results.ts';
 import { openQuestion } from '../../engine/confirmation/rules/question.ts';
-import { entryBefore, suggestsRollback } from '../rollback.ts';
+import { entryBefore, suggestsRollback } from '../actions/rollback.ts';
 import { conditionOf, type Rule } from './rule.ts';
 import { named, troubleIn } from './trouble.ts';
 import type { Application } from '../../model/application.ts';
 import { keyText } from '../../model/object.ts';
 import { hasSameInputs, recordOf } from '../../state/app-record.ts';
-import type { TreeNode } from '../tree.ts';
+import type { TreeNode } from '../inspect/tree.ts';
 
 const HOLDS: Partial<Record<NonNullable<OperationProgress['waiting']>, string>> = {
   window: 'a sync window',

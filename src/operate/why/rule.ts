@@ -1,8 +1,8 @@
 import type { RolloutView } from '../../engine/rollout/rules/view.ts';
 import type { Application, Condition } from '../../model/application.ts';
 import type { ResourceKey } from '../../model/object.ts';
-import type { Urgency } from '../attention.ts';
-import type { TreeNode } from '../tree.ts';
+import type { Urgency } from './attention.ts';
+import type { TreeNode } from '../inspect/tree.ts';
 
 /** The main reason why an app is not Synced and Healthy. */
 export interface Headline {

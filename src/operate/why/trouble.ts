@@ -1,7 +1,7 @@
 import { PodInfo } from '../../engine/tree/rules/pod.ts';
 import type { ResourceKey } from '../../model/object.ts';
-import type { ResourceView } from '../resources.ts';
-import { culpritOf, isPod, isUnwell, type TreeNode } from '../tree.ts';
+import type { ResourceView } from '../inspect/resources.ts';
+import { culpritOf, isPod, isUnwell, type TreeNode } from '../inspect/tree.ts';
 
 /** Maps the status that `kubectl get pods` shows to a phrase that completes "a pod …". */
 const POD_TROUBLES: Readonly<Record<string, string>> = {

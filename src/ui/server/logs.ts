@@ -3,7 +3,7 @@ import type { Context } from 'hono';
 import { stream } from 'hono/streaming';
 import { z } from 'zod';
 import type { Application } from '../../model/application.ts';
-import { readAppLogs } from '../../operate/app-logs.ts';
+import { readAppLogs } from '../../operate/inspect/app-logs.ts';
 import type { Installation } from '../../operate/installation.ts';
 import type { LogMessage } from '../api.ts';
 import { problemOf } from './problem.ts';

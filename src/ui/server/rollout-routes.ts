@@ -1,7 +1,7 @@
 import { Hono } from 'hono';
 import { viewOf } from '../../engine/rollout/rules/view.ts';
 import { whoAmI } from '../../operate/installation.ts';
-import { getRollingSet } from '../../operate/rollouts.ts';
+import { getRollingSet } from '../../operate/rollout/rollouts.ts';
 import type { RolloutPage, RolloutView } from '../api.ts';
 import { act } from './actions/action.ts';
 import { rolloutRequestSchema } from './actions/requests.ts';

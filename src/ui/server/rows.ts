@@ -4,7 +4,7 @@ import { projectNameOf } from '../../model/names.ts';
 import type { ObjectMeta } from '../../model/object.ts';
 import { revisionsOf } from '../../model/target.ts';
 import { shownName } from '../../operate/apps.ts';
-import { clusterName, clusterOf, runningOperation, verdictOf } from '../../operate/describe.ts';
+import { clusterName, clusterOf, runningOperation, verdictOf } from '../../operate/inspect/describe.ts';
 import type { Installation } from '../../operate/installation.ts';
 import type { FleetRow, Headline, RolloutRow, RolloutView } from '../api.ts';
 

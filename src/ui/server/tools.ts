@@ -2,7 +2,7 @@ import type { Application } from '../../model/application.ts';
 import type { Installation } from '../../operate/installation.ts';
 import type { ResourceChange, Runs } from '../api.ts';
 import type { Operation } from '../../model/operation.ts';
-import type { OperationPreview } from '../../operate/preview.ts';
+import type { OperationPreview } from '../../operate/local/preview.ts';
 
 /** The CLI's connections and functions, bound to one person's rights. */
 export interface Tools {

@@ -1,5 +1,5 @@
 import { useQuery, useQueryClient, type UseQueryResult } from '@tanstack/react-query';
-import { byUrgency } from '../../../operate/attention.ts';
+import { byUrgency } from '../../../operate/why/attention.ts';
 import type { FleetRow, FleetUpdate } from '../../api.ts';
 import { ask, POLL_PATIENCE_MS } from '../client.ts';
 

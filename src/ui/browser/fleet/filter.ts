@@ -1,4 +1,4 @@
-import { needsAttention } from '../../../operate/attention.ts';
+import { needsAttention } from '../../../operate/why/attention.ts';
 import type { FleetRow } from '../../api.ts';
 
 /** The fields that the URL can filter on, with their labels. */

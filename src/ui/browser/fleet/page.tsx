@@ -2,7 +2,7 @@ import { Inbox, Lock, SearchX } from 'lucide-react';
 import { type ReactNode, useCallback, useEffect, useMemo, useRef, useState } from 'react';
 import { Link, useSearchParams } from 'wouter';
 import { countOf } from '../../../messages/phrases.ts';
-import { needsAttention, URGENCIES } from '../../../operate/attention.ts';
+import { needsAttention, URGENCIES } from '../../../operate/why/attention.ts';
 import type { FleetRow } from '../../api.ts';
 import { toggled, useParameter, useParameters } from '../parts/address.ts';
 import { Choices } from '../parts/choices.tsx';

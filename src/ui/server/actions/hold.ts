@@ -2,7 +2,7 @@ import { parseDuration } from '../../../formats/duration.ts';
 import { InputError } from '../../../messages/errors.ts';
 import type { Application } from '../../../model/application.ts';
 import { Annotation } from '../../../model/names.ts';
-import { holdApp, unholdApp } from '../../../operate/hold.ts';
+import { holdApp, unholdApp } from '../../../operate/actions/hold.ts';
 import { holdOf } from '../../../state/hold.ts';
 import type { Action } from './action.ts';
 

@@ -6,8 +6,8 @@ import { type RolloutView, viewOf } from '../../../engine/rollout/rules/view.ts'
 import { shortRevisions } from '../../../messages/phrases.ts';
 import type { ApplicationSet } from '../../../model/applicationset.ts';
 import { signerOf } from '../../../operate/installation.ts';
-import { previewRelease } from '../../../operate/release-preview.ts';
-import { askRollout } from '../../../operate/rollouts.ts';
+import { previewRelease } from '../../../operate/rollout/release-preview.ts';
+import { askRollout } from '../../../operate/rollout/rollouts.ts';
 import type { Effect } from '../../api.ts';
 import { idOf } from '../rows.ts';
 import type { Tools } from '../tools.ts';
