@@ -72,7 +72,7 @@ describe('a broken window blocks, and names its field', () => {
     [{ duration: '60' }, 'duration "60"'],
     [{ schedule: '0 10 * *' }, 'not five cron fields'],
     [{ schedule: '61 10 * * *' }, 'schedule "61 10 * * *"'],
-    [{ schedule: '0 0 30 2 *' }, 'never comes'],
+    [{ schedule: '0 0 30 2 *' }, 'never matches any date'],
     [{ timeZone: 'Europe/Pariss' }, 'timeZone "Europe/Pariss"'],
     [{ applications: ['[w'] }, 'pattern "[w"'],
   ])('%j', (fault, text) => {

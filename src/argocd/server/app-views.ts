@@ -9,9 +9,9 @@ import type { ServerCache } from './cache.ts';
 import { type FollowedApp, followApp } from './followed-app.ts';
 import { resourceDiffs } from './resource-diffs.ts';
 
-/** An app is followed for this long after the last sign that someone looks at it. */
+/** How long an app's tree and diff are kept up to date (followed) after the last sign that someone is viewing it. */
 const LINGER_MS = 30_000;
-const MOST_FOLLOWED = 200;
+const MAX_FOLLOWED = 200;
 const ASK_FOR_DIFF_MS = 10_000;
 
 interface Entry {
@@ -20,12 +20,12 @@ interface Entry {
   askedAt: number;
 }
 
-/** The trees and diffs in Redis, over one connection to it. */
+/** Maintains apps' trees and diffs in Redis, for the lifetime of one connection. */
 export interface AppViews {
-  /** Publishes what a refresh found, if someone looks at the app through any worker or `isLook` says so. */
+  /** Publishes a refresh's findings if someone is viewing the app: `isLook` is true, or any worker follows the app. */
   publish(app: Application, outcome: Findings, isLook: boolean): Promise<void>;
   onApp(before: Application | undefined, after: Application | undefined): Promise<void>;
-  /** Starts to follow the apps that are on a screen, and stops where no one looks any more. */
+  /** Starts following the apps that are open in Argo CD's UI, and stops following those that nobody views any more. */
   tick(): Promise<void>;
   stop(): void;
 }
@@ -48,10 +48,10 @@ export function createAppViews(context: StepContext, cache: ServerCache, fleet: 
       askedAt,
     };
     entry.lookedAt = performance.now();
-    // The map stays in the order of the last looks.
+    // Reinsert the entry, so that the map is ordered from least to most recently viewed.
     entries.delete(instance);
     entries.set(instance, entry);
-    for (const oldest of [...entries.keys()].slice(0, -MOST_FOLLOWED)) drop(oldest);
+    for (const oldest of [...entries.keys()].slice(0, -MAX_FOLLOWED)) drop(oldest);
     return entry.followed;
   }
 
@@ -67,10 +67,11 @@ export function createAppViews(context: StepContext, cache: ServerCache, fleet: 
     }
     const { lacksDiff } = await entry.followed.renew();
     const app = appNamed(instance);
-    // The server does not ask for the diff of an app that has an error.
+    // Argo CD's server does not request a refresh for the missing diff of an app that has an error, so request one
+    // here.
     if (!app || !lacksDiff || performance.now() - entry.askedAt < ASK_FOR_DIFF_MS) return;
     entry.askedAt = performance.now();
-    fleet.refresh(app, { reason: "someone looks at it in Argo CD's UI" });
+    fleet.refresh(app, { reason: "someone is viewing it in Argo CD's UI" });
   }
 
   return {
@@ -96,13 +97,13 @@ export function createAppViews(context: StepContext, cache: ServerCache, fleet: 
       }
       const followed = after && entries.get(instanceOf(after))?.followed;
       if (!after || !followed) return;
-      // An event may be older than the refresh that last gave the resources, so only a change of them counts.
+      // A watch event may be older than the last refresh's resource list, so use its list only if that has changed.
       const resources = after.status?.resources ?? [];
       const isSame = canonicalJson(before?.status?.resources ?? []) === canonicalJson(resources);
       followed.update(after, isSame ? undefined : resources);
     },
     async tick() {
-      for (const instance of (await cache.subscribed()).slice(0, MOST_FOLLOWED)) {
+      for (const instance of (await cache.subscribed()).slice(0, MAX_FOLLOWED)) {
         const app = appNamed(instance);
         if (app) follow(app, -Infinity);
       }

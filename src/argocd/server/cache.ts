@@ -4,37 +4,40 @@ import { gzip } from 'node:zlib';
 import type { Redis } from 'ioredis';
 import { toJson } from '../../formats/json.ts';
 
-/** Argo CD's version of its cache's format, which ends each key. It has not moved since Argo CD 1.8. */
+/** The version of Argo CD's cache format, which ends each key. It has not changed since Argo CD 1.8. */
 const FORMAT = '1.8.3';
-/** An app's keys last only while a worker renews them, so a worker that dies leaves nothing stale for long. */
-const APP_KEYS_MS = 15_000;
-/** Long enough for another worker that still follows the app to renew them. */
-const LAST_MS = 2000;
+/** The TTL of an app's keys. A worker keeps renewing them, so they expire soon after that worker dies. */
+const APP_KEYS_TTL_MS = 15_000;
+/** The TTL of released keys: long enough for another worker that still follows the app to renew them. */
+const RELEASED_TTL_MS = 2000;
 const CLUSTER_INFO_MS = 600_000;
 const CHANNEL = { before: 'app|managed-resources|', after: `|${FORMAT}` };
 const KEYS_AT_ONCE = 900;
 
-/** Sets KEYS[2] unless a later refresh holds the ticket in KEYS[1]. Any diff is better than none. */
+/** Writes the diff (KEYS[2]) if this refresh still holds the ticket (KEYS[1]), or if there is no diff at all. */
 const SET_UNLESS_OVERTAKEN = `
 if redis.call('GET', KEYS[1]) == ARGV[1] or redis.call('EXISTS', KEYS[2]) == 0 then
   redis.call('SET', KEYS[2], ARGV[2], 'PX', ARGV[3])
 end`;
 
-/** The keys that Argo CD's server reads. An app is known by its instance name. */
+/** The Redis keys that Argo CD's server reads. Apps are identified by their instance names. */
 export interface ServerCache {
-  /** The apps whose tree someone is subscribed to, as the web UI is to that of the app on screen. */
+  /** The apps whose tree has a subscriber. The web UI subscribes to the tree of the app that it shows. */
   subscribed(): Promise<string[]>;
   setTree(instance: string, tree: object): Promise<void>;
-  /** The right to write an app's next diff. Undefined if no one looks at the app, unless `isLookedAt` says so. */
+  /**
+   * Takes the ticket for writing an app's next diff, which stops an earlier refresh from overwriting it. Returns
+   * undefined if no worker follows the app and `isLookedAt` is false.
+   */
   takeTicket(instance: string, isLookedAt: boolean): Promise<string | undefined>;
   setManagedResources(instance: string, ticket: string, items: readonly object[]): Promise<void>;
   dropManagedResources(instance: string): Promise<void>;
-  /** Keeps an app's keys, and says which of them are there. */
+  /** Renews the TTL of an app's keys, and reports which of them exist. */
   renew(instance: string): Promise<{ tree: boolean; managedResources: boolean }>;
-  /** Lets an app's keys lapse. */
+  /** Lets an app's keys expire shortly. */
   release(instance: string): Promise<void>;
   remove(instances: readonly string[]): Promise<void>;
-  /** Undefined removes it. */
+  /** An undefined `info` removes the cluster's key. */
   setClusterInfo(server: string, info: object | undefined): Promise<void>;
   hasClusterInfo(server: string): Promise<boolean>;
 }
@@ -55,30 +58,37 @@ export function serverCache(redis: Redis, compressed: boolean): ServerCache {
       return channels.map((channel) => channel.slice(CHANNEL.before.length, -CHANNEL.after.length));
     },
     async setTree(instance, tree) {
-      await redis.set(treeKey(instance), await encode(tree), 'PX', APP_KEYS_MS);
+      await redis.set(treeKey(instance), await encode(tree), 'PX', APP_KEYS_TTL_MS);
       await redis.publish(CHANNEL.before + instance + CHANNEL.after, '');
     },
     async takeTicket(instance, isLookedAt) {
       const ticket = randomUUID();
       const answer = await (isLookedAt
-        ? redis.set(ticketKey(instance), ticket, 'PX', APP_KEYS_MS)
-        : redis.set(ticketKey(instance), ticket, 'PX', APP_KEYS_MS, 'XX'));
+        ? redis.set(ticketKey(instance), ticket, 'PX', APP_KEYS_TTL_MS)
+        : redis.set(ticketKey(instance), ticket, 'PX', APP_KEYS_TTL_MS, 'XX'));
       return answer === null ? undefined : ticket;
     },
     async setManagedResources(instance, ticket, items) {
       const keys = [ticketKey(instance), diffKey(instance)];
-      await redis.eval(SET_UNLESS_OVERTAKEN, keys.length, ...keys, ticket, await encode(items), APP_KEYS_MS);
+      await redis.eval(
+        SET_UNLESS_OVERTAKEN,
+        keys.length,
+        ...keys,
+        ticket,
+        await encode(items),
+        APP_KEYS_TTL_MS,
+      );
     },
     dropManagedResources: async (instance) => void (await redis.del(diffKey(instance))),
     async renew(instance) {
       const [tree, diff, ticket] = await Promise.all(
-        keysOf(instance).map((it) => redis.pexpire(it, APP_KEYS_MS)),
+        keysOf(instance).map((it) => redis.pexpire(it, APP_KEYS_TTL_MS)),
       );
-      if (ticket === 0) await redis.set(ticketKey(instance), '', 'PX', APP_KEYS_MS, 'NX');
+      if (ticket === 0) await redis.set(ticketKey(instance), '', 'PX', APP_KEYS_TTL_MS, 'NX');
       return { tree: tree === 1, managedResources: diff === 1 };
     },
     release: async (instance) =>
-      void (await Promise.all(keysOf(instance).map((it) => redis.pexpire(it, LAST_MS)))),
+      void (await Promise.all(keysOf(instance).map((it) => redis.pexpire(it, RELEASED_TTL_MS)))),
     async remove(instances) {
       const keys = instances.flatMap(keysOf);
       for (let start = 0; start < keys.length; start += KEYS_AT_ONCE)

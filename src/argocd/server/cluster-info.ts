@@ -8,7 +8,7 @@ import { publicMessage } from '../../state/conditions.ts';
 import type { ServedApps } from './served-apps.ts';
 import type { ServerCache } from './cache.ts';
 
-/** A cluster is asked this often, and sooner if its Secret, its number of apps or the state of its watches changes. */
+/** How often a cluster's info is read. It is read sooner if its Secret, app count or reachability changes. */
 const ASK_EVERY_MS = 60_000;
 
 /** Argo CD's `ClusterInfo`. A cluster without apps is not contacted. */
@@ -38,7 +38,7 @@ async function infoOf(
   }
 }
 
-/** Gives a function that brings the info of this shard's clusters up to date. A slow cluster delays only its own. */
+/** Returns a function that updates the info of this shard's clusters. A slow cluster does not delay the others. */
 export function clusterInfoPublisher(
   dependencies: Dependencies,
   cache: ServerCache,
@@ -51,11 +51,11 @@ export function clusterInfoPublisher(
     const basis = [secret?.resourceVersion, applicationsCount, fleet.reachable.get(server)].join();
     const last = published.get(server);
     if (last?.isUnderWay) return;
-    const stands = last?.basis === basis && performance.now() - last.at < ASK_EVERY_MS;
-    const attempt = { basis, at: stands ? last.at : performance.now(), isUnderWay: true };
+    const isCurrent = last?.basis === basis && performance.now() - last.at < ASK_EVERY_MS;
+    const attempt = { basis, at: isCurrent ? last.at : performance.now(), isUnderWay: true };
     published.set(server, attempt);
     try {
-      if (stands && (await cache.hasClusterInfo(server))) return;
+      if (isCurrent && (await cache.hasClusterInfo(server))) return;
       await cache.setClusterInfo(server, await infoOf(dependencies, cluster, applicationsCount));
     } finally {
       attempt.isUnderWay = false;

@@ -4,7 +4,7 @@ import type { RedisSettings } from './redis-settings.ts';
 const COMMAND_TIMEOUT_MS = 5000;
 const RETRY_MS = 1000;
 
-/** A client that keeps connecting, and that refuses commands at once while it has no connection. */
+/** A client that reconnects forever, and fails commands immediately while it is disconnected. */
 export function connectRedis(settings: RedisSettings): Redis {
   const { address, sentinels, sentinelMaster, gzip: _, ...rest } = settings;
   return new Redis({

@@ -7,7 +7,7 @@ import { expanded, variableOf, wordsOf } from '../parameters/container.ts';
 import type { Container } from '../workloads.ts';
 import type { ProcessView } from './redis-settings.ts';
 
-/** What a container of a pod's spec would be started with, as far as ConfigMaps and Secrets supply it. */
+/** The arguments, variables and files that a container would start with, resolved from its ConfigMaps and Secrets. */
 export async function containerView(
   home: KubeClient,
   namespace: string,

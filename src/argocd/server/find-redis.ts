@@ -12,11 +12,11 @@ import {
   redisSettingsOf,
 } from './redis-settings.ts';
 
-/** What the worker was told about Argo CD's Redis. */
+/** The worker's command-line options for Argo CD's Redis. */
 export interface RedisOptions {
   /** `HOST:PORT`, or `off`. */
   readonly argocdRedis?: string;
-  /** Argo CD's own Redis flags, with the paths of this machine. */
+  /** Argo CD's own Redis flags. File paths in them refer to the worker's file system. */
   readonly argocdRedisFlags?: readonly string[];
 }
 
@@ -25,7 +25,7 @@ const fromParameters = (name: string, key: string): Container['env'][number] => 
   valueFrom: { configMapKeyRef: { name: PARAMETERS_MAP, key } },
 });
 
-/** Where Argo CD's manifests and chart keep these settings. It stands in for a server that runs elsewhere. */
+/** The settings as Argo CD's manifests and chart wire them. Used if no argocd-server is found in the namespace. */
 const USUAL_CONTAINER: Container = {
   name: '',
   image: '',
@@ -62,9 +62,9 @@ export async function findRedis(
   const { namespace, argocdRedis, argocdRedisFlags = [] } = options;
   const isGiven =
     Boolean(argocdRedis) || argocdRedisFlags.some((flag) => /^--(?:redis|sentinel)(?:=|$)/.test(flag));
-  // The server's address of Redis means nothing outside its cluster, and a kubeconfig may lead to another.
-  const isBeside = env['KUBERNETES_SERVICE_HOST'] && !options.kubeconfig && !env['KUBECONFIG'];
-  if (argocdRedis === 'off' || (!isGiven && !isBeside)) return undefined;
+  // The server's Redis address works only inside its cluster, and a kubeconfig may point at another cluster.
+  const isInCluster = env['KUBERNETES_SERVICE_HOST'] && !options.kubeconfig && !env['KUBECONFIG'];
+  if (argocdRedis === 'off' || (!isGiven && !isInCluster)) return undefined;
   const server = await serverView(home, namespace);
   if (!isGiven && server === undefined) return undefined;
   const own: ProcessView = {
@@ -77,7 +77,7 @@ export async function findRedis(
     server ?? (await containerView(home, namespace, USUAL_CONTAINER)),
   ]);
   if (isGiven) return settings;
-  // The worker may run in another namespace than the server. A certificate is for the name that the server uses.
+  // The worker may run in another namespace, so qualify short host names. TLS must still verify the original name.
   const qualified = ({ host, port }: RedisAddress): RedisAddress => ({
     host: /[.:]|^localhost$/.test(host) ? host : `${host}.${namespace}.svc`,
     port,

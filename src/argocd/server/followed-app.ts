@@ -6,17 +6,17 @@ import { sharedRead } from '../../state/shared-read.ts';
 import type { ServerCache } from './cache.ts';
 import { followTree, type TreeSurroundings } from './followed-tree.ts';
 
-/** Changes are gathered for this long, so that a rollout of many Pods is not drawn Pod by Pod. */
+/** Changes are batched for this long, so that a rollout of many Pods does not publish a tree for each Pod. */
 const GATHER_MS = 200;
 const RETRY_MS = 5000;
 
-/** An app that someone looks at. Its tree in Redis is kept true, or else is left to lapse. */
+/** An app that someone is viewing. Its tree in Redis is kept up to date, or left to expire if it cannot be read. */
 export interface FollowedApp {
-  /** Takes a newer state of the app. Without `resources`, those that it had stay. */
+  /** Takes a newer version of the app. Without `resources`, the previous resource list is kept. */
   update(app: Application, resources?: readonly ResourceStatus[]): void;
-  /** Reads all again, and settles when the tree is written or that has failed. */
+  /** Re-reads the whole tree, and resolves once it has been written or the attempt has failed. */
   publish(): Promise<void>;
-  /** Keeps the app's keys, and says whether its diff is missing from them. */
+  /** Renews the app's keys, and reports whether its diff is missing. */
   renew(): Promise<{ lacksDiff: boolean }>;
   stop(): void;
 }

@@ -25,9 +25,9 @@ export interface ApplicationTree {
   readonly hosts: readonly Host[];
 }
 
-/** One app's tree, which is cheap to read again: `onChange` says when that is worth it. */
+/** One app's tree. Watches make it cheap to re-read, and `onChange` is called when it should be. */
 export interface FollowedTree {
-  /** With `thorough`, what no watch covers is read again too. */
+  /** With `thorough`, the kinds and hosts that no watch covers are read again too. */
   read(app: Application, resources: readonly ResourceStatus[], thorough: boolean): Promise<ApplicationTree>;
   isSearchDue(): boolean;
   close(): void;
@@ -40,7 +40,10 @@ export interface TreeSurroundings {
   readonly isApp: OrphanSearch['isApp'];
 }
 
-/** Undefined if the app's project refuses it. The server lets people read and act on whatever a tree lists. */
+/**
+ * The app's cluster, or undefined if its project forbids its sources or destination. The tree is then empty, because
+ * Argo CD's server lets users read and act on whatever a tree lists.
+ */
 async function shownCluster(context: StepContext, app: Application): Promise<ClusterInfo | undefined> {
   try {
     await permittedAccess(context, app, sourcesOf(app.spec));
@@ -81,7 +84,7 @@ export function followTree(
       const { source, hostsOf } = held;
       const roots = resources.map(keyOfEntry).filter(({ kind, name }) => kind && name);
       const tree = await readResourceTree(client, roots, appTreeOptions(dest, project, source));
-      // A hook or a resource to prune that has gone is not missed.
+      // Do not show a hook or a pruned resource as Missing once it is gone.
       const unwanted = new Set(resources.filter((it) => it.hook || it.requiresPruning).map(keyText));
       const nodes = tree.nodes.filter((node) => node.uid !== undefined || !unwanted.has(keyText(node)));
       const orphanedNodes = await readOrphans(context, dest, { project, managed: resources, source, isApp });

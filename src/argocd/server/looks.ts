@@ -4,9 +4,12 @@ import { Annotation } from '../../model/names.ts';
 const UNMARKED = { most: 10, perMs: 60_000 };
 
 /**
- * Tells whether a refresh may be the server's, made because it missed a key. The server also refreshes each app that
- * a push touches, and only its other refreshes carry the hydrate annotation. Servers before 2.14 never set that, so a
- * few refreshes without it count too: more than a person would cause, and far fewer than a push to a large repository.
+ * Returns a test of whether a refresh is a "look": one that Argo CD's server requested because someone opened the app
+ * and its keys were missing from Redis.
+ *
+ * The server also refreshes every app that a push affects, but without the hydrate annotation, which tells the two
+ * apart. Servers before 2.14 never set that annotation, so a few refreshes a minute without it count too. The limit
+ * is more than a person causes, and far fewer than a push to a large repository.
  */
 export function lookDetector(now: () => number = () => performance.now()): (app: Application) => boolean {
   let unmarked: number[] = [];

@@ -8,11 +8,11 @@ import type { RedisSettings } from './redis-settings.ts';
 /** How often the settings are read again: a password may have been rotated, or a server installed. */
 const REREAD_MS = { working: 60_000, broken: 10_000 };
 
-/** The way to Argo CD's Redis, through outages and changes of its settings. */
+/** The connection to Argo CD's Redis. It survives outages and follows changes to the settings. */
 export interface RedisLink {
-  /** Undefined while there is no connection. It is another value after each interruption. */
+  /** Undefined while disconnected. Returns a new object after each reconnection. */
   cache(): ServerCache | undefined;
-  /** Reads the settings if that is due. It never fails. */
+  /** Re-reads the settings when that is due, and reconnects if they have changed. It never throws. */
   maintain(): Promise<void>;
   close(): void;
 }
@@ -22,15 +22,15 @@ export function createRedisLink(find: () => Promise<RedisSettings | undefined>, 
   let cache: ServerCache | undefined;
   let settingsDigest = digestOf([undefined]);
   let readAt = -Infinity;
-  let complaint: string | undefined;
+  let lastWarning: string | undefined;
 
-  function complain(error: unknown): void {
-    if (complaint !== messageOf(error))
+  function warnOnce(error: unknown): void {
+    if (lastWarning !== messageOf(error))
       logger.warn(
         { error: messageOf(error) },
         "cannot reach Argo CD's Redis: its server shows no trees or diffs",
       );
-    complaint = messageOf(error);
+    lastWarning = messageOf(error);
   }
 
   function close(): void {
@@ -39,15 +39,15 @@ export function createRedisLink(find: () => Promise<RedisSettings | undefined>, 
   }
 
   async function connect(settings: RedisSettings): Promise<void> {
-    // A worker with no Redis does not load the library.
+    // Import on demand, so that a worker without Redis never loads the library.
     const { connectRedis, describeRedis } = await import('./connect-redis.ts');
     const redis = connectRedis(settings);
     client = redis
-      .on('error', complain)
+      .on('error', warnOnce)
       .on('close', () => (cache = undefined))
       .on('ready', () => {
         cache = serverCache(redis, settings.gzip);
-        complaint = undefined;
+        lastWarning = undefined;
         logger.info({ redis: describeRedis(settings) }, "publishing to Argo CD's Redis");
       });
   }
@@ -55,17 +55,17 @@ export function createRedisLink(find: () => Promise<RedisSettings | undefined>, 
   return {
     cache: () => cache,
     async maintain() {
-      if (performance.now() - readAt < REREAD_MS[complaint === undefined ? 'working' : 'broken']) return;
+      if (performance.now() - readAt < REREAD_MS[lastWarning === undefined ? 'working' : 'broken']) return;
       readAt = performance.now();
       try {
         const settings = await find();
-        if (cache !== undefined || settings === undefined) complaint = undefined;
+        if (cache !== undefined || settings === undefined) lastWarning = undefined;
         if (digestOf([settings]) === settingsDigest) return;
         settingsDigest = digestOf([settings]);
         close();
         if (settings !== undefined) await connect(settings);
       } catch (error) {
-        complain(error);
+        warnOnce(error);
       }
     },
     close,

@@ -13,7 +13,7 @@ export interface RedisAddress {
 /** How Argo CD's server reaches its Redis. */
 export interface RedisSettings {
   readonly address: RedisAddress;
-  /** If there are any, they name the master, and `address` is not used. */
+  /** If there are Sentinels, they locate the master and `address` is not used. */
   readonly sentinels: readonly RedisAddress[];
   readonly sentinelMaster: string;
   readonly db: number;
@@ -70,7 +70,7 @@ export function redisAddressOf(text: string): RedisAddress {
   return { host, port: Number(port) };
 }
 
-/** Reads Redis settings by the flags and variables of Argo CD. For each setting, the first view that has it counts. */
+/** Reads Redis settings from Argo CD's flags and variables. For each setting, the first view that has it wins. */
 export async function redisSettingsOf(views: readonly ProcessView[]): Promise<RedisSettings> {
   async function first(
     read: (view: ProcessView) => Promise<string | undefined>,
@@ -103,7 +103,7 @@ export async function redisSettingsOf(views: readonly ProcessView[]): Promise<Re
     throw new InputError(`the Redis compression must be gzip or none, not "${compression}"`);
   const db = (await setting('redisdb', 'REDISDB')) ?? '0';
   if (!/^\d{1,9}$/.test(db)) throw new InputError(`the Redis database must be a number, not "${db}"`);
-  // An address that is given first is meant, even if a later view has Sentinels.
+  // The first view with either flag decides, so its `--redis` overrides a later view's Sentinels.
   const located = views.find(
     (view) => valuesOf(view, 'sentinel').length + valuesOf(view, 'redis').length > 0,
   );

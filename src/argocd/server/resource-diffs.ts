@@ -7,9 +7,9 @@ import { Annotation } from '../../model/names.ts';
 import { keyText, type KubeObject } from '../../model/object.ts';
 
 /**
- * A side of the diff with the live object's bookkeeping, which is then the same on both. `argocd app diff` makes its
- * own diff from the live side, and needs the last-applied annotation to see that a field has left the source. It would
- * show `status` and `creationTimestamp` as removed, so those are left out.
+ * Copies the live object's server-set metadata to one side of a diff, so that both sides have the same. `argocd app
+ * diff` computes its own diff from the live side, and needs the last-applied annotation to see that a field was
+ * removed from the source. `status` and `creationTimestamp` are left out, because it would show them as removed.
  */
 function withBookkeeping(side: KubeObject | undefined, live: KubeObject | undefined): KubeObject | null {
   if (side === undefined || live === undefined) return side ?? null;

@@ -4,7 +4,7 @@ import type { NamespacedName } from '../../model/object.ts';
 import type { Settings } from '../../model/settings.ts';
 import type { Wake } from '../../model/wake.ts';
 
-/** What the views need of a worker's watches. */
+/** The data from a worker's watches that is needed to publish to Redis. */
 export interface ServedApps {
   readonly known: {
     /** By `namespace/name`. */
@@ -12,7 +12,7 @@ export interface ServedApps {
     readonly clusters: ReadonlyMap<string, ClusterInfo>;
     readonly settings: Settings;
   };
-  /** By server: whether the watches of a cluster get answers. */
+  /** By server URL: whether the cluster is answering its watches. */
   readonly reachable: ReadonlyMap<string, boolean>;
   apps(): Application[];
   readonly isApp: (name: NamespacedName) => boolean;

@@ -14,10 +14,15 @@ import type { RedisLink } from './redis-link.ts';
 
 const TICK_MS = 1000;
 const CLUSTER_INFO_TICKS = 5;
-/** The longest that the answer to a look waits for its keys. No other refresh waits at all. */
-const LONGEST_HOLD_MS = 8000;
+/**
+ * How long a refresh for a viewer (see `lookDetector`) waits for its keys to be written. Other refreshes never wait.
+ */
+const MAX_PUBLISH_WAIT_MS = 8000;
 
-/** What Argo CD's server shows beyond the Applications. It only reads, and nothing that it does can fail a step. */
+/**
+ * Publishes the trees, diffs and cluster info that Argo CD's server shows. It never writes to a cluster, and its
+ * errors never fail a step.
+ */
 export interface ServerViews extends Viewers {
   readonly onApp: (before: Application | undefined, after: Application | undefined) => void;
   /** Publishes until the signal aborts. */
@@ -32,7 +37,7 @@ interface Session {
 
 export function createServerViews(link: RedisLink, logger: Logger): ServerViews {
   const isLook = lookDetector();
-  /** A write of the status may be tried again with the same outcome. */
+  /** The findings already published. A retried status write passes the same findings again. */
   const shown = new WeakMap<Findings['findings'], { asLook: boolean; done: Promise<void> }>();
   let open: ((cache: ServerCache) => Session) | undefined;
   let session: Session | undefined;
@@ -56,12 +61,12 @@ export function createServerViews(link: RedisLink, logger: Logger): ServerViews 
       if (showing?.asLook !== asLook)
         showing = { asLook, done: apps.publish(app, outcome, asLook).catch(note) };
       shown.set(outcome.findings, showing);
-      if (asLook) await Promise.race([showing.done, sleep(LONGEST_HOLD_MS, undefined, { ref: false })]);
+      if (asLook) await Promise.race([showing.done, sleep(MAX_PUBLISH_WAIT_MS, undefined, { ref: false })]);
     },
     onApp: (before, after) => void current()?.apps.onApp(before, after).catch(note),
     start(dependencies, fleet, signal) {
       open = (cache) => {
-        // Argo CD's controller leaves keys that last an hour, and ours have missed what happened in an outage.
+        // Start clean. Argo CD's controller leaves keys that last an hour, and our own are stale after an outage.
         cache
           .remove(fleet.apps().map((app) => instanceName(appRefOf(app), dependencies.namespace)))
           .catch(note);

@@ -15,14 +15,17 @@ const SOURCE_RETRY_MS = 30_000;
 
 /** What a sync is about to delete. */
 export interface Deletions {
-  /** All that it would prune now, whether that needs a confirmation or not. */
+  /** Everything that the sync would prune now, whether or not that needs a confirmation. */
   readonly pruned: readonly ResourceKey[];
   readonly unconfirmed: readonly Unconfirmed[];
 }
 
 /**
- * Ends a sync that has waited if the source has what it would prune again. A person who syncs to another revision
- * means to prune what the newest one has, so for that sync only a commit since the question counts.
+ * Ends a sync that has waited for a confirmation if a commit has restored something that it would prune. Returns the
+ * newest revisions.
+ *
+ * A person who syncs to a specific revision may mean to prune resources that the newest revision has. For such a
+ * sync, only commits made after the confirmation was requested count.
  */
 async function requireStillUnwanted(
   context: StepContext,
@@ -47,8 +50,8 @@ async function requireStillUnwanted(
 }
 
 /**
- * Asks for the confirmations that a sync needs, and takes an answer. Gives a hold only if the source cannot be read:
- * nothing that has waited is deleted while it is unknown whether it is still unwanted.
+ * Records the deletions that need a confirmation, and accepts an answer if one was given. Returns a hold only if the
+ * source cannot be read, because a commit may have restored those resources during the wait.
  */
 export async function settleConfirmations(
   context: StepContext,
@@ -63,7 +66,7 @@ export async function settleConfirmations(
   } catch (error) {
     const failure = failureOf(error);
     if (failure.kind !== 'final' || failure.cause === 'outdated') throw error;
-    const message = `waiting to learn whether the source still lacks what is to be pruned: ${failure.message}`;
+    const message = `waiting to check that no commit has restored the resources to prune: ${failure.message}`;
     hold = { waiting: 'resources', message, untilMs: Date.now() + SOURCE_RETRY_MS };
   }
   await attempt.record((app) =>

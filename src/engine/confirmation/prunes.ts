@@ -8,7 +8,10 @@ import { settleConfirmations } from './in-sync.ts';
 import { unconfirmedOf } from './rules/question.ts';
 import { requirePrunesAsShown } from '../preview/as-shown.ts';
 
-/** A wave that must ask also asks for the waves after it, so that one answer covers the whole sync. */
+/**
+ * Checks a wave's prunes against the preview, and asks for any confirmations. If the wave needs one, the request
+ * includes the prunes of later waves, so that one answer covers the whole sync.
+ */
 export async function confirmPrunes(
   context: StepContext,
   attempt: Attempt,

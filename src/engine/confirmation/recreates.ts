@@ -10,7 +10,10 @@ import { settleConfirmations } from './in-sync.ts';
 import type { Unconfirmed } from './rules/question.ts';
 import { infoOf, restoresEarlier } from '../../state/operation.ts';
 
-/** Asks for the recreates that the gate has held back. An automated sync gives way to a change that may make them needless. */
+/**
+ * Asks a person to confirm the recreates that the gate has held back. An automated sync that is waiting for this ends
+ * if there is a newer change, which may make the recreate unnecessary.
+ */
 export async function confirmRecreates(
   context: StepContext,
   attempt: Attempt,

@@ -11,19 +11,21 @@ import { type Finding, keyOfEntry } from '../refresh/rules/findings.ts';
 import { resourceRequest } from '../source/last-synced.ts';
 import { secretMasker } from './rules/mask.ts';
 
-/** One resource of an app, as it is and as a sync would leave it. A Secret's values are masked in every state. */
+/** One resource of an app, before and after a sync. A Secret's values are masked in every field. */
 export interface ManagedResource extends VersionedKey {
   readonly hook: boolean;
   /** Whether a sync that prunes would create, change or delete it. */
   readonly modified: boolean;
-  /** As the cluster has it. */
+  /** The object in the cluster. */
   readonly live?: KubeObject;
-  /** As the source has it. */
+  /** The manifest in the source. */
   readonly target?: KubeObject;
-  /** The two sides of its diff, without status, bookkeeping and, where they differ, ignored fields. */
+  /**
+   * The two sides of the diff. They omit status and server-set metadata and, if the resource differs, ignored fields.
+   */
   readonly normalizedLive?: KubeObject;
   readonly predicted?: KubeObject;
-  /** Why the API server would not try the change. `predicted` is then the target laid over the live state. */
+  /** Why the dry run failed. `predicted` is then an estimate: the target merged over the live object. */
   readonly refusal?: string;
 }
 
@@ -64,7 +66,7 @@ async function sidesOf(
   }
 }
 
-/** The states behind what `assess` found. Only a resource that it found to differ costs a dry run. */
+/** The live and desired states for the findings of `assess`. Only a resource that differs needs a dry run. */
 export async function managedResources(
   context: StepContext,
   dest: AppDestination,
@@ -75,7 +77,7 @@ export async function managedResources(
   const resources = await eachOf(findings, async (finding): Promise<ManagedResource[]> => {
     const key = keyOfEntry(finding.resource);
     const { hook = false, status } = finding.resource;
-    // What the project forbids is not read.
+    // Do not read a resource that the project forbids. Its status is Unknown.
     const readable = finding.exists && status !== 'Unknown';
     const live = readable
       ? (view.seen(keyText(key))?.content?.object ?? (await readLive(dest, key)))

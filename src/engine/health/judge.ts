@@ -25,16 +25,16 @@ import { readHealthFolder } from './script-folder.ts';
 import { healthByScript, scriptFor, scriptKey } from './scripts.ts';
 
 /** Messages go into the Application's status, which has to fit in etcd. */
-const LONGEST_MESSAGE = 4096;
+const MAX_MESSAGE_LENGTH = 4096;
 const CONVENTIONS = 'conventions';
-const PATIENCE = `Waiting up to ${ANSWER_TIME_MS / 1000} s for its operator`;
+const WAITING_FOR_OPERATOR = `Waiting up to ${ANSWER_TIME_MS / 1000} s for its operator`;
 
 type Scripts = Pick<Settings, 'healthScripts'>;
 
 export interface Judgement {
   /** Absent for an object that has no health. A script that fails gives Unknown, with the cause. */
   readonly health?: Health;
-  /** Who judged it: `script for …`, `built-in rule for …` or `conventions`. Absent if nobody did. */
+  /** The source of the health: `script for …`, `built-in rule for …` or `conventions`. Absent if none applies. */
   readonly rule?: string;
   /** The judgement changes at this time even if the object does not. */
   readonly changesAtMs?: number;
@@ -42,13 +42,13 @@ export interface Judgement {
 
 export interface Circumstances {
   readonly nowMs?: number;
-  /** Whether its CRD declares conditions. Asked only of a new object that nothing else can judge. */
+  /** Whether the object's CRD declares conditions. Called only for a new object that has no health otherwise. */
   readonly expectsConditions?: () => Promise<boolean> | boolean;
 }
 
 export interface HealthJudge {
   judge(object: KubeObject, settings: Scripts, circumstances?: Circumstances): Promise<Judgement>;
-  /** Only the health of `judge`. */
+  /** Like `judge`, but returns only the health. */
   healthOf(object: KubeObject, settings: Scripts): Promise<Health | undefined>;
   readonly expectsConditions: ExpectsConditions;
 }
@@ -59,14 +59,14 @@ function unscripted(object: KubeObject): Judgement {
   return isCustomKind(keyOf(object)) ? { health: conventionalHealth(object), rule: CONVENTIONS } : {};
 }
 
-/** Judges by a script of `argocd-cm`, else one of `scriptsDir`, else a built-in rule, else the conventions. */
+/** Uses the first that applies: a script in `argocd-cm`, one in `scriptsDir`, a built-in rule, or the conventions. */
 export function createHealthJudge({ scriptsDir }: { readonly scriptsDir?: string } = {}): HealthJudge {
   const runLua = createLuaRunner();
   let folder: Promise<readonly HealthScript[]> | undefined;
   const folderScripts = async (): Promise<readonly HealthScript[]> =>
     scriptsDir ? (folder ??= readHealthFolder(scriptsDir)) : [];
 
-  async function atFaceValue(object: KubeObject, settings: Scripts): Promise<Judgement> {
+  async function judgeByRules(object: KubeObject, settings: Scripts): Promise<Judgement> {
     const leaving = deletionHealth(object);
     if (leaving) return { health: leaving, rule: 'built-in rule for deletion' };
     const kind = keyOf(object);
@@ -81,13 +81,17 @@ export function createHealthJudge({ scriptsDir }: { readonly scriptsDir?: string
     return { health: await healthByScript(runLua, script, object), rule: `script for ${scriptKey(script)}` };
   }
 
-  /** Holds back what would release or fail a wave, while the operator may still be about to answer. */
-  async function withPatience(
+  /**
+   * Applies the time-based rules. It reports Progressing for a short time while the operator may not have reacted to
+   * a new or changed object, so that a stale status cannot pass or fail a wave. It also turns a `struggling` object
+   * Degraded once its progress deadline has passed.
+   */
+  async function judgeOverTime(
     object: KubeObject,
     settings: Scripts,
     { nowMs = Date.now(), expectsConditions }: Circumstances,
   ): Promise<Judgement> {
-    const judged = await atFaceValue(object, settings);
+    const judged = await judgeByRules(object, settings);
     const { rule } = judged;
     const status = judged.health?.status;
     if (judged.health && 'failsInTime' in judged.health) {
@@ -99,23 +103,32 @@ export function createHealthJudge({ scriptsDir }: { readonly scriptsDir?: string
     if (status === undefined && rule === CONVENTIONS) {
       const changesAtMs = firstAnswerDueMs(object) ?? 0;
       if (nowMs < changesAtMs && (await expectsConditions?.()))
-        return { health: health('Progressing', `${PATIENCE} to write a first condition`), rule, changesAtMs };
+        return {
+          health: health('Progressing', `${WAITING_FOR_OPERATOR} to write a first condition`),
+          rule,
+          changesAtMs,
+        };
     }
     if ((status !== 'Healthy' && status !== 'Degraded') || isKubernetesKind(keyOf(object))) return judged;
     const changesAtMs = nextAnswerDueMs(object) ?? 0;
     if (nowMs >= changesAtMs) return judged;
-    const withoutStatus = await atFaceValue({ ...object, status: undefined }, settings);
+    // If the result is the same without the status, it does not depend on the operator, so there is no need to wait.
+    const withoutStatus = await judgeByRules({ ...object, status: undefined }, settings);
     if (withoutStatus.health?.status === status) return judged;
-    return { health: health('Progressing', `${PATIENCE} to answer the latest change`), rule, changesAtMs };
+    return {
+      health: health('Progressing', `${WAITING_FOR_OPERATOR} to answer the latest change`),
+      rule,
+      changesAtMs,
+    };
   }
 
   const judge: HealthJudge['judge'] = async (object, settings, circumstances = {}) => {
-    const judged = await withPatience(object, settings, circumstances);
+    const judged = await judgeOverTime(object, settings, circumstances);
     if (judged.health === undefined) return judged;
     const { status, message } = judged.health;
-    // A controller passes on what admission said about the Pods that it made from this object.
+    // A controller may quote an admission error about its Pods, which can contain this object's secret values.
     const shown = message && isFromAdmission(message) ? redact(message, confidentialIn([object])) : message;
-    return { ...judged, health: health(status, shown?.slice(0, LONGEST_MESSAGE)) };
+    return { ...judged, health: health(status, shown?.slice(0, MAX_MESSAGE_LENGTH)) };
   };
   return {
     judge,

@@ -4,9 +4,9 @@ import type { StepContext } from '../context.ts';
 import type { AppDestination } from '../destination/open.ts';
 
 export interface LiveHealth extends Health {
-  /** Who judged it. */
+  /** The script or rule that gave this health. */
   readonly rule?: string;
-  /** The verdict changes at this time even if the object does not, so no watch will tell. */
+  /** The health changes at this time even if the object does not, so no watch event will announce it. */
   readonly changesAtMs?: number;
 }
 

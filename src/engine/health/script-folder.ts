@@ -6,7 +6,7 @@ import type { HealthScript } from '../../model/settings.ts';
 
 const SCRIPT_FILE = 'health.lua';
 
-/** Undefined where the path is missing, or runs through a file. */
+/** Undefined if the path does not exist, or if one of its parents is a file. */
 async function ifPresent<Value>(reading: Promise<Value>): Promise<Value | undefined> {
   try {
     return await reading;

@@ -14,8 +14,8 @@ import { type AppDestination, openDestination } from '../destination/open.ts';
 import { listMetadata } from '../removal/listing.ts';
 import { describeLeft, formerClusters } from './rules/former-clusters.ts';
 
-/** A former cluster is often switched off, and must not slow the app's refreshes. */
-const PATIENCE_MS = 1000;
+/** The time limit for reading a former cluster. It is often switched off, and must not slow the app's refreshes. */
+const READ_TIMEOUT_MS = 1000;
 
 export async function openFormer(
   context: StepContext,
@@ -27,7 +27,7 @@ export async function openFormer(
   return openDestination(context, app, choice.cluster);
 }
 
-/** The metadata of what an app still has on a former cluster. `current` is where it is deployed now. */
+/** Lists the metadata of the app's resources that remain on a former cluster. `current` is its destination now. */
 export async function findLeftBehind(
   former: AppDestination,
   { places }: FormerCluster,
@@ -41,12 +41,15 @@ export async function findLeftBehind(
       belongsTo(former.instance, live, former.settings.tracking, ownerReferences.length === 0)
     );
   });
-  // One cluster can be registered under two addresses. Then nothing has been left.
+  // One cluster can be registered under two addresses. An object with the same UID at both was not left behind.
   const twins = await eachOf(marked, (live) => readListed(current, versionedKeyOf(live)));
   return marked.filter((live, index) => twins[index]?.metadata.uid !== live.metadata.uid);
 }
 
-/** The clusters on which an app has left something. They are asked when the app has just moved, and with `askAgain`. */
+/**
+ * The former clusters on which an app still has resources. A cluster is read right after the move, and again only
+ * with `askAgain`. One that cannot be read stays in the list.
+ */
 export async function leftBehindBy(
   context: StepContext,
   app: Application,
@@ -66,7 +69,7 @@ export async function leftBehindBy(
   const known = recordOf(app).leftBehind ?? [];
   const found = await eachOf(formerClusters(app, cluster.server), async (former) =>
     askAgain || !known.includes(former)
-      ? untilAborted(lookAt(former), AbortSignal.timeout(PATIENCE_MS)).catch(() => [former])
+      ? untilAborted(lookAt(former), AbortSignal.timeout(READ_TIMEOUT_MS)).catch(() => [former])
       : [former],
   );
   return found.flat();

@@ -12,15 +12,18 @@ import { listMetadata, managedKinds } from '../removal/listing.ts';
 import { isHook } from '../sync/rules/hooks.ts';
 import { hasMovedTo } from './rules/former-clusters.ts';
 
-/** The mark on a cluster-scoped object names the destination namespace of the app that applied it. */
+/** The namespace in an object's tracking ID. For a cluster-scoped object, that is its app's destination namespace. */
 function markedNamespace({ metadata }: KubeObject): string | undefined {
   return /^[^:]+:[^:]+:([^/]*)\//.exec(metadata.annotations?.[Annotation.trackingId] ?? '')?.[1];
 }
 
 /**
- * What an earlier Application of this name left, of kinds that this one's source no longer has and nothing watches. Only
- * an app's first comparison on a cluster looks for that, and only if it has found its own mark on something. It looks only
- * in the app's own namespaces: elsewhere, the same name may be another installation's app.
+ * Finds resources that an earlier Application with this name left behind, so that they can be pruned. The watches
+ * miss them if the source has nothing of their kind any more.
+ *
+ * The search lists every kind, so it runs only at an app's first comparison on a cluster, and only if some resource
+ * already has the app's tracking ID. It covers only the app's own namespaces: elsewhere, the same app name may belong
+ * to another installation.
  */
 export async function findInherited(
   context: StepContext,
@@ -50,12 +53,12 @@ export async function findInherited(
     .flatMap((kind) => [...namespaces].map((namespace) => ({ kind, namespace })))
     .filter(({ kind, namespace }) => !watched.has(keyText({ ...kind, namespace })));
   const lists = await eachOf(places, ({ kind, namespace }) =>
-    // An API that is down must not keep an app from its first sync.
+    // An aggregated API that is down must not block the app's first sync.
     listMetadata(dest, [kind], namespace).catch((error: unknown) => {
       context.scope.signal?.throwIfAborted();
       context.logger.warn(
         { app: dest.instance, ...kind, error: messageOf(error) },
-        'cannot look for leftovers',
+        'cannot look for resources that an earlier app with this name left behind',
       );
       return [];
     }),

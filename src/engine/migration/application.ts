@@ -51,7 +51,7 @@ async function fromFormat1(access: StateAccess, app: Application): Promise<AppCh
   return { annotations, status: { ...status, operationState }, operation, record };
 }
 
-/** Brings an Application that an earlier release wrote to today's format, in one write. Any other is returned as it is. */
+/** Migrates an Application from an earlier release's format in one write. A current one is returned unchanged. */
 export function migrateApplication(access: StateAccess, app: Application): Promise<Application> {
   if (!isFormat1(app) && !isFormat2(app)) return Promise.resolve(app);
   return orBackoff('migrate the Application', async () => {

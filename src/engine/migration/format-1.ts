@@ -37,7 +37,9 @@ export const ANNOTATIONS = {
 
 export const SECRET_NAME = /^tiphys-(?:pin|sources)-/;
 export const TERMINATED = 'Operation terminated';
-/** It stood in a status in place of a source's Helm values, with a digest of the source. */
+/**
+ * The prefix of the placeholder that replaced a source's Helm values in a status. A digest of the source follows it.
+ */
 export const WITHHELD = 'withheld by Tiphys, digest ';
 
 export interface Pin {
@@ -45,7 +47,7 @@ export interface Pin {
   readonly extraneous: readonly KubeObject[];
 }
 
-/** A source as a status showed it. */
+/** A source as release 0.1.0 wrote it in a status, with its Helm values withheld. */
 export function shownSource(source: Source): Source {
   const shown = { ...source, repoURL: hideUrlCredentials(source.repoURL) };
   const { values, valuesObject, parameters, ...rest } = source.helm ?? {};
@@ -53,12 +55,12 @@ export function shownSource(source: Source): Source {
   return { ...shown, helm: { ...rest, values: `${WITHHELD}${digestOf(withoutEmpty(shown))}` } };
 }
 
-/** What the `held` annotation had for a target. */
+/** The value that the `held` annotation had for these sources and revisions. */
 export function heldDigest(sources: readonly Source[], revisions: readonly string[]): string {
   return digestOf([digestOf(sources.map((source) => withoutEmpty(shownSource(source)))), revisions]);
 }
 
-/** The whole sources that were kept for rollbacks. */
+/** The sources, with their Helm values, that release 0.1.0 kept in a Secret for rollbacks. */
 export async function keptSources({ home, namespace }: StateAccess, { uid }: AppRef): Promise<Source[]> {
   const secret = await home.get({ ...Kind.secret, namespace, name: `tiphys-sources-${uid}` });
   return Object.keys(secret?.['data'] ?? {}).flatMap(
@@ -66,7 +68,7 @@ export async function keptSources({ home, namespace }: StateAccess, { uid }: App
   );
 }
 
-/** An operation's or a deletion's pinned rendering; undefined if it had none, or a part is missing. */
+/** Reads the stored rendering (pin) of an operation or a deletion. Undefined if it is absent, incomplete or damaged. */
 export async function readPin(
   { home, namespace }: StateAccess,
   { uid }: AppRef,

@@ -3,6 +3,7 @@ import { digestOf } from '../../formats/digest.ts';
 import { shortRevisions } from '../../messages/phrases.ts';
 import type { Application } from '../../model/application.ts';
 import { OperationInfo } from '../../model/names.ts';
+import { parseStoredJson } from '../../model/schema.ts';
 import type { Source } from '../../model/source.ts';
 import { revisionsOf, sourcesDigest, sourcesOf } from '../../model/target.ts';
 import { recordedTarget, targetOfEntry } from '../../state/app-record.ts';
@@ -11,12 +12,12 @@ import type { AppChange } from '../../state/applications.ts';
 import { infoOf, isRollback } from '../../state/operation.ts';
 import { progressOf, withProgress } from '../../state/progress.ts';
 
-// Release 0.2.0 had no app record. Each operation's progress handed these fields on to the next.
+// Release 0.2.0 had no app record. It kept these fields in each operation's progress, and copied them to the next.
 
 const memorySchema = z.object({
   /** The ID of a history entry. */
   lastHealthy: z.int().optional(),
-  /** The digest of the sources and revisions that a rollback left. */
+  /** The digest of the sources and revisions that the app was rolled back from. */
   rolledBackFrom: z.string().optional(),
   rolloutRun: z.string().optional(),
 });
@@ -25,20 +26,16 @@ export type Memory = z.infer<typeof memorySchema>;
 type HeldDigest = (sources: readonly Source[], revisions: readonly string[]) => string;
 
 function memoryOf({ status }: Application): Memory {
-  try {
-    return memorySchema.parse(
-      JSON.parse(infoOf(status?.operationState?.operation, OperationInfo.record) ?? '{}'),
-    );
-  } catch {
-    return {};
-  }
+  return parseStoredJson(memorySchema, infoOf(status?.operationState?.operation, OperationInfo.record)) ?? {};
 }
 
 export function isFormat2(app: Application): boolean {
   return Object.keys(memoryOf(app)).length > 0;
 }
 
-/** The record's fields for what an earlier format remembered. `digest` is how that format named a held target. */
+/**
+ * Converts an earlier format's fields to those of the app record. `digest` is that format's digest of a held target.
+ */
 export function recordFrom(app: Application, memory: Memory, digest: HeldDigest): RecordChange {
   const { sync, history = [], operationState: state } = app.status ?? {};
   const sources = sourcesOf(app.spec);
@@ -46,7 +43,7 @@ export function recordFrom(app: Application, memory: Memory, digest: HeldDigest)
   const held = [sync, ...history]
     .map(revisionsOf)
     .find((some) => digest(sources, some) === memory.rolledBackFrom);
-  // While the repository cannot be read, the status names no revision. The hold then covers the next one that is read.
+  // While the repository is unreadable, the status has no revision. The hold then applies to the next revision read.
   const revisions = held ?? (memory.rolledBackFrom && revisionsOf(sync).length === 0 ? [] : undefined);
   const why =
     state && isRollback(state.operation) ? infoOf(state.operation, OperationInfo.reason) : undefined;

@@ -12,6 +12,7 @@ import { planAttempt } from '../plan/rules/plan.ts';
 import { pendingWaves } from '../sync/rules/wave-progress.ts';
 import { INFO, readPin, TERMINATED } from './format-1.ts';
 
+/** Sets each wave's state from release 0.1.0's progress counter. See `INFO.progress`. */
 function atPosition(waves: readonly WaveProgress[], position: number): WaveProgress[] {
   return waves.map((wave, index) => ({
     ...wave,
@@ -19,7 +20,7 @@ function atPosition(waves: readonly WaveProgress[], position: number): WaveProgr
   }));
 }
 
-/** A running attempt's pinned rendering becomes its plan. One that pinned nothing is planned again. */
+/** Converts a running attempt's stored rendering to a plan. An attempt without one is planned again. */
 async function planOf(
   access: StateAccess,
   app: Application,
@@ -52,7 +53,10 @@ async function planOf(
   };
 }
 
-/** The operation with its one record, and the `operation` field that a running one must have. */
+/**
+ * Moves an operation's separate `info` entries into one progress record. For a running automated sync it also returns
+ * the `operation` field, which must be set while a sync runs.
+ */
 export async function migrateOperation(
   access: StateAccess,
   app: Application,

@@ -18,9 +18,9 @@ import { APPROVED, formerRollout, formerTarget } from './rules/rollout.ts';
 const UNNAMED = '(before the upgrade)';
 
 /**
- * Turns a rollout that release 0.1.0 or 0.2.0 kept in conditions into a first release, at the revisions that it was rolling
- * out. Its run, soak, approvals and abort carry over. Gates and pauses are annotations, and need nothing. False if there is
- * nothing to migrate.
+ * Migrates a rollout that release 0.1.0 or 0.2.0 kept in the set's conditions. It becomes the set's first release, at
+ * the revisions that it was rolling out, and keeps its run ID, soak times, approvals and abort. Gates and pauses are
+ * annotations that need no migration. Returns false if there is nothing to migrate.
  */
 export async function migrateRollout(
   context: StepContext,
@@ -63,7 +63,7 @@ export async function migrateRollout(
     version: 3,
     generated: '',
     phase: 'Progressing',
-    message: 'Its state is being upgraded',
+    message: "The rollout's state is being upgraded",
     releases: [release],
     steps: steps.map((_, index) => ({ run: release.run, healthySince: healthySince(index + 1) })),
     deletable: [],

@@ -4,7 +4,10 @@ import { publicSource, sourcesOf } from '../../model/target.ts';
 import { trimHistory } from '../sync/rules/history.ts';
 import { shownSource, WITHHELD } from './format-1.ts';
 
-/** Not a YAML map, so a rollback to it fails instead of deploying the chart's defaults. */
+/**
+ * Replaces Helm values that cannot be restored. It is deliberately not a YAML map, so that a rollback to this entry
+ * fails instead of deploying the chart's defaults.
+ */
 const LOST = 'these Helm values were not kept';
 
 interface HasSources {
@@ -18,7 +21,7 @@ export function withholdsValues({ sync, history = [], operationState }: Applicat
   return [sync?.comparedTo, operationState?.syncResult, ...history].flatMap(sourcesOf).some(isWithheld);
 }
 
-/** The status with each source whole, as Argo CD has it. */
+/** The status with the withheld Helm values of its sources restored from `known`. */
 export function withWholeSources(
   app: Parameters<typeof trimHistory>[0],
   known: readonly Source[],

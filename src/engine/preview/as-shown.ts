@@ -34,13 +34,17 @@ export async function requirePlanAsShown(
   const effects = await orFinal(context, ConditionType.comparison, LIVE_STATE_FAILED, () =>
     effectsOfPlan(context, attempt, planned),
   );
-  // A preview that could not be planned lists no recreates. Each of those waits for a confirmation when it is due.
+  // A partial preview lists no recreates. `askingIfNotShown` makes each of them wait for a confirmation instead.
   const listable = effects.filter(({ verb }) => verb !== 'recreate' || !hadPartialPreview(state.operation));
-  // The hooks and controllers that an earlier attempt set off may have changed objects, which a retry applies again.
+  // For a retry, check only deletions and recreates. The earlier attempt's hooks or a controller may have changed
+  // objects that the retry has to apply again.
   requireShown(attempt, state.retryCount ? listable.filter(destroys) : listable);
 }
 
-/** The gate is asked again at each wave, and may by then let go of something that the preview showed as kept. */
+/**
+ * Checks a wave's prunes against the preview. The gate is asked again at each wave, and may by then allow a deletion
+ * that the preview showed as kept.
+ */
 export function requirePrunesAsShown(attempt: Attempt, pruned: readonly ResourceKey[]): void {
   requireShown(
     attempt,

@@ -49,7 +49,7 @@ async function applyEffect(
   );
   const isForced = mayRecreate(request);
   if (limit(key) === 'unread')
-    return [effectOn(key, isForced ? 'recreate' : 'change', 'if it differs: you may not read it')];
+    return [effectOn(key, isForced ? 'recreate' : 'change', 'if it differs; you lack permission to read it')];
   if (live === undefined) return [effectOn(key, 'create')];
   const recreate = async (why: string): Promise<PlannedEffect[]> => {
     const asks = (await request.objectionToRecreate?.(live)) !== undefined;
@@ -68,7 +68,7 @@ async function applyEffect(
   return tried.action === 'replaced' ? recreate('it cannot be changed in place') : [effectOn(key, 'change')];
 }
 
-/** What a plan would do to the cluster as it is now, by the gate and the comparison that a sync uses. It writes nothing. */
+/** What a plan would do to the cluster now, judged by the same gate and comparison as a sync. It writes nothing. */
 export async function effectsOfPlan(
   context: StepContext,
   attempt: Attempt,

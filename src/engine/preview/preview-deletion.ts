@@ -13,7 +13,16 @@ import { type AppDestination, openDestination } from '../destination/open.ts';
 import { keyOfEntry } from '../refresh/rules/findings.ts';
 import { hookPhases } from '../sync/rules/hooks.ts';
 import { ConditionType } from '../../state/conditions.ts';
-import { deletionOf, effectOn, inOrder, type Limit, type PlannedEffect } from './rules/effects.ts';
+import {
+  deletionOf,
+  effectOn,
+  inOrder,
+  type Limit,
+  type PlannedEffect,
+  UNREAD_DELETION,
+} from './rules/effects.ts';
+
+const NO_CASCADE = 'there is no cascade';
 
 async function cascadeEffects(
   context: StepContext,
@@ -27,10 +36,7 @@ async function cascadeEffects(
     return [deletionOf(live, objection)];
   });
   const unread = inventoryKeys(context, dest, []).filter((key) => limit(key) === 'unread');
-  return [
-    ...effects,
-    ...unread.map((key) => effectOn(key, 'delete', 'unless it is marked to be kept: you may not read it')),
-  ];
+  return [...effects, ...unread.map((key) => effectOn(key, 'delete', UNREAD_DELETION))];
 }
 
 async function hookEffects(context: StepContext, dest: AppDestination): Promise<PlannedEffect[]> {
@@ -55,7 +61,7 @@ export async function previewDeletion(
   const app = { ...stored, metadata: { ...stored.metadata, deletionTimestamp, finalizers: [...finalizers] } };
   const kept = (why: string): PlannedEffect[] =>
     (app.status?.resources ?? []).map((entry) => effectOn(keyOfEntry(entry), 'keep', why));
-  if (stagesOf(app).length === 0) return inOrder(kept('there is no cascade'));
+  if (stagesOf(app).length === 0) return inOrder(kept(NO_CASCADE));
   const choice = await findCluster(context, app.spec.destination, 'fresh');
   if (choice.kind !== 'found') {
     if (choice.kind === 'unregistered' || !app.status?.resources?.length)
@@ -64,6 +70,6 @@ export async function previewDeletion(
   }
   const dest = await openDestination(context, app, choice.cluster);
   const cascades = stagesOf(app).includes('cascade');
-  const resources = cascades ? await cascadeEffects(context, dest, limit) : kept('there is no cascade');
+  const resources = cascades ? await cascadeEffects(context, dest, limit) : kept(NO_CASCADE);
   return inOrder([...resources, ...(await hookEffects(context, dest))]);
 }

@@ -17,7 +17,7 @@ import { resolveRevision } from '../source/revision.ts';
 import type { Attempt } from '../sync/attempt.ts';
 import { effectsOfPlan } from './plan-effects.ts';
 import { asIfRequested } from './rules/as-if.ts';
-import { effectOn, inOrder, type Limit, type PlannedEffect } from './rules/effects.ts';
+import { effectOn, inOrder, type Limit, type PlannedEffect, UNREAD_DELETION } from './rules/effects.ts';
 import { type Shown, targetOfPreview } from './rules/shown.ts';
 
 export interface SyncPreview extends Shown {
@@ -47,7 +47,7 @@ function readOnlyAttempt(dest: AppDestination, state: OperationState): Attempt {
   };
 }
 
-/** What the one who previews may not read is missing from the plan, and the worker may still prune it. */
+/** Resources that the previewing user may not read. They are missing from this plan, but the worker may prune them. */
 function unreadPrunes(
   context: StepContext,
   { dest, state: { operation } }: Attempt,
@@ -59,12 +59,12 @@ function unreadPrunes(
     .filter((key) => limit(key) === 'unread' && !hooks.has(keyText(key)) && selects(operation, key))
     .map((key) =>
       operation.sync?.prune
-        ? effectOn(key, 'delete', 'unless it is marked to be kept: you may not read it')
+        ? effectOn(key, 'delete', UNREAD_DELETION)
         : effectOn(key, 'keep', 'ignored (requires pruning)'),
     );
 }
 
-/** Runs the planner and the gate for a sync or a rollback that has not been asked for yet, and writes nothing. */
+/** Runs the planner and the gate for a sync or rollback that has not been requested yet. It writes nothing. */
 export async function previewSync(
   context: StepContext,
   stored: Application,

@@ -5,7 +5,7 @@ import { confirmedIn } from '../confirmation/rules/answer.ts';
 import { effectOn } from './rules/effects.ts';
 import { notShown } from './rules/shown.ts';
 
-/** The need for a recreate can arise in the middle of a sync. One that its preview did not list waits for a person. */
+/** Makes a recreate that the preview did not list wait for a confirmation. The need for one can arise during a sync. */
 export function askingIfNotShown(app: Application, request: ApplyRequest): ApplyRequest {
   return {
     ...request,
@@ -13,7 +13,7 @@ export function askingIfNotShown(app: Application, request: ApplyRequest): Apply
       const operation = app.status?.operationState?.operation ?? {};
       const isNew = notShown(operation, [effectOn(keyOf(live), 'recreate')]).length > 0;
       const asks = isNew && !confirmedIn(app, Date.now())(live);
-      const own = asks ? 'it must be deleted and made anew, which the preview did not show' : undefined;
+      const own = asks ? 'it must be deleted and recreated, which the preview did not show' : undefined;
       return (await request.objectionToRecreate?.(live)) ?? own;
     },
   };

@@ -19,16 +19,16 @@ import type { RepositoryAccess } from '../../workspace/types.ts';
 import type { StepContext } from '../context.ts';
 import { final } from '../failures.ts';
 
-/** `fresh` is for what starts to change a cluster, and to confirm a refusal. */
+/** `recent` may come from a cache. Use `fresh` before starting to change a cluster, and to double-check a refusal. */
 export type Freshness = 'fresh' | 'recent';
 
-/** The rules that hold for one app. */
+/** The settings and the project that apply to one app. */
 export interface Policy {
   readonly settings: Settings & { readonly digest: string };
   readonly project: Project;
 }
 
-/** A fault in the controller's configuration is the app's condition; an API server's failure is retried. */
+/** Turns an error in the controller's configuration into a condition on the app. Other errors are retried. */
 export async function configured<Value>(read: () => Promise<Value> | Value): Promise<Value> {
   try {
     return await read();
@@ -41,7 +41,7 @@ export function readSettings(context: StepContext, freshness: Freshness): Promis
   return configured(() => context.configuration.settings[freshness]());
 }
 
-/** Each step asks several times, and one read of the projects serves many steps. */
+/** Caches parsed projects. Each step reads its project several times, and many steps share one list of projects. */
 const parsedProjects = new WeakMap<KubeObject, Project>();
 
 function parseProject(object: KubeObject): Project {
@@ -102,7 +102,7 @@ export function repositoryRefusal(
   return sourceRefusal(project, url, scoped);
 }
 
-/** Why an app may not manage a resource, if its project or its cluster's Secret says so. */
+/** Why an app may not manage a resource, if its project or its cluster's Secret forbids that. */
 export function keyRefusal(project: Project, cluster: ClusterInfo, key: ResourceKey): string | undefined {
   const { namespaces, clusterResources } = cluster;
   if (namespaces.length > 0 && !(key.namespace ? namespaces.includes(key.namespace) : clusterResources))

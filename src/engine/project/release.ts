@@ -6,7 +6,7 @@ import { someOf } from '../../state/conditions.ts';
 import type { StepContext } from '../context.ts';
 import { appsUsing, awaitsRelease } from './rules/deletion.ts';
 
-/** Takes Argo CD's finalizer off a deleted project once no Application uses it. Until then, it names some that do. */
+/** Removes Argo CD's finalizer from a deleted project once no Application uses it. Otherwise names some that do. */
 export async function releaseProject(
   context: StepContext,
   target: NamespacedName,

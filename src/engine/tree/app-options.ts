@@ -7,7 +7,7 @@ import { keyRefusal } from '../project/policy.ts';
 import type { TreeOptions } from './read.ts';
 import { directSource, type TreeSource } from './source.ts';
 
-/** Reads objects as the controller judges them. */
+/** A tree source that uses the controller's health rules, including scripts. */
 export function appSource(context: StepContext, dest: AppDestination): TreeSource {
   return directSource(dest.client, {
     healthOf: (object) => liveHealth(context, dest, object),
@@ -15,7 +15,7 @@ export function appSource(context: StepContext, dest: AppDestination): TreeSourc
   });
 }
 
-/** What is in a tree can be read and deleted through Argo CD's server, so it holds only what the project allows. */
+/** Limits a tree to what the project allows. Argo CD's server lets users read and delete whatever a tree lists. */
 export function appTreeOptions(
   { settings, cluster }: AppDestination,
   project: Project,

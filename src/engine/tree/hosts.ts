@@ -6,8 +6,8 @@ import type { ResourceNode } from './rules/node.ts';
 import { hasEnded, PodInfo, podRequest } from './rules/pod.ts';
 import { milliValue } from '../../formats/quantity.ts';
 
-/** Summing a host's Pods takes a list of them. An app on more hosts than this is shown without its neighbours. */
-const MOST_SUMMED_HOSTS = 20;
+/** Summing a host's requests needs a list of its Pods. Above this many hosts, other apps' Pods are not counted. */
+const MAX_SUMMED_HOSTS = 20;
 const RESOURCES = [PodInfo.cpu, PodInfo.memory];
 
 /** A cluster node that runs Pods of an app, as Argo CD's Pod view draws it. Amounts are in thousandths. */
@@ -32,7 +32,9 @@ const infoOf = ({ info }: ResourceNode, name: string): string =>
   info?.find((item) => item.name === name)?.value ?? '';
 const sum = (numbers: readonly number[]): number => numbers.reduce((total, each) => total + each, 0);
 
-/** Gives the hosts of a tree's Pods. It reads each host once, so a new reader is needed to see its changes. */
+/**
+ * Returns a function that finds the hosts of a tree's Pods. It caches each host: create a new reader to see changes.
+ */
 export function hostReader(
   client: KubeClient,
   shownLabels: readonly string[],
@@ -64,7 +66,7 @@ export function hostReader(
     const own = new Set(pods.map(({ uid }) => uid));
     const names = [...new Set(pods.map((pod) => infoOf(pod, PodInfo.node)))].filter(Boolean).toSorted();
     const hosts = await eachOf(names, (name) => {
-      const facts = known.get(name) ?? unlessRefused(read(name, names.length <= MOST_SUMMED_HOSTS));
+      const facts = known.get(name) ?? unlessRefused(read(name, names.length <= MAX_SUMMED_HOSTS));
       known.set(name, facts);
       return facts;
     });

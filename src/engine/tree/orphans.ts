@@ -22,7 +22,7 @@ export interface OrphanSearch {
   readonly isApp: (name: NamespacedName) => boolean | Promise<boolean>;
 }
 
-/** What lies in an app's destination namespace and belongs to no app, with all that descends from it. */
+/** The resources in an app's destination namespace that belong to no app, with their descendants. */
 export async function readOrphans(
   context: StepContext,
   dest: AppDestination,
@@ -44,7 +44,7 @@ export async function readOrphans(
     .filter((it) => it.owners.length === 0 && claimantsOf(it).length === 0)
     .filter((it) => !managedKeys.has(keyText(it)) && !isIgnoredOrphan(project, it))
     .map((summary) => ({ summary, owner: summary.marks && ownerOf(summary.marks, dest.settings.tracking) }));
-  // The mark of an app that is gone makes nothing owned.
+  // A resource that is tracked by an app that no longer exists is an orphan too.
   const owners = [...new Set(candidates.flatMap(({ owner }) => owner || []))];
   const exists = await eachOf(owners, async (owner) => isApp(appOfInstance(owner, context.namespace)));
   const living = new Set(owners.filter((_, index) => exists[index]));
@@ -55,7 +55,10 @@ export async function readOrphans(
     .toSorted((a, b) => keyText(a).localeCompare(keyText(b)));
 }
 
-/** Lists a namespace once, and reads no object whole but StatefulSets, which name their volume claims. */
+/**
+ * A cheap source for counting orphans. It reads only metadata, except for StatefulSets, whose specs name their
+ * claims.
+ */
 export function countingSource({ client }: Pick<AppDestination, 'client'>): TreeSource {
   const source = searchingOnce(directSource(client, { healthOf: () => undefined }));
   return {
@@ -70,8 +73,8 @@ export function countingSource({ client }: Pick<AppDestination, 'client'>): Tree
 }
 
 /**
- * The warning that a project asks for. A search of a namespace takes a request for each kind, so a refresh makes one
- * only if a person has asked for it or the worker has seen a change, and otherwise keeps what the status says.
+ * The orphaned-resources warning, if the project enables it. A search costs one request per kind, so it runs only if
+ * a person requested the refresh or the worker saw the namespace change. Otherwise the existing warning is kept.
  */
 export async function orphanProblems(
   context: StepContext,
@@ -88,7 +91,7 @@ export async function orphanProblems(
     app.metadata.annotations?.[Annotation.refresh]?.split(' ')[0] ?? '',
   );
   if (!isAsked && !changed?.includes(namespaceChange(app))) return standingOrphanWarning(app);
-  // A label may hold what is no name at all.
+  // A tracking label may hold text that is not a valid app name, so treat a failed lookup as no app.
   const isApp = (name: NamespacedName): Promise<boolean> => findApp(context, name).then(Boolean, () => false);
   return readOrphans(context, dest, { project, managed, isApp, source: countingSource(dest) }).then(
     (orphans) => orphanWarning(orphans.length),

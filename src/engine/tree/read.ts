@@ -13,13 +13,13 @@ export interface TreeOptions {
   readonly source?: TreeSource;
   /** Kinds that are not looked at, as by `resource.exclusions`. */
   readonly excludes?: (kind: GroupKind) => boolean;
-  /** What is refused is left out, with all below it. */
+  /** A resource that is not permitted is left out, with all its descendants. */
   readonly permits?: (key: ResourceKey) => boolean;
   /** Search every kind for children, not only below custom resources. */
   readonly everyKind?: boolean;
 }
 
-/** A kind that the API server would not show in a namespace. */
+/** A kind that the API server refused to list or get in a namespace. */
 export interface HiddenKind extends GroupKind {
   readonly namespace: string;
   readonly reason: string;
@@ -31,7 +31,7 @@ export interface ResourceTree {
   readonly hidden: readonly HiddenKind[];
 }
 
-/** What the API server will not show is nothing. A cluster that does not answer is still an error. */
+/** Treats a read that the API server refuses as empty. An unreachable cluster or a 401 is still an error. */
 export async function unlessRefused<Item>(
   read: Promise<readonly Item[]>,
   onRefusal?: (reason: string) => void,
@@ -46,7 +46,7 @@ export async function unlessRefused<Item>(
   }
 }
 
-/** Every kind that can be listed in these namespaces. The empty one stands for the cluster-scoped kinds. */
+/** Every kind that can be listed in these namespaces. The namespace `''` selects the cluster-scoped kinds. */
 export async function allCollections(
   client: KubeClient,
   namespaces: readonly string[],
@@ -74,8 +74,8 @@ function byCollection(keys: readonly VersionedKey[]): [Collection, VersionedKey[
 const parentOf = ({ node, claimPrefixes }: Member): Parent => ({ ...node, claimPrefixes });
 
 /**
- * These resources and all that descends from them. A kind that the API server refuses hides only itself and what
- * is below it; a cluster that does not answer is an error.
+ * Reads these resources and all their descendants. If the API server refuses a kind, only that kind and its
+ * descendants are hidden. An unreachable cluster is an error.
  */
 export async function readResourceTree(
   client: KubeClient,
@@ -93,7 +93,7 @@ export async function readResourceTree(
     void hidden.set(collectionText(collection), { ...collection, reason });
 
   async function childrenOf(parents: readonly Member[]): Promise<VersionedKey[]> {
-    // The children of a cluster-scoped resource are looked for where the app has resources, not in every namespace.
+    // Search for a cluster-scoped resource's children only in namespaces where the app has resources.
     const placesOf = ({ node }: Member): string[] => (node.namespace ? [node.namespace] : rootNamespaces);
     const usual = parents.flatMap((parent) =>
       placesOf(parent)

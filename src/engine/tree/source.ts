@@ -5,8 +5,8 @@ import type { LiveHealth } from '../health/live.ts';
 import { nodeOf, type ResourceNode } from './rules/node.ts';
 import { claimPrefixesOf, type ObjectSummary, summaryOf } from './rules/ownership.ts';
 
-/** More objects of one collection than this are read with one list. */
-const MOST_SINGLE_READS = 16;
+/** To read more objects than this from one collection, list it instead. */
+const MAX_SINGLE_READS = 16;
 
 /** The objects of one kind in one namespace, which is empty for a cluster-scoped kind. */
 export interface Collection extends KindRef {
@@ -24,9 +24,9 @@ export interface Member {
 
 /** Where a tree's objects come from: the API server, or watches in front of it. */
 export interface TreeSource {
-  /** With `usual`, children are expected here. Otherwise it is one of all kinds, searched just in case. */
+  /** Lists a collection's metadata. `usual` means that children are expected there; otherwise it is a broad search. */
   summaries(collection: Collection, usual: boolean): Promise<readonly ObjectSummary[]>;
-  /** Those of one collection's keys that exist. */
+  /** Reads the given objects of one collection, and omits those that do not exist. */
   members(collection: Collection, keys: readonly VersionedKey[]): Promise<Member[]>;
 }
 
@@ -40,15 +40,15 @@ export function collectionText({ group, kind, namespace }: Collection): string {
   return `${group}/${kind}/${namespace}`;
 }
 
-/** Asks the API server each time. Only members of the tree are read whole; of their neighbours, the metadata. */
+/** A source with no cache. It reads whole objects for the tree's members, and only metadata for the rest. */
 export function directSource(client: KubeClient, { healthOf, shownLabels }: NodeOptions): TreeSource {
   const list = (collection: Collection, metadataOnly: boolean): Promise<KubeObject[]> =>
     client.list(collection, { namespace: collection.namespace || undefined, metadataOnly });
 
   async function read(collection: Collection, keys: readonly VersionedKey[]): Promise<KubeObject[]> {
     const names = new Set(keys.map(({ name }) => name));
-    // Whoever may not list a kind may still get its objects.
-    const listed = keys.length > MOST_SINGLE_READS && (await list(collection, false).catch(() => undefined));
+    // If the list fails, fall back to single reads: a user may have `get` permission without `list`.
+    const listed = keys.length > MAX_SINGLE_READS && (await list(collection, false).catch(() => undefined));
     if (listed) return listed.filter(({ metadata }) => names.has(metadata.name));
     return (await eachOf(keys, (key) => readLive({ client }, key))).filter((object) => object !== undefined);
   }

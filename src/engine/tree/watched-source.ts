@@ -4,10 +4,13 @@ import { isCustomKind } from '../health/rules/index.ts';
 import { type Collection, collectionText, type Member, searchingOnce, type TreeSource } from './source.ts';
 import type { TreeWatches } from './watches.ts';
 
-/** How long the search of all kinds stands. A custom resource that changes may have made a child of a new kind. */
+/**
+ * How long the results of a search of all kinds are reused. The time is shorter after a custom resource changes,
+ * because its operator may have created a child of a new kind.
+ */
 const SEARCH_MS = { usual: 30_000, afterCustomChange: 2000 };
 
-/** A source that reads again only what its watches show to have changed. */
+/** A source that re-reads only the objects that its watches report as changed. */
 export interface WatchedSource extends TreeSource {
   /** Whether the kinds that are not watched are due to be searched again. */
   isSearchDue(): boolean;
@@ -15,7 +18,10 @@ export interface WatchedSource extends TreeSource {
   close(): void;
 }
 
-/** Watches the kinds that a tree has or is expected to have, and tells `onChange` of every change among them. */
+/**
+ * Watches the kinds that a tree has or is expected to have, and calls `onChange` whenever one of their objects
+ * changes.
+ */
 export function watchedSource(
   direct: TreeSource,
   { client, watches, onChange }: { client: KubeClient; watches: TreeWatches; onChange: () => void },

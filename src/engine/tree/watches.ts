@@ -3,8 +3,8 @@ import type { KubeClient } from '../../kube/types.ts';
 import { type ObjectSummary, summaryOf } from './rules/ownership.ts';
 import { type Collection, collectionText } from './source.ts';
 
-/** Each watch is a connection. Past this many, a collection is listed when its tree is read. */
-const MOST_WATCHES = 400;
+/** Each watch holds a connection. Beyond this limit, a collection is listed whenever its tree is read. */
+const MAX_WATCHES = 400;
 
 interface Watch {
   readonly stop: AbortController;
@@ -15,9 +15,9 @@ interface Watch {
   readonly state: { works: boolean };
 }
 
-/** Watches of metadata that trees share. Each lasts while a tree listens to it. */
+/** Metadata watches that trees share. A watch stops when its last listener leaves. */
 export interface TreeWatches {
-  /** What a collection holds, by `namespace/name`; undefined while it cannot be watched. `onChange` hears of changes. */
+  /** Subscribes `onChange`, and returns the collection's objects by `namespace/name`. Undefined if it has no watch. */
   listen(
     client: KubeClient,
     collection: Collection,
@@ -59,7 +59,7 @@ export function createTreeWatches(): TreeWatches {
   return {
     async listen(client, collection, onChange) {
       const id = `${client.identity.connection}/${collectionText(collection)}`;
-      const watch = watches.get(id) ?? (watches.size < MOST_WATCHES ? start(client, collection) : undefined);
+      const watch = watches.get(id) ?? (watches.size < MAX_WATCHES ? start(client, collection) : undefined);
       if (watch === undefined) return undefined;
       watches.set(id, watch);
       watch.listeners.add(onChange);

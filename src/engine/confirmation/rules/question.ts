@@ -17,8 +17,8 @@ import {
 import type { Objection } from '../../removal/rules/types.ts';
 import { retirementConfirmedBy, retirementOf } from './retirement.ts';
 
-const MOST_NAMED = 150;
-const LONGEST_REASON = 300;
+const MAX_NAMED = 150;
+const MAX_REASON_LENGTH = 300;
 
 /** A live object that the gate holds back until someone confirms. */
 export interface Unconfirmed {
@@ -34,12 +34,12 @@ export function unconfirmedOf(
   );
 }
 
-/** What waits for a person now, as the gate of the running sync or deletion found it. */
+/** The deletions that are waiting for a person's confirmation. */
 export interface Question {
   readonly id: string;
   readonly asker: 'sync' | 'deletion' | 'set';
   readonly named: readonly WaitingObject[];
-  /** How many more wait. */
+  /** How many more objects are waiting than `named` lists. */
   readonly unnamed: number;
 }
 
@@ -62,14 +62,17 @@ function written(app: Application, note: Confirmation): AppChange {
   return { annotations: { [CONFIRMATION_NOTE]: text, [Annotation.confirmed]: undefined } };
 }
 
-/** Records an answer, which uses it up. */
+/** Records an answer and removes its annotation, so that it cannot be used twice. */
 export function withAnswerTaken(app: Application): AppChange {
   const note = currentConfirmation(app);
   const settled = note && answeredBy(app, note) !== undefined && settledConfirmation(app);
   return settled ? written(app, settled) : {};
 }
 
-/** Records what waits now. An answer that has come meanwhile covers what waited before, and no more. */
+/**
+ * Records the objects that wait for a confirmation now. An answer that arrived meanwhile confirms only the objects
+ * that were waiting before.
+ */
 export function withQuestion(
   app: Application,
   objects: readonly Unconfirmed[],
@@ -86,8 +89,8 @@ export function withQuestion(
     waiting: open.map(({ live }) => objectId(live)),
     confirmed: settled?.confirmed ?? [],
     named: open
-      .slice(0, MOST_NAMED)
-      .map(({ live, reason }) => ({ ...keyOf(live), reason: publicMessage(reason, LONGEST_REASON) })),
+      .slice(0, MAX_NAMED)
+      .map(({ live, reason }) => ({ ...keyOf(live), reason: publicMessage(reason, MAX_REASON_LENGTH) })),
     by: settled?.by ?? [],
     newest: settled?.newest ?? (newest && [...newest]),
   });

@@ -3,8 +3,8 @@ import { Annotation, ARGO_GROUP } from '../../../model/names.ts';
 import { type Confirmation, confirmationNoteOf, RETIREMENT_NOTE } from '../../../state/confirmation.ts';
 import { answeredBy, objectId, operationAsks } from './answer.ts';
 
-// An ApplicationSet may have to ask before it deletes an app. That question is about the Application itself, and is
-// kept apart from the one that a sync of the app may have open at the same time.
+// An ApplicationSet may need a confirmation before it deletes (retires) an app. That question has its own annotation,
+// because a sync of the app may be waiting for another confirmation at the same time.
 
 type Annotations = Readonly<Record<string, string | undefined>>;
 
@@ -18,13 +18,13 @@ export function retirementOf(app: Application): Confirmation | undefined {
 export function retirementConfirmedBy(app: Application): string | undefined {
   const note = retirementOf(app);
   if (note === undefined) return undefined;
-  // Argo CD's annotation cannot say which question it answers. A waiting sync is shown first, so it gets it.
+  // Argo CD's annotation does not say which question it answers. It goes to a waiting sync, which is shown first.
   const stamp = app.metadata.annotations?.[Annotation.deletionApproved];
   const isTaken = operationAsks(app) || stamp === confirmationNoteOf(app)?.spent;
   return answeredBy(app, isTaken ? { ...note, spent: stamp } : note, app.metadata.creationTimestamp);
 }
 
-/** The annotations to write to an app that its set would delete. They change nothing while the question is open. */
+/** The annotations that ask for a confirmation of the app's deletion. Empty if that has already been asked. */
 export function askingToRetire(app: Application, reason: string): Annotations {
   if (retirementOf(app) !== undefined) return {};
   const note: Confirmation = {
@@ -46,5 +46,5 @@ export function askingToRetire(app: Application, reason: string): Annotations {
   return { [RETIREMENT_NOTE]: JSON.stringify(note) };
 }
 
-/** The annotations to write to an app that its set wants again. An answer to the withdrawn question is void. */
+/** The annotations that withdraw the question when the set generates the app again. Any answer to it becomes void. */
 export const NOT_RETIRING: Annotations = { [RETIREMENT_NOTE]: undefined };

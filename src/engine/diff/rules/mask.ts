@@ -3,8 +3,9 @@ import { isMeantAsSecret, mapSecretValues } from '../../../model/confidential.ts
 import type { KubeObject } from '../../../model/object.ts';
 
 /**
- * Hides the values of several states of one Secret. Under each key, equal values get the same row of `+` and
- * different ones a longer row, so a diff shows which keys change. Other kinds pass as they are.
+ * Returns a function that masks the values in several versions of one Secret. For each key, equal values get the same
+ * run of `+` and different values get runs of different lengths, so a diff shows which keys change. Objects that hold
+ * no secrets are returned unchanged.
  */
 export function secretMasker(sensitiveAnnotations: readonly string[]): (state: KubeObject) => KubeObject {
   const seen = new Map<string, string[]>();

@@ -5,14 +5,14 @@ import type { KubeObject } from '../../../model/object.ts';
 import { statusMatchesSpec } from '../../../model/target.ts';
 import { asGeneration } from './generation.ts';
 
-/** How long an operator gets to answer, where its silence may also mean that it has nothing to say. */
+/** How long to wait for an operator to update a status. It is short, because some changes need no status update. */
 export const ANSWER_TIME_MS = 15_000;
 /** As long as a Deployment's default progress deadline. */
 export const PROGRESS_DEADLINE_MS = 600_000;
-/** The API server's times are cut to whole seconds. */
+/** The API server truncates timestamps to whole seconds. */
 const ROUNDING_MS = 1000;
 const GENERATION_FIELD = /(observed|last|evaluated)generation$/i;
-/** As deep as `status.parents[].conditions[].observedGeneration`. */
+/** Deep enough to reach `status.parents[].conditions[].observedGeneration`. */
 const DEEPEST_GENERATION = 5;
 
 type Entry = NonNullable<KubeObject['metadata']['managedFields']>[number];
@@ -38,14 +38,17 @@ function namesGeneration(value: unknown, generation: number, depth: number): boo
   );
 }
 
-/** We write a child Application's spec and status under one name, but the status says which spec it is for. */
+/**
+ * Whether a child Application's status is for an older spec. `managedFields` cannot show this, because we write both
+ * spec and status under one manager name.
+ */
 function isAppWithOldStatus(object: KubeObject): boolean {
   if (object.apiVersion !== ARGO_API_VERSION || object.kind !== 'Application') return false;
   const { data: app } = applicationSchema.safeParse(object);
   return app?.status?.sync?.comparedTo !== undefined && !statusMatchesSpec(app);
 }
 
-/** Until when a new object with no conditions may still get its first. */
+/** The time until which a new object without conditions may still get its first one. */
 export function firstAnswerDueMs(object: KubeObject): number | undefined {
   const createdMs = Date.parse(object.metadata.creationTimestamp ?? '');
   if (Number.isNaN(createdMs) || listAt(object, 'status', 'conditions').length > 0) return undefined;
@@ -53,8 +56,8 @@ export function firstAnswerDueMs(object: KubeObject): number | undefined {
 }
 
 /**
- * Until when a status that may be older than our last change is not believed. Undefined if it names the present
- * generation, or was written later. One from the same second may be either, so it is not believed.
+ * The time until which a status that may predate our last change is distrusted. Undefined if the status names the
+ * current generation, or was written after our change. A status from the same second is distrusted.
  */
 export function nextAnswerDueMs(object: KubeObject): number | undefined {
   const { generation = 0, creationTimestamp = '' } = object.metadata;
@@ -64,7 +67,7 @@ export function nextAnswerDueMs(object: KubeObject): number | undefined {
   const changedMs = latest(ours);
   const dueMs = changedMs + ROUNDING_MS + ANSWER_TIME_MS;
   if (isAppWithOldStatus(object)) return dueMs;
-  // With no status subresource, the operator's own writes raise the generation of an object that we only created.
+  // Without a status subresource, the operator's own writes raise the generation, even if we only created the object.
   const onlyCreated =
     changedMs <= Date.parse(creationTimestamp) &&
     !entries.some(({ subresource }) => subresource === 'status');
@@ -72,7 +75,7 @@ export function nextAnswerDueMs(object: KubeObject): number | undefined {
   return onlyCreated || isAnswered ? undefined : dueMs;
 }
 
-/** When an object that struggles has not been written to for so long that it counts as failed. */
+/** When a `struggling` object becomes Degraded: the progress deadline after its last write or condition change. */
 export function progressDueMs(object: KubeObject): number {
   const transitions = listAt(object, 'status', 'conditions').map((each) => ({
     time: textAt(each, 'lastTransitionTime'),

@@ -4,7 +4,7 @@ import type { KubeObject } from '../../../model/object.ts';
 import { describedHealth } from './described.ts';
 import { all, type Description, isFalse, isTrue, not, type Sign } from './signs.ts';
 
-/** Pending is the reason of a condition that its controller has not decided yet. */
+/** A condition that is False, except with the reason Pending, which means that the controller has not decided yet. */
 export const refused = (type: string): Sign => all(isFalse(type), not(isFalse(type, 'Pending')));
 
 const ANCESTOR: Description = {
@@ -12,7 +12,7 @@ const ANCESTOR: Description = {
   healthy: [isTrue('Accepted')],
 };
 
-/** A policy of the Gateway API's pattern has conditions for each gateway that it bears on, and all must accept it. */
+/** A Gateway API policy has conditions for each gateway that it affects (its ancestors). All must accept it. */
 export function attachmentHealth(policy: KubeObject): Health | undefined {
   const verdicts = listAt(policy, 'status', 'ancestors').map((status) =>
     describedHealth(ANCESTOR, { ...policy, status }),

@@ -21,7 +21,10 @@ function rawConditions(object: KubeObject): readonly unknown[] | undefined {
   }
 }
 
-/** The first condition that says anything decides, so missing metrics do not degrade one that can scale. */
+/**
+ * The first matching condition decides. So missing metrics do not degrade an autoscaler that reports AbleToScale
+ * first.
+ */
 export function autoscalerHealth(object: KubeObject): Health {
   const conditions = rawConditions(object);
   if (conditions === undefined) return health('Unknown', `${CONDITIONS_ANNOTATION} is not JSON`);

@@ -11,7 +11,7 @@ const KUBERNETES_GROUP =
 const FAILURE_TYPES = ['Stalled', 'Failed', 'Degraded', 'Error', 'ReconcileError'];
 /** In order of preference. */
 const SUCCESS_TYPES = ['Ready', 'Available', 'Healthy', 'Succeeded'];
-/** Steps on the way. True does not say that all is done, but False says that it is not. */
+/** Conditions for intermediate steps. True does not mean that the resource is ready, but False means that it is not. */
 const STEP_TYPES = ['Synced', 'Reconciled', 'Accepted', 'Programmed'];
 const FAILED_REASON = /(?:Error|Failed|Failure)$/;
 const PHASE_FIELDS = ['phase', 'state', 'status', 'updateStatus', 'lastOperation.state'];
@@ -30,16 +30,16 @@ export function isCustomKind({ group, kind }: GroupKind): boolean {
   return !ours && !KUBERNETES_GROUP.test(group);
 }
 
-/** Only words that mean the same everywhere count. A phase such as Running may be the goal or the way to it. */
+/** Recognises only phases that mean the same for every operator. Running, for example, may or may not be the goal. */
 function phaseHealth(object: KubeObject): Health | undefined {
   const phases = PHASE_FIELDS.map((path) => textAt(object, 'status', ...path.split('.')));
   const [failed, working] = [FAILED_PHASE, WORKING_PHASE].map((words) => phases.find((it) => words.test(it)));
-  const message = textAt(object, 'status', 'message') || `It is ${failed ?? working}`;
+  const message = textAt(object, 'status', 'message') || `Its phase is ${failed ?? working}`;
   if (failed) return health('Degraded', message);
   return working ? health('Progressing', message) : undefined;
 }
 
-/** An operator tries again after an error, so one counts as a failure only if it lasts. */
+/** Operators retry after errors, so a condition with an error reason becomes Degraded only if it lasts. */
 function waitingFor(condition: StatusCondition): Health {
   const message = `Waiting for ${condition.type} to be True: ${explain(condition)}`;
   return FAILED_REASON.test(condition.reason) ? struggling(message) : health('Progressing', message);
@@ -70,7 +70,7 @@ export function conventionalHealth(object: KubeObject): Health | undefined {
   }
   if (isOld(success)) return STALE;
   if (success.status === 'True') return health('Healthy', success.message);
-  // "Not ready" may pass; "did not succeed" is final.
+  // Ready=False may be temporary, but Succeeded=False is final.
   const final = success.type === 'Succeeded' && success.status === 'False';
   if (final) return health('Degraded', explain(success));
   return waitingFor(success);

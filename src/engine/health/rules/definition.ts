@@ -10,6 +10,6 @@ export function definitionHealth(object: KubeObject): Health {
   if (violations) return health('Degraded', `Its schema is not structural: ${violations.message}`);
   const established = conditionOf(object, 'Established');
   if (established === undefined) return health('Progressing', 'Not established yet');
-  // Every new definition passes through False, so it must not fail a sync at once.
+  // Every new CRD has Established=False for a moment, so that must not fail a sync immediately.
   return established.status === 'True' ? health('Healthy') : struggling('Not established yet');
 }

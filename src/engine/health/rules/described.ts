@@ -23,15 +23,16 @@ const IN_ORDER = [
 
 interface Subject {
   readonly object: KubeObject;
-  /** Those that speak of the present spec. */
+  /** The conditions that are not for an older generation. */
   readonly conditions: readonly StatusCondition[];
-  /** What the operator says in its message field. */
+  /** The text of the operator's message field. */
   readonly remark: string;
 }
 
 interface Reading {
+  /** Whether the object matches the sign. */
   readonly shown: boolean;
-  /** What the object says on the matter, if anything. */
+  /** The relevant part of the object's status, for the health message. May be empty. */
   readonly found: string;
 }
 
@@ -87,19 +88,21 @@ function read(sign: Sign, subject: Subject): Reading {
   return decisive ?? { shown: 'all' in sign, found: readings[0]?.found ?? '' };
 }
 
-function wish(sign: Sign, verb = 'to'): string {
+/** Words for what is awaited, such as `Ready to be True`. */
+function describeSign(sign: Sign, verb = 'to'): string {
   if ('condition' in sign) {
     const reasons = sign.reasons.length > 0 ? ` (${sign.reasons.join(' or ')})` : '';
     return `${sign.condition === '*' ? 'a condition' : sign.condition} ${verb} be ${sign.status}${reasons}`;
   }
   if ('field' in sign) return `${sign.field} ${verb} be ${sign.values.join(' or ') || 'set'}`;
   if ('count' in sign) return `${sign.count} ${verb} reach ${sign.reaches}`;
-  if ('not' in sign) return wish(sign.not, 'not to');
+  if ('not' in sign) return describeSign(sign.not, 'not to');
   return ('all' in sign ? sign.all : sign.any)
-    .map((each) => wish(each, verb))
+    .map((each) => describeSign(each, verb))
     .join('all' in sign ? ' and ' : ', or ');
 }
 
+/** Evaluates an object's health from the declarative description of its kind. */
 export function describedHealth(description: Description, object: KubeObject): Health {
   const { generation = 'status.observedGeneration', message, healthy } = description;
   const isOld = (observed: unknown): boolean => generation !== false && isBehind(observed, object);
@@ -115,13 +118,17 @@ export function describedHealth(description: Description, object: KubeObject): H
     signs.map((sign) => read(sign, subject)).find(({ shown }) => shown);
 
   const pause = first(description.suspended);
-  // An operator may not look at what the spec suspends, but a pause that the status tells of may be over.
-  const blind: Subject = { object: { ...object, status: undefined }, conditions: [], remark: '' };
-  const asked = description.suspended?.some((sign) => read(sign, blind).shown) ?? false;
-  if (!asked && generation !== false && valuesAt(object, generation).some(isOld)) return STALE;
+  // An operator may ignore an object whose spec suspends it, so a stale generation does not matter then. A pause that
+  // only the status reports may be out of date, so the generation is checked first.
+  const withoutStatus: Subject = { object: { ...object, status: undefined }, conditions: [], remark: '' };
+  const isSuspendedBySpec = description.suspended?.some((sign) => read(sign, withoutStatus).shown) ?? false;
+  if (!isSuspendedBySpec && generation !== false && valuesAt(object, generation).some(isOld)) return STALE;
   if (pause) return health('Suspended', pause.found);
   if (healthy.length > 0 && !(isRecord(object['status']) && isSet(object['status'])))
-    return health('Progressing', `Waiting for ${wish({ all: healthy })}: its operator has not answered yet`);
+    return health(
+      'Progressing',
+      `Waiting for ${describeSign({ all: healthy })}: its operator has not answered yet`,
+    );
   for (const [list, status] of IN_ORDER) {
     const reading = first(description[list]);
     if (reading) return health(status, reading.found);
@@ -133,5 +140,5 @@ export function describedHealth(description: Description, object: KubeObject): H
   const lacking = healthy.find((sign) => !read(sign, subject).shown);
   if (lacking === undefined) return health('Healthy');
   if (read(lacking, { ...subject, conditions: everyCondition }).shown) return STALE;
-  return health('Progressing', joined(`Waiting for ${wish(lacking)}`, read(lacking, subject).found));
+  return health('Progressing', joined(`Waiting for ${describeSign(lacking)}`, read(lacking, subject).found));
 }

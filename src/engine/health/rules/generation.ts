@@ -1,6 +1,6 @@
 import type { KubeObject } from '../../../model/object.ts';
 
-/** Some controllers write it as text, and some write a hash in its place. */
+/** Parses an `observedGeneration`. Some controllers write it as a string, and some write a hash, which is ignored. */
 export function asGeneration(observed: unknown): number | undefined {
   if (typeof observed === 'string' && /^\d{1,9}$/.test(observed)) return Number(observed);
   return typeof observed === 'number' ? observed : undefined;

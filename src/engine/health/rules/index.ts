@@ -54,14 +54,17 @@ export function hasBuiltInHealth({ group, kind }: GroupKind): boolean {
   return Object.hasOwn(RULES, `${group}/${kind}`) || operatorRule({ group, kind }) !== undefined;
 }
 
-/** An object on its way out is Progressing. A hook that is held until its result is read keeps that result. */
+/**
+ * An object that is being deleted is Progressing. A hook with our finalizer is exempt, so that its result can be
+ * read.
+ */
 export function deletionHealth({ metadata }: KubeObject): Health | undefined {
   return metadata.deletionTimestamp && !metadata.finalizers?.includes(Finalizer.hook)
     ? health('Progressing', 'Pending deletion')
     : undefined;
 }
 
-/** What a built-in rule says, and whose kinds it is for. Undefined if no rule takes the object. */
+/** The health from a built-in rule, and the name of its kind or operator. Undefined if no rule applies. */
 export function builtInRuling(
   object: KubeObject,
 ): { readonly name: string; readonly health?: Health } | undefined {
@@ -82,7 +85,7 @@ export function builtInHealth(object: KubeObject): Health | undefined {
   return judged && health(judged.status, judged.message);
 }
 
-/** What a resource's health means for its app. A child Application that is Missing or Unknown means nothing. */
+/** A resource's contribution to its app's health. A child Application that is Missing or Unknown is ignored. */
 export function shareInAppHealth(
   { group, kind }: GroupKind,
   status: HealthStatus | undefined,
@@ -91,7 +94,7 @@ export function shareInAppHealth(
   return isChild && (status === 'Missing' || status === 'Unknown') ? undefined : status;
 }
 
-/** Healthy if there are none. */
+/** The worst of these statuses, or Healthy if there are none. */
 export function worstHealth(statuses: Iterable<string | undefined>): HealthStatus {
   const present = new Set(statuses);
   return BEST_TO_WORST.findLast((status) => present.has(status)) ?? 'Healthy';

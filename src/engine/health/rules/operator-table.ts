@@ -9,7 +9,7 @@ export interface OperatorRule {
 
 export const OPERATORS: readonly Operator[] = Object.values(operators);
 
-/** Every `group/Kind` that an operator's file names, wildcards as they are written. */
+/** An operator's rules by `group/Kind`. Wildcards are not expanded. */
 export function kindsOf({ name, groups }: Operator): [string, OperatorRule][] {
   return Object.entries(groups).flatMap(([group, rules]) =>
     Object.entries(rules).flatMap(([kinds, rule]) =>

@@ -17,7 +17,7 @@ function failureOf(container: unknown): string {
 export function podHealth(object: KubeObject): Health {
   const message = textAt(object, 'status', 'message');
   const containers = listAt(object, 'status', 'containerStatuses');
-  // A pod that is meant to end may be a hook, which must not fail while it can still succeed.
+  // A pod that runs to completion may be a hook. Do not fail it while it can still succeed.
   const runsForEver = textAt(object, 'spec', 'restartPolicy') === 'Always';
   const stuck = containers
     .map((container) => fieldAt(container, 'state', 'waiting'))

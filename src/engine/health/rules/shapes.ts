@@ -3,29 +3,29 @@ import type { KubeObject } from '../../../model/object.ts';
 import { describedHealth } from './described.ts';
 import { type Description, all, field, isFalse, isTrue, not, type Sign, type Value } from './signs.ts';
 
-/** For a kind whose status nobody writes, or only when asked to. It holds nothing up. */
+/** For a kind that normally gets no status. It has no health, so a sync never waits for it. */
 export const NO_HEALTH = 'no health';
 
-/** Code that returns undefined leaves the object to the conventions. */
+/** A kind's health rule. If a function returns undefined, `conventionalHealth` judges the object. */
 export type KindRule = Description | typeof NO_HEALTH | ((object: KubeObject) => Health | undefined);
 
 export interface Operator {
   readonly name: string;
-  /** By API group, then by kinds with spaces between them. `*.example.com` is any group below, `*` any kind. */
+  /** Rules by API group, then by space-separated kinds. `*.example.com` matches any subgroup, and `*` any kind. */
   readonly groups: Readonly<Record<string, Readonly<Record<string, KindRule>>>>;
 }
 
-/** A condition that is False while the operator works, so that False is no failure. */
+/** Healthy once this condition is True. Use it if the condition is False while the operator is still working. */
 export function awaits(type: string): Description {
   return { healthy: [isTrue(type)] };
 }
 
-/** A condition that is absent or Unknown while the operator works, and False when it has failed. */
+/** Healthy if this condition is True, Degraded if it is False, and Progressing while it is absent or Unknown. */
 export function decidedBy(type: string): Description {
   return { degraded: [isFalse(type)], healthy: [isTrue(type)] };
 }
 
-/** For a kind that its operator may have no cause to answer: with no status, the conventions take it. */
+/** For a kind that may never get a status. Without one, `conventionalHealth` judges the object. */
 export function onceAnswered(description: Description): KindRule {
   return (object) => (object['status'] ? describedHealth(description, object) : undefined);
 }
@@ -35,7 +35,9 @@ type Phases = Partial<Record<'suspended' | 'degraded' | 'missing' | 'progressing
   readonly message?: string;
 };
 
-/** One field tells it all. A value that is not listed is Progressing or, if those are listed too, Unknown. */
+/**
+ * Health from a single phase field. An unlisted value is Progressing, or Unknown if `progressing` values are listed.
+ */
 export function phases(path: string, { message, ...lists }: Phases): Description {
   const signs = (values?: readonly Value[]): Sign[] => (values ? [field(path, ...values)] : []);
   const unlisted = all(field(path), not(field(path, ...Object.values(lists).flat())));

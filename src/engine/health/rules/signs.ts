@@ -1,4 +1,4 @@
-/** The words in which kinds are described. A sign is something that an object shows or does not show. */
+/** The vocabulary of the health rules in `operators/`. A sign is a test on an object, such as "Ready is True". */
 export type Value = string | number | boolean | RegExp;
 
 export type Sign =
@@ -9,29 +9,34 @@ export type Sign =
   | { readonly any: readonly Sign[] }
   | { readonly not: Sign };
 
-/** What an operator's API says of a kind. The fields are tried in this order; with no match it is Progressing. */
+/**
+ * A declarative health rule for one kind. The lists are tried in this order. If none matches, the object is
+ * Progressing.
+ */
 export interface Description {
   /** Any of these: Suspended. */
   readonly suspended?: readonly Sign[];
-  /** Any of these: Progressing, though a failure is still on record. */
+  /** Any of these: Progressing, even if the status still reports an earlier failure. */
   readonly busy?: readonly Sign[];
   /** Any of these: Degraded, which fails a sync. */
   readonly degraded?: readonly Sign[];
-  /** Any of these: Missing. What the object stands for is not there. */
+  /** Any of these: Missing. The external resource that the object represents does not exist. */
   readonly missing?: readonly Sign[];
   /** Any of these: Unknown. The operator itself cannot tell. */
   readonly unknown?: readonly Sign[];
-  /** Any of these: Progressing, as on every start, and Degraded once nothing has moved for a long time. */
+  /**
+   * Any of these: Progressing at first, since it is normal at start-up, and Degraded after 10 minutes without change.
+   */
   readonly struggling?: readonly Sign[];
-  /** Any of these: Progressing, though it looks healthy. */
+  /** Any of these: Progressing, even if `healthy` matches too. */
   readonly progressing?: readonly Sign[];
   /** All of these: Healthy. */
   readonly healthy: readonly Sign[];
-  /** The field in which the operator explains itself, besides its conditions. */
+  /** The path of the operator's message field. The default is `status.message`. */
   readonly message?: string;
-  /** The default is `status.conditions`. */
+  /** The path of the conditions. The default is `status.conditions`. */
   readonly conditions?: string;
-  /** The default is `status.observedGeneration`. False where no generation in the status is kept up to date. */
+  /** The path of the observed generation, by default `status.observedGeneration`. False if none is kept up to date. */
   readonly generation?: string | false;
 }
 
@@ -49,7 +54,7 @@ export function field(path: string, ...values: readonly Value[]): Sign {
   return { field: path, values };
 }
 
-/** One count is at least another. A count that is left out is zero. */
+/** Matches if one numeric field is at least another. An absent field counts as zero. */
 export function reaches(count: string, wanted: string): Sign {
   return { count, reaches: wanted };
 }

@@ -14,7 +14,7 @@ export function health(status: HealthStatus, message = ''): Health {
   return message === '' ? { status } : { status, message };
 }
 
-/** A state that every start passes through, and that is a failure if it lasts. */
+/** A Progressing state that is normal at start-up, but becomes Degraded if it lasts. See `progressDueMs`. */
 export interface Struggle extends Health {
   readonly failsInTime: true;
 }
@@ -23,7 +23,7 @@ export function struggling(message: string): Struggle {
   return { ...health('Progressing', message), failsInTime: true };
 }
 
-/** Kubernetes leaves a zero out. */
+/** A numeric field, or 0 if it is absent, since Kubernetes omits zeros. */
 export function countAt(value: unknown, ...path: readonly string[]): number {
   const found = fieldAt(value, ...path);
   return typeof found === 'number' ? found : 0;

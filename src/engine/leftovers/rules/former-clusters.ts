@@ -6,7 +6,7 @@ import type { FormerCluster } from '../../../state/record-schema.ts';
 import { ConditionType, type Problem, someOf } from '../../../state/conditions.ts';
 import { keyOfEntry } from '../../refresh/rules/findings.ts';
 
-/** Whether the resources that an app's status lists were found on another cluster than this. */
+/** Whether the app was last compared on a different cluster, so that its status lists that cluster's resources. */
 export function hasMovedTo(app: Application, server: string): boolean {
   return (recordOf(app).cluster ?? server) !== server;
 }
@@ -15,7 +15,10 @@ export function describeLeft(keys: readonly ResourceKey[]): string {
   return `${countOf(keys.length, 'resource')} (${someOf(keys.map(describeKey), 5)})`;
 }
 
-/** The clusters that an app has left, once it is compared on this one. Thousands of keys would not fit in its record. */
+/**
+ * The clusters that an app has moved away from, given that it is now on `server`. Each lists only kinds and
+ * namespaces, because thousands of resource keys would not fit in the app record.
+ */
 export function formerClusters(app: Application, server: string): FormerCluster[] {
   const { cluster = server, leftBehind = [] } = recordOf(app);
   const earlier = leftBehind.filter((former) => former.server !== server);
@@ -42,6 +45,6 @@ export function leftBehindProblem(
   const command = `tiphys app left-behind ${name}`;
   return {
     type: ConditionType.leftBehind,
-    message: `The app has moved, and left ${summary} on the cluster ${server}. "${command} --remove" deletes that, and "${command} --release" lets go of it.`,
+    message: `The app has moved, and left ${summary} on the cluster ${server}. "${command} --remove" deletes those resources, and "${command} --release" leaves them there untracked.`,
   };
 }

@@ -5,11 +5,11 @@ import { ROLLOUT_STATE } from '../../rollout/rules/state.ts';
 
 // How releases 0.1.0 and 0.2.0 stored a rollout.
 
-/** The gates that were open, each for one target: `3=<target>`. */
+/** The annotation that listed the approved steps, each with its target: `3=<target>`. */
 export const APPROVED = 'tiphys.io/approved';
 /** The condition whose message held 0.2.0's record, as JSON. */
 export const RECORD_CONDITION = 'RolloutRecord';
-/** 0.1.0 kept it at the end of the message of `RolloutState`. */
+/** Release 0.1.0 kept its record at the end of the `RolloutState` condition's message. */
 const SUFFIX = / \[(?:step \d+, )?target (?<target>\w+), release (?<release>\w+), run (?<run>\w+)\]$/;
 
 const recordSchema = z.object({ target: z.string(), release: z.string(), run: z.string() });
@@ -30,7 +30,7 @@ export function formerRollout(
   }
 }
 
-/** What an approval was bound to. */
+/** The digest of the apps and revisions that an approval applied to in those releases. */
 export function formerTarget(
   members: readonly Member[],
   revisionsFor: (member: Member) => readonly string[],

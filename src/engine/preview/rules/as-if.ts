@@ -2,7 +2,10 @@ import type { Application } from '../../../model/application.ts';
 import type { Operation, OperationState } from '../../../model/operation.ts';
 import { claimRequest } from '../../sync/rules/start-operation.ts';
 
-/** The app as it would be once a worker had taken up this request. No stored version has its `resourceVersion`. */
+/**
+ * The app as it would be after a worker had started this request. It gets a made-up `resourceVersion`, so that no
+ * cache confuses it with a stored version.
+ */
 export function asIfRequested(
   stored: Application,
   request: Operation,

@@ -3,17 +3,22 @@ import { keyOf, keyText, type KubeObject, type ResourceKey } from '../../../mode
 import { Finalizer } from '../../../model/names.ts';
 import type { Objection } from '../../removal/rules/types.ts';
 
-/** The worst comes first. */
+/** In display order, with the most destructive first. */
 const VERBS = ['delete', 'recreate', 'change', 'create', 'run', 'keep'] as const;
 
-/** One thing that a sync or a deletion would do. A hook with `generateName` has that as its name. */
+/** One thing that a sync or a deletion would do. For a hook with `generateName`, `name` is that prefix. */
 export interface PlannedEffect extends ResourceKey {
   readonly verb: (typeof VERBS)[number];
   readonly note?: string | undefined;
 }
 
-/** Whether the one who previews may not read a resource, or may read it but not try a change of it. */
+/**
+ * The previewing user's limited access to a resource: cannot read it (`unread`), or cannot dry-run it (`estimated`).
+ */
 export type Limit = (key: ResourceKey) => 'unread' | 'estimated' | undefined;
+
+/** The note on the deletion of a resource that the previewing user may not read. */
+export const UNREAD_DELETION = 'unless it is marked to be kept; you lack permission to read it';
 
 export function effectOn(
   { group, kind, namespace, name }: ResourceKey,
@@ -23,18 +28,18 @@ export function effectOn(
   return { group, kind, namespace, name, verb, note };
 }
 
-function takenAlong({ kind, metadata }: KubeObject): string | undefined {
-  if (kind === 'Namespace') return 'with all that is in it';
+function alsoDeleted({ kind, metadata }: KubeObject): string | undefined {
+  if (kind === 'Namespace') return 'with everything in it';
   if (kind === 'CustomResourceDefinition') return 'with all objects of its kind';
   const cascades =
     kind === 'Application' && metadata.finalizers?.some((name) => name.startsWith(Finalizer.resources));
   return cascades ? 'with the resources that it has deployed' : undefined;
 }
 
-/** A deletion that the gate lets through, now or after a wait. */
+/** The effect for a deletion that the gate allows, either now or after a wait. */
 export function deletionOf(live: KubeObject, objection: Objection | undefined): PlannedEffect {
   const waits = objection?.kind === 'confirm' ? 'after a confirmation' : objection?.message;
-  return effectOn(keyOf(live), 'delete', [takenAlong(live), waits].filter(Boolean).join('; ') || undefined);
+  return effectOn(keyOf(live), 'delete', [alsoDeleted(live), waits].filter(Boolean).join('; ') || undefined);
 }
 
 export function inOrder(effects: readonly PlannedEffect[]): PlannedEffect[] {

@@ -7,17 +7,17 @@ import { infoOf, withInfo } from '../../../state/operation.ts';
 import type { OperationProgress } from '../../../state/progress.ts';
 import { destroys, type PlannedEffect } from './effects.ts';
 
-// A request carries a digest of what its preview deployed, and a short digest of each effect that was listed. The sync
-// may do less than that, as a retry does, but never more.
+// A request is bound to its preview (G15) by a digest of the preview's target and a short digest of each listed
+// effect. The sync may do less than the preview listed, as a retry does, but never more.
 
-/** In place of a list of what is applied and run, where the preview could not work that out. */
+/** Allows any apply or hook. It replaces their digests when the preview could not list them. */
 const ANY_APPLY = '*';
 
 function tokenOf(effect: PlannedEffect): string {
   return digestOf([effect.verb === 'create' ? 'change' : effect.verb, keyText(effect)]).slice(0, 8);
 }
 
-/** Names what an operation deploys, where to, and with which options. */
+/** A digest of an operation's sources, revisions, destination and options. */
 export function targetOfPreview(
   { syncResult }: OperationState,
   { destination, options }: OperationProgress,
@@ -29,15 +29,15 @@ export function targetOfPreview(
 export interface Shown {
   readonly target: string;
   readonly effects: readonly PlannedEffect[];
-  /** The list has every deletion, but maybe not all that is applied. */
+  /** True if `effects` has every deletion, but may lack some applies. */
   readonly partial?: boolean;
 }
 
-/** The request, bound to its preview. It never moves on to a newer commit, which nobody has been shown. */
+/** Binds a request to its preview. It also turns off `retry.refresh`, because nobody has previewed a newer commit. */
 export function boundTo(request: Operation, { target, effects, partial }: Shown): Operation {
   const tokens = effects
     .filter(({ verb }) => verb !== 'keep')
-    // To agree to a recreate is to agree to a change in place too.
+    // Agreeing to a recreate also allows a change in place.
     .flatMap((effect) =>
       effect.verb === 'recreate' ? [effect, { ...effect, verb: 'change' as const }] : [effect],
     )
@@ -55,7 +55,7 @@ export function hadPartialPreview(operation: Operation): boolean {
   return infoOf(operation, OperationInfo.preview)?.split(' ').includes(ANY_APPLY) === true;
 }
 
-/** Those of these effects that the operation's preview did not list. None if it had no preview. */
+/** The effects that the operation's preview did not list. Empty if the operation had no preview. */
 export function notShown(operation: Operation, effects: readonly PlannedEffect[]): PlannedEffect[] {
   const value = infoOf(operation, OperationInfo.preview);
   if (value === undefined) return [];

@@ -9,8 +9,9 @@ import { effectOn, inOrder } from './effects.ts';
 import { type Shown, targetOfPreview } from './shown.ts';
 
 /**
- * A bound on a sync that cannot be planned here, such as for lack of access to its repository: it may delete only
- * what the worker's last comparison found extraneous. Undefined if that comparison says nothing about the request.
+ * A partial preview for a sync that this process cannot plan, for example because it cannot reach the repository. The
+ * sync may then delete only what the worker's last comparison marked for pruning. Undefined if the revisions are
+ * unknown, or if the sync prunes at revisions other than the compared ones.
  */
 export function unplannedPreview(
   stored: Application,

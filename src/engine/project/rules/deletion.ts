@@ -4,14 +4,14 @@ import type { ObjectMeta } from '../../../model/object.ts';
 import type { Project } from '../../../model/project.ts';
 import { appNamespaceRefusal } from './permissions.ts';
 
-/** Whether a project is being deleted, and is held by the finalizer that keeps it for its apps. */
+/** Whether a project is being deleted and still has the finalizer that waits for its apps. */
 export function awaitsRelease({ metadata }: { readonly metadata: ObjectMeta }): boolean {
   return (
     metadata.deletionTimestamp !== undefined && metadata.finalizers?.includes(Finalizer.resources) === true
   );
 }
 
-/** An app in a namespace that the project does not admit cannot hold it. */
+/** The apps that use a project. An app in a namespace that the project does not allow cannot block its deletion. */
 export function appsUsing<App extends Pick<Application, 'metadata' | 'spec'>>(
   project: Project,
   apps: Iterable<App>,

@@ -23,7 +23,7 @@ function refusal(project: Project, what: string, cause: string): string {
   return `${what} is not permitted in project ${project.metadata.name}: ${cause}`;
 }
 
-/** A bad pattern matches nothing, so a bad denial would let everything through. */
+/** Reports an invalid deny pattern. It would match nothing, and so allow everything that it was meant to deny. */
 function brokenDenial(field: string, patterns: readonly string[]): string | undefined {
   const broken = patterns.find((pattern) => globProblem(pattern) !== undefined);
   return broken && `${field} has the bad pattern "${hideUrlCredentials(broken)}" (${globProblem(broken)})`;
@@ -44,7 +44,7 @@ function sourceCause(
     (pattern) => matches(pattern.slice(1)) || matches(pattern.slice(1), hideUrlCredentials(url)),
   );
   if (denial) return `sourceRepos denies it with "${hideUrlCredentials(denial)}"`;
-  // As in Argo CD, "not that one" allows all the others.
+  // As in Argo CD, a deny pattern allows every repository that it does not match.
   const allowed =
     denials.length > 0 ||
     patterns.some((pattern) => matches(pattern)) ||
@@ -111,7 +111,7 @@ export function destinationRefusal(
   );
 }
 
-/** The same for an app's own destination, in Argo CD's words. */
+/** Like `destinationRefusal`, for an app's own destination and in Argo CD's wording. */
 export function appDestinationRefusal(
   project: Project,
   cluster: ClusterInfo,
@@ -125,12 +125,14 @@ export function appDestinationRefusal(
   );
 }
 
-/** Resource lists hold file-name patterns: `[^a]` negates, and braces are plain text. */
+/**
+ * Converts a rule's patterns to our glob syntax. In Argo CD's resource lists, `[^a]` negates and braces are literal.
+ */
 function patternsOf({ group, kind, name }: KindRule): string[] {
   return [group, kind, name || '*'].map((pattern) => pattern.replaceAll('[^', '[!').replaceAll('{', '\\{'));
 }
 
-/** Why the project may not manage a resource, if it may not. Its namespace is for `destinationRefusal` to judge. */
+/** Why the project may not manage a resource, if it may not. `destinationRefusal` checks the resource's namespace. */
 export function resourceRefusal(project: Project, key: ResourceKey): string | undefined {
   const scope = key.namespace === '' ? 'cluster' : 'namespace';
   const allowed = project.spec[`${scope}ResourceWhitelist`];
@@ -173,7 +175,7 @@ export function appNamespaceRefusal(
       );
 }
 
-/** A project is a set of restrictions, so a field that we do not know may be one that we would not enforce. */
+/** Refuses a project that has an unknown field, because that field may be a restriction that we would not enforce. */
 export function unknownRule(project: Project): string | undefined {
   const [first] = unknownFields(projectSchema.shape.spec, project.spec, ['spec']);
   return first && `${first.message}: it may be a restriction, so the project's apps are not synced`;

@@ -4,8 +4,8 @@ import { globProblem, matchGlob } from '../../../formats/glob.ts';
 import type { Project, SyncWindow } from '../../../model/project.ts';
 import { readWindow, type WindowSchedule } from './window-schedule.ts';
 
-/** Overlapping openings can keep a window open for ever, so the search for a change must end. */
-const MOST_EDGES = 8;
+/** How many window openings and closings to look ahead. Overlapping openings can keep a window open forever. */
+const MAX_EDGES = 8;
 
 export interface WindowQuestion {
   readonly project: Project;
@@ -14,14 +14,14 @@ export interface WindowQuestion {
   readonly namespace: string;
   readonly manual: boolean;
   readonly nowMs: number;
-  /** When the sync began, if it has. A window with `syncOverrun` lets one finish that was allowed then. */
+  /** When the sync began, if it has. With `syncOverrun`, a sync that was allowed at that time may finish. */
   readonly startedMs?: number;
 }
 
 export interface WindowVerdict {
   readonly allowed: boolean;
   readonly reason?: string;
-  /** The verdict holds at least until then. */
+  /** The earliest time at which the verdict may change. */
   readonly changesAtMs?: number;
 }
 
@@ -79,7 +79,7 @@ function statesAt(schedules: readonly WindowSchedule[], ms: number): WindowState
   return schedules.map(({ window, at }) => ({ ...window, ...at(ms) }));
 }
 
-/** Follows the windows' edges until `answer` differs from what it is at `fromMs`. */
+/** Steps through the times at which a window opens or closes, until `answer` differs from its value at `fromMs`. */
 function follow<Answer>(
   schedules: readonly WindowSchedule[],
   fromMs: number,
@@ -92,7 +92,7 @@ function follow<Answer>(
     if (untilMs === Infinity) return { states, untilMs: undefined, changes: false };
     later = statesAt(schedules, untilMs);
     const changes = answer(later) !== answer(states);
-    if (changes || edges === MOST_EDGES) return { states, untilMs, changes };
+    if (changes || edges === MAX_EDGES) return { states, untilMs, changes };
   }
 }
 
@@ -125,7 +125,7 @@ export function syncWindowVerdict(question: WindowQuestion): WindowVerdict {
   return { allowed: false, reason, changesAtMs: untilMs };
 }
 
-/** When to look at the project's apps again: no window opens or closes before then. */
+/** The next time at which one of the project's windows may open or close. */
 export function nextWindowChange(project: Project, afterMs: number): number | undefined {
   const schedules = (project.spec.syncWindows ?? []).map(readWindow).filter((read) => 'window' in read);
   return follow(schedules, afterMs, (states) => states.map(({ open }) => open).join()).untilMs;

@@ -3,7 +3,7 @@ import { parseDuration } from '../../../formats/duration.ts';
 import { messageOf } from '../../../messages/errors.ts';
 import type { SyncWindow } from '../../../model/project.ts';
 
-const LONGEST_SCHEDULE = 500;
+const MAX_SCHEDULE_LENGTH = 500;
 const FIVE_FIELDS = /^[\w*?,/-]+(\s+[\w*?,/-]+){4}$/;
 const ZONE_PREFIX = /^(?:CRON_)?TZ=(\S+)\s+/;
 const MINUTE_MS = 60_000;
@@ -26,7 +26,7 @@ function stateAt(cron: Cron, durationMs: number, ms: number): { open: boolean; u
   const startAfter = (time: number): number => cron.nextRun(new Date(time))?.getTime() ?? Infinity;
   let start = startAfter(ms - durationMs);
   if (start > ms) return { open: false, untilMs: start };
-  // Openings may overlap. Halve the way to the last one that has begun.
+  // Openings may overlap, so find the latest one that has begun, by binary search.
   for (let step = ms - start; step >= MINUTE_MS / 2; step = Math.floor(step / 2)) {
     const later = startAfter(start + step - 1);
     if (later > start && later <= ms) start = later;
@@ -48,12 +48,13 @@ export function readWindow(window: SyncWindow): WindowSchedule | { readonly prob
   const timezone = ZONE_PREFIX.exec(schedule)?.[1] ?? (window.timeZone || 'UTC');
   if (!isTimeZone(timezone)) return { problem: `timeZone "${timezone}" is not a zone such as Europe/Paris` };
   const fields = schedule.replace(ZONE_PREFIX, '').replaceAll('?', '*');
-  if (fields.length > LONGEST_SCHEDULE || !FIVE_FIELDS.test(fields)) {
+  if (fields.length > MAX_SCHEDULE_LENGTH || !FIVE_FIELDS.test(fields)) {
     return { problem: `schedule "${schedule.slice(0, 100)}" is not five cron fields` };
   }
   try {
     const cron = new Cron(fields, { timezone, sloppyRanges: true });
-    if (cron.nextRun(new Date(0)) === null) return { problem: `schedule "${schedule}" never comes` };
+    if (cron.nextRun(new Date(0)) === null)
+      return { problem: `schedule "${schedule}" never matches any date` };
     return { window, at: (ms) => stateAt(cron, durationMs, ms) };
   } catch (error) {
     return { problem: `schedule "${schedule}": ${messageOf(error).replace('CronPattern: ', '')}` };

@@ -31,7 +31,7 @@ function kindOfText(text: string): GroupKind {
   return { group, kind };
 }
 
-/** Where the children of a kind usually are. Those of a custom kind can be of any other kind too. */
+/** The kinds that a resource's children usually have. A custom resource can have children of any other kind too. */
 export function usualChildKinds(parent: GroupKind): GroupKind[] {
   return (isCustomKind(parent) ? WORKLOADS : (CHILDREN[`${parent.group}/${parent.kind}`] ?? [])).map(
     kindOfText,

@@ -8,11 +8,11 @@ const IGNORE_DEFAULT_LINKS = 'argocd.argoproj.io/ignore-default-links';
 type Labels = Readonly<Record<string, string>>;
 type Address = { readonly hostname?: string; readonly ip?: string };
 
-/** What the network view is drawn from. */
+/** The data for the network view, as in Argo CD's `ResourceNetworkingInfo`. */
 export interface NetworkingInfo {
-  /** A Pod's own. */
+  /** A Pod's own labels. */
   readonly labels?: Labels;
-  /** Of the Pods that get the traffic. */
+  /** The selector for the Pods that receive the traffic. */
   readonly targetLabels?: Labels;
   readonly targetRefs?: readonly Partial<ResourceKey>[];
   readonly ingress?: readonly Address[];
@@ -88,7 +88,7 @@ const BY_KIND: Readonly<Record<string, (object: KubeObject) => NetworkingInfo | 
   },
 };
 
-/** A link becomes an `href` in someone's browser, so only web addresses pass. */
+/** The links in an object's annotations. Each becomes an `href` in a browser, so only http and https are allowed. */
 function linksOf({ metadata }: KubeObject): string[] {
   return Object.entries(metadata.annotations ?? {})
     .filter(

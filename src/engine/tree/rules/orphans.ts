@@ -4,7 +4,7 @@ import { keyText, type ResourceKey } from '../../../model/object.ts';
 import type { Project } from '../../../model/project.ts';
 import { ConditionType, type Problem } from '../../../state/conditions.ts';
 
-/** What Kubernetes puts into a namespace by itself. */
+/** Resources that Kubernetes creates by itself. */
 const BUILT_IN =
   /^\/(?:ServiceAccount\/[^/]+\/default|ConfigMap\/[^/]+\/kube-root-ca\.crt|Service\/default\/kubernetes)$/;
 
@@ -32,7 +32,7 @@ export function standingOrphanWarning(app: Application): Problem[] {
     .map(({ type, message }) => ({ type, message }));
 }
 
-/** How a wake says that something has come or gone in the app's namespace. */
+/** The key with which a wake reports that a resource was created or deleted in the app's namespace. */
 export function namespaceChange(app: Application): string {
   return keyText({ kind: 'Namespace', name: app.spec.destination.namespace });
 }

@@ -11,23 +11,23 @@ import type { NodeRef } from './node.ts';
 
 const TRACKING_ANNOTATIONS = new Set<string>([Annotation.trackingId, Annotation.installationId]);
 
-/** An owner as its dependent names it: in the dependent's namespace, or in none. */
+/** An owner reference. It has no namespace: the owner is in the dependent's namespace, or is cluster-scoped. */
 export type OwnerRef = Omit<NodeRef, 'namespace'>;
 
-/** The little that is needed of an object to tell whose child it is. Its metadata is enough to make one. */
+/** The metadata that is needed to find an object's parents. */
 export interface ObjectSummary extends NodeRef {
   readonly resourceVersion: string | undefined;
   readonly owners: readonly OwnerRef[];
-  /** Of an object without owners: its labels and tracking annotations, which may name an app. */
+  /** For an object without owners: its labels and tracking annotations, which may name an app. */
   readonly marks?: KubeObject;
 }
 
 export interface Parent extends NodeRef {
-  /** A StatefulSet's: what the names of its volume claims begin with. */
+  /** For a StatefulSet: the name prefixes of its volume claims. */
   readonly claimPrefixes?: readonly string[];
 }
 
-/** Owners that Kubernetes and OLM do not write down. */
+/** Owners for which Kubernetes and OLM set no owner reference. */
 function impliedOwners({ group, kind }: GroupKind, { metadata }: KubeObject): OwnerRef[] {
   const { name, annotations = {}, ownerReferences = [] } = metadata;
   const account = annotations['kubernetes.io/service-account.name'];
@@ -68,7 +68,7 @@ export function claimPrefixesOf(object: KubeObject): string[] | undefined {
   );
 }
 
-/** Finds an object's parents among these, in constant time. */
+/** Indexes these parents, and returns a function that finds an object's parents among them in constant time. */
 export function parentFinder(parents: readonly Parent[]): (child: ObjectSummary) => NodeRef[] {
   const index = new Map<string | undefined, NodeRef>();
   for (const { group, version, kind, namespace, name, uid, claimPrefixes = [] } of parents) {

@@ -26,7 +26,9 @@ export function podImages(pod: KubeObject): string[] {
   return [...new Set(containers.map((container) => textAt(container, 'image')))];
 }
 
-/** What the scheduler sets aside for a Pod, in thousandths: the most that it needs at any moment of its life. */
+/**
+ * A Pod's effective request, in thousandths, as the scheduler computes it: the peak over start-up and normal running.
+ */
 export function podRequest(pod: KubeObject, resource: string): number {
   const requestOf = (holder: unknown): number =>
     milliValue(fieldAt(holder, 'resources', 'requests', resource));
@@ -41,7 +43,7 @@ export function podRequest(pod: KubeObject, resource: string): number {
   return (requestOf(pod['spec']) || Math.max(starting, running)) + overhead;
 }
 
-/** Why a container does not run. Empty if it runs, or gives no reason. */
+/** Why a container is not running. Empty if it is running or has no reason. */
 function stoppedReason(status: unknown): string {
   const ended = fieldAt(status, 'state', 'terminated');
   if (ended === undefined) return textAt(status, 'state', 'waiting', 'reason');

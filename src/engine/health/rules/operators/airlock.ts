@@ -6,7 +6,7 @@ export const airlock: Operator = {
   name: 'Airlock Microgateway',
   groups: {
     'microgateway.airlock.com': {
-      // Only its policies are sure to get a status.
+      // Only the policy kinds always get a status.
       '*': (object) =>
         object.kind.endsWith('Policy')
           ? (attachmentHealth(object) ?? health('Progressing', 'Waiting for a gateway to accept it'))

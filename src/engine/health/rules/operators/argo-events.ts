@@ -6,7 +6,7 @@ export const argoEvents: Operator = {
   groups: {
     'argoproj.io': {
       EventBus: { degraded: [isFalse('*')], healthy: [isTrue('Configured'), isTrue('Deployed')] },
-      // They cannot be deployed until their bus is ready.
+      // These report False conditions until their EventBus is ready.
       'EventSource Sensor': { ...awaits('Deployed'), struggling: [isFalse('*')] },
     },
   },

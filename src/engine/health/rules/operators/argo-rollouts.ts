@@ -52,7 +52,7 @@ function rolloutHealth(rollout: KubeObject): Health {
     return health('Progressing', 'Waiting for its controller to see the change to its workloadRef');
   if (textAt(status, 'phase') === '' && textAt(status, 'currentPodHash') !== '')
     return healthWithoutPhase(rollout);
-  // `abort` is set from outside, and the phase follows later.
+  // A client sets `status.abort`, and the controller updates the phase only later.
   return describedHealth(
     {
       ...PHASES,
@@ -62,7 +62,7 @@ function rolloutHealth(rollout: KubeObject): Health {
   );
 }
 
-/** Inconclusive is Unknown. */
+/** The phase Inconclusive is not listed, so it gives Unknown. */
 const ANALYSIS = phases('status.phase', {
   healthy: ['Successful'],
   degraded: ['Failed', 'Error'],

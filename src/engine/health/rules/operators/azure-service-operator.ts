@@ -4,7 +4,7 @@ import { describedHealth } from '../described.ts';
 import type { Operator } from '../shapes.ts';
 import { all, field, isFalse, isTrue } from '../signs.ts';
 
-/** Other products have groups under azure.com too. Only this one's objects have such versions. */
+/** Other products have groups under azure.com too. Only Azure Service Operator has versions named `v1api…`. */
 function resourceHealth(object: KubeObject): Health | undefined {
   if (!/\/v1api\d+/.test(object.apiVersion)) return undefined;
   return describedHealth(

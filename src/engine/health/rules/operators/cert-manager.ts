@@ -1,7 +1,7 @@
 import { awaits, decidedBy, type Operator } from '../shapes.ts';
 import { all, type Description, isFalse, isTrue, not } from '../signs.ts';
 
-/** A new certificate is not Ready a moment before it is Issuing. These reasons lead to an issuance. */
+/** Reasons for Ready=False that lead to an issuance. A new certificate has one just before Issuing becomes True. */
 const TO_BE_ISSUED = [
   'DoesNotExist',
   'MissingData',

@@ -13,7 +13,7 @@ const CLUSTER: Description = {
   degraded: [
     field('status.phase', 'Failing over', 'Invalid cluster definition', /^Cluster is unrecoverable/),
   ],
-  // A plugin, an image catalog or a Secret that it needs may still come.
+  // The cluster may need a plugin, an image catalog or a Secret that has not been created yet.
   struggling: [
     field('status.phase', 'Unable to create required cluster objects', /^Cluster (cannot|has incomplete)/),
   ],
@@ -37,7 +37,7 @@ export const cloudnativePg: Operator = {
         degraded: ['failed', 'walArchivingFailing'],
         message: 'status.error',
       }),
-      // They are not applied while their cluster is starting, so that is no failure.
+      // `applied` is false while the database cluster is starting, so it is not a failure.
       'Database Publication Subscription': { healthy: [field('status.applied', true)] },
       Pooler: { healthy: [reaches('status.instances', 'spec.instances')] },
       'ScheduledBackup ImageCatalog ClusterImageCatalog': NO_HEALTH,

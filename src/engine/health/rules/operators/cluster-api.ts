@@ -35,7 +35,7 @@ export const clusterApi: Operator = {
     'cluster.x-k8s.io': {
       Cluster: until(field('status.phase', 'Provisioned'), READY),
       Machine: until(RUNNING),
-      // Scaling, with no direction, is an outside autoscaler at its everyday work.
+      // The phase Scaling (not ScalingUp or ScalingDown) means that an external autoscaler is resizing the pool.
       MachinePool: until(field('status.phase', 'Running', 'Scaling')),
       MachineSet: until(ALL_READY),
       MachineDeployment: until(RUNNING, ALL_UPDATED, ALL_READY),

@@ -2,7 +2,7 @@ import { decidedBy, type Operator } from '../shapes.ts';
 import { all, any, field, not } from '../signs.ts';
 
 const ERRORS = 'status.conditions.*.errors.*.reason';
-/** A proxy serves its other routes while one that it includes, often another team's, is not there. */
+/** A proxy still serves its other routes while an included proxy, often another team's, is missing. */
 const ONLY_LACKS_CHILDREN = all(
   field(ERRORS, 'IncludeNotFound'),
   not(field(ERRORS, /^(?!IncludeNotFound$)/)),

@@ -13,7 +13,7 @@ const MANAGED: Description = {
   healthy: [isTrue('Ready')],
 };
 
-/** Providers' groups also hold configuration, which gets no conditions: only a managed resource is waited for. */
+/** Waits only for managed resources. A provider's group also has configuration kinds, which get no conditions. */
 function managedHealth(object: KubeObject): Health | undefined {
   const isManaged = fieldAt(object, 'spec', 'forProvider') ?? conditionOf(object, 'Synced');
   return isManaged === undefined ? undefined : describedHealth(MANAGED, object);

@@ -6,7 +6,7 @@ import { type Operator, phases } from '../shapes.ts';
 import { all, type Description, field } from '../signs.ts';
 import { countAt, health } from '../status.ts';
 
-/** Red is also what a new one is until its pods are up. */
+/** A new application is red until its pods are up, so red is not a failure at first. */
 const APPLICATION: Description = {
   ...phases('status.health', { healthy: ['green'], progressing: ['yellow', 'red'] }),
   struggling: [field('status.health', 'red')],
@@ -20,7 +20,7 @@ const CLUSTER: Description = {
   healthy: [field('status.phase', 'Ready'), field('status.health', 'green')],
 };
 
-/** A cluster is green with fewer nodes than it is to have, if its shards fit on them. */
+/** A cluster can be green with fewer nodes than its spec asks for, so check the node count too. */
 function elasticsearchHealth(cluster: KubeObject): Health {
   const judged = describedHealth(CLUSTER, cluster);
   const wanted = listAt(cluster, 'spec', 'nodeSets').reduce<number>(

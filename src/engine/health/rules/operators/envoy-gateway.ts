@@ -5,7 +5,7 @@ export const envoyGateway: Operator = {
   name: 'Envoy Gateway',
   groups: {
     'gateway.envoyproxy.io': {
-      // A policy whose target is not there gets no status.
+      // A policy whose target does not exist gets no status.
       'BackendTrafficPolicy ClientTrafficPolicy SecurityPolicy EnvoyExtensionPolicy EnvoyPatchPolicy':
         onceAnswered({
           conditions: 'status.ancestors.*.conditions',

@@ -22,7 +22,7 @@ function helmRepositoryHealth(repository: KubeObject): Health {
     : reconciledHealth(repository);
 }
 
-/** `status.observedGeneration` stays behind while a new spec fails, so Ready's own counts where it has one. */
+/** `status.observedGeneration` is not updated while a new spec fails, so prefer that of the Ready condition. */
 function reconciledHealth(object: KubeObject): Health {
   const observedGeneration = conditionOf(object, 'Ready')?.observedGeneration;
   const status = observedGeneration

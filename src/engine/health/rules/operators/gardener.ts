@@ -11,7 +11,7 @@ const VERDICTS = new Map([
   ['unknown', health('Unknown', `${LABEL} is unknown`)],
 ]);
 
-/** The label lags behind a change of the spec, and the operation does not. */
+/** Checked before the label, which lags behind a change to the spec. */
 const OPERATION: Description = {
   degraded: [field('status.lastOperation.state', 'Failed')],
   progressing: [field('status.lastOperation.state', 'Pending', 'Processing')],

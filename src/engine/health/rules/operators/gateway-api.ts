@@ -16,7 +16,7 @@ const ROUTE: Description = {
   healthy: [isTrue('Accepted')],
 };
 
-/** An old entry may linger from a parent that was dropped. One for a parent that is still wanted is waited for. */
+/** Waits for each parent in the spec to see the current generation. Stale entries of removed parents are ignored. */
 function routeHealth(route: KubeObject): Health {
   const awaited = listAt(route, 'spec', 'parentRefs').some((parent) => {
     const entries = listAt(route, 'status', 'parents').filter(

@@ -29,7 +29,7 @@ function promotionHealth(object: KubeObject, environments: readonly unknown[]): 
   return reconciled;
 }
 
-/** The checks on an active commit are what lets it go on to the next environment. */
+/** Also requires the checks on each active commit to pass, since they gate its promotion to the next environment. */
 function strategyHealth(strategy: KubeObject): Health {
   const promoted = promotionHealth(strategy, listAt(strategy, 'status', 'environments'));
   const checks = 'status.environments.*.active.commitStatuses.*.phase';
@@ -47,7 +47,7 @@ export const gitopsPromoter: Operator = {
     'promoter.argoproj.io': {
       PromotionStrategy: strategyHealth,
       ChangeTransferPolicy: (object) => promotionHealth(object, [object['status']]),
-      // A commit status that tells of a failure has done its job.
+      // A CommitStatus that reports a failed check is itself working, so only Ready counts.
       'CommitStatus PullRequest': READY,
       'GitRepository ScmProvider ClusterScmProvider': READY,
       'GitCommitStatus TimedCommitStatus WebRequestCommitStatus': GATE,

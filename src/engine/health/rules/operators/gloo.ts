@@ -1,12 +1,12 @@
 import type { Operator } from '../shapes.ts';
 import { any, type Description, field, type Sign } from '../signs.ts';
 
-/** A state is written by name or by number, at the top or for each namespace that has a controller. */
+/** The state is a name or a number. It is at the top of the status, or under each namespace that has a controller. */
 const state = (...values: readonly (string | number)[]): Sign =>
   any(field('status.state', ...values), field('status.statuses.*.state', ...values));
 
 const REPORTED: Description = {
-  // Argo CD's word for it. It holds a wave as Progressing does.
+  // Argo CD reports Pending as Suspended. That blocks a wave just as Progressing does.
   suspended: [state('Pending', 0)],
   degraded: [state('Rejected', 2, 'Warning', 3)],
   healthy: [state('Accepted', 1)],

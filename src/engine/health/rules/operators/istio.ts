@@ -17,7 +17,7 @@ export const istio: Operator = {
         healthy: [isTrue('Ready')],
       },
     },
-    // Their CRDs declare conditions, which istiod writes only when it is told to.
+    // These CRDs declare conditions, but istiod writes them only if status reporting is enabled.
     'networking.istio.io': { '*': NO_HEALTH },
     'security.istio.io': { '*': NO_HEALTH },
     'telemetry.istio.io': { '*': NO_HEALTH },

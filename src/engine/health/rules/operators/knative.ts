@@ -5,7 +5,7 @@ export const knative: Operator = {
   name: 'Knative',
   groups: {
     'serving.knative.dev': { 'Service Configuration Revision Route DomainMapping': decidedBy('Ready') },
-    // These are also False while what they refer to is still coming.
+    // For these kinds, Ready is also False while a resource that they refer to is being created.
     'eventing.knative.dev': { 'Broker Trigger': awaits('Ready') },
     'messaging.knative.dev': { 'Channel InMemoryChannel KafkaChannel Subscription': awaits('Ready') },
     'sources.knative.dev': { '*': awaits('Ready') },

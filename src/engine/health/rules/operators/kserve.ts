@@ -14,7 +14,7 @@ export const kserve: Operator = {
         ],
         healthy: [isTrue('Ready')],
         message: 'status.modelStatus.lastFailureInfo.message',
-        // It holds the generation of the workload behind it.
+        // `status.observedGeneration` is the generation of the underlying workload, not of this object.
         generation: false,
       },
     },

@@ -18,7 +18,7 @@ export const kubevirt: Operator = {
       KubeVirt: phases('status.phase', { healthy: ['Deployed'] }),
     },
     'cdi.kubevirt.io': {
-      // The last two wait for the machine that uses the volume, which may be in a later wave.
+      // WaitForFirstConsumer and PendingPopulation wait for a virtual machine, which may be in a later wave.
       DataVolume: {
         ...phases('status.phase', {
           healthy: ['Succeeded', 'WaitForFirstConsumer', 'PendingPopulation'],

@@ -7,7 +7,7 @@ const READY: Description = {
   healthy: [isTrue('Ready')],
 };
 
-/** Complete is True for a Job that has failed, too. One on a schedule is not waited for. */
+/** Complete is also True for a failed Job. A sync does not wait for a scheduled one. */
 const JOB: Description = {
   degraded: [isTrue('Complete', /Failed$/), isFalse('Complete', /Failed$/)],
   healthy: [any(isTrue('Complete'), isFalse('Complete', /^CronJob/))],

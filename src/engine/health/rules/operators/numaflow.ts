@@ -5,7 +5,7 @@ import type { Operator } from '../shapes.ts';
 import { type Description, field, isFalse, isUnknown } from '../signs.ts';
 import { health } from '../status.ts';
 
-/** The conditions on children are False while their pods start. Paused is a phase that the spec asks for. */
+/** The conditions about child resources are False while their pods start. Paused is healthy: the spec asked for it. */
 const RUNNING: Description = {
   degraded: [
     field('status.phase', 'Failed'),

@@ -14,7 +14,7 @@ export const olm: Operator = {
           isTrue('BundleUnpackFailed'),
           isTrue('CatalogSourcesUnhealthy'),
         ],
-        // An upgrade that waits for approval leaves the installed version at work.
+        // While an upgrade waits for approval, the installed version keeps running.
         healthy: [
           any(
             field('status.state', 'AtLatestKnown'),

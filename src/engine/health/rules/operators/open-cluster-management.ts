@@ -7,7 +7,7 @@ export const openClusterManagement: Operator = {
   name: 'Open Cluster Management',
   groups: {
     'policy.open-cluster-management.io': {
-      // One that is disabled, or placed on no cluster, has nothing to comply with.
+      // A policy that is disabled, or is placed on no cluster, counts as Healthy.
       Policy: {
         ...COMPLIANCE,
         healthy: [

@@ -6,7 +6,7 @@ import { NO_HEALTH, type Operator } from '../shapes.ts';
 import { field } from '../signs.ts';
 import { countAt, health, struggling } from '../status.ts';
 
-/** The operator writes its pods as text: ready, a slash, and wanted. A sidecar has none of its own. */
+/** The operator reports replicas as the text `ready/wanted`. A sidecar collector has no pods of its own. */
 function collectorHealth(collector: KubeObject): Health {
   if (textAt(collector, 'spec', 'mode') === 'sidecar') return health('Healthy');
   const [, ready, wanted] =

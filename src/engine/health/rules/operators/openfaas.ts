@@ -5,7 +5,7 @@ export const openfaas: Operator = {
   name: 'OpenFaaS',
   groups: {
     'openfaas.com': {
-      // One with no replica has been scaled to zero.
+      // A function with no replicas has been scaled to zero.
       Function: {
         suspended: [all(isTrue('Ready'), isFalse('Healthy', 'ReplicaAvailable'))],
         degraded: [isTrue('Stalled')],

@@ -5,7 +5,7 @@ import { decidedBy, type Operator } from '../shapes.ts';
 import { all, isFalse, isTrue, not } from '../signs.ts';
 import { conditionOf } from '../status.ts';
 
-/** The operator records only a generation that it has applied, so a failure comes with an older one. */
+/** The operator updates `observedGeneration` only on success, so ignore the generation when Ready is False. */
 function topologyHealth(object: KubeObject): Health {
   const generation = conditionOf(object, 'Ready')?.status === 'False' ? false : undefined;
   return describedHealth({ ...decidedBy('Ready'), generation }, object);

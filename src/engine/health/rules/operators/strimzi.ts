@@ -1,7 +1,7 @@
 import { NO_HEALTH, type Operator } from '../shapes.ts';
 import { type Description, field, isFalse, isTrue } from '../signs.ts';
 
-/** Creating is the reason of a NotReady that is no failure. */
+/** NotReady with the reason Creating is not a failure. */
 const RECONCILED: Description = {
   suspended: [isTrue('ReconciliationPaused')],
   busy: [isTrue('NotReady', 'Creating')],
@@ -22,7 +22,7 @@ export const strimzi: Operator = {
           field('status.connectorStatus.tasks.*.state', 'FAILED'),
         ],
       },
-      // Its Kafka, which may be in a later wave, reports on it.
+      // A node pool gets its status only once its Kafka exists, which may be in a later wave.
       KafkaNodePool: NO_HEALTH,
     },
   },

@@ -1,7 +1,7 @@
 import { decidedBy, type Operator } from '../shapes.ts';
 import { type Description, field, isFalse, isTrue } from '../signs.ts';
 
-/** An orphan waits for the object that it refers to, which may still come. */
+/** The Orphan condition means that a referenced object is missing. It may still be created. */
 const synchronized = (type: string): Description => ({
   degraded: [isTrue('Invalid'), isTrue('Failed')],
   struggling: [isTrue('Orphan')],
