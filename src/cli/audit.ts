@@ -46,7 +46,10 @@ function rowOf(entry: AuditEntry): Row {
 }
 
 /** One document in this format, a batch at a time. A table's columns are aligned within each batch. */
-async function* chunksOf(batches: AsyncIterable<AuditEntry[]>, format: string): AsyncGenerator<string> {
+export async function* chunksOf(
+  batches: AsyncIterable<AuditEntry[]>,
+  format: string,
+): AsyncGenerator<string> {
   if (format === 'csv') return yield* auditCsvChunks(batches);
   let isFirst = true;
   for await (const batch of batches) {

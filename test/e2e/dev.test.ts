@@ -79,7 +79,7 @@ test('the demo deploys its apps, its printed steps do what they say, and Ctrl-C 
   await shows('Deployment checkout is Degraded because a pod crashes in a loop.');
   const first = page.getByRole('row').nth(1);
   expect(await first.innerText()).toMatch(/^\s*checkout[^]*Degraded/);
-  await capture('fleet', 580);
+  await capture('fleet', 610);
   await first.getByRole('link').first().click();
   await shows('Deployment checkout is Degraded because a pod crashes in a loop.', why);
   await shows('FATAL DATABASE_URL is not set', why);
@@ -104,7 +104,7 @@ test('the demo deploys its apps, its printed steps do what they say, and Ctrl-C 
   await capture('rollouts');
   await click('fleet');
   await shows('Step 3 waits for approval');
-  await capture('rollout', 464);
+  await capture('rollout', 516);
   await click('Approve…');
   await shows('fleet-prod', dialog);
   await click('Approve', dialog);

@@ -327,6 +327,7 @@ test('what cannot be delivered shows in doctor, a metric and the console, and a 
     await page.shows('(claimed)');
     if (process.env['TIPHYS_TEST_SCREENSHOTS'])
       await page.page.screenshot({ path: join(process.env['TIPHYS_TEST_SCREENSHOTS'], 'audit.png') });
+    expect((await syncer.tiphys(['audit', '--since', '7'])).stderr).toContain('such as 14d');
     expect((await syncer.tiphys(['audit', app.name])).stdout).toMatch(/sync +Succeeded/);
     await expect(
       output('kubectl', [

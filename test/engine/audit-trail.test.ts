@@ -1,5 +1,9 @@
 import { randomBytes } from 'node:crypto';
+import { Readable } from 'node:stream';
+import { text } from 'node:stream/consumers';
+import { load } from 'js-yaml';
 import { expect, test, vi } from 'vitest';
+import { chunksOf } from '../../src/cli/audit.ts';
 import { KubeError } from '../../src/kube/errors.ts';
 import type { AuditEntry } from '../../src/model/event.ts';
 import { auditCsv } from '../../src/operate/audit/csv.ts';
@@ -138,6 +142,15 @@ test.each(['ENV=Prod', '"a\\b"', 'größe', 'job,web', 'argocd/web false', 'line
     expect(found.entries.map(({ id }) => id)).toEqual([wanted.id]);
   },
 );
+
+test.each([0, 1, 3])('%i batches are printed as one document', async (count) => {
+  const batches = Array.from({ length: count }, () => entries(2));
+  const printed = (format: string) => text(Readable.from(chunksOf(Readable.from(batches), format)));
+  expect(await printed('json')).toBe(`${JSON.stringify(batches.flat(), undefined, 2)}\n`);
+  expect(load(await printed('yaml'))).toEqual(batches.flat());
+  expect(await printed('csv')).toBe(auditCsv(batches.flat()));
+  expect((await printed('wide')).split('\n')).toHaveLength(count === 0 ? 1 : 2 * count + 2);
+});
 
 test('text in a CSV stays text', () => {
   const [entry] = entries(1, {

@@ -86,11 +86,16 @@ function Rollout({ id, fleet, rollout }: Props & { readonly rollout: RolloutPage
             {phase === 'Soaking' && soak ? `Step ${rollout.step} must stay Healthy for ${soak}` : message}.
           </h2>
           <p className="dim">
-            Release {rollout.release} at{' '}
-            <span className="mono">
-              {shortRevisions(rollout.revisions.slice(0, 3)) || 'an unknown revision'}
-            </span>
-            . A step gets a release once it has passed all the steps before.
+            {rollout.release !== undefined && (
+              <>
+                Release {rollout.release} at{' '}
+                <span className="mono">
+                  {shortRevisions(rollout.revisions.slice(0, 3)) || 'an unknown revision'}
+                </span>
+                .{' '}
+              </>
+            )}
+            A step gets a release once it has passed all the steps before.
           </p>
           {failures.map((failure) => (
             <Notice key={failure} tone="bad">
