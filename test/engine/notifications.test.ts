@@ -176,6 +176,20 @@ test("a dead receiver's backlog is bounded, at no other's cost", () => {
   const { ledger, undelivered } = withinBounds({ ledger: { ...story().judged(), queue }, undelivered: [] });
   expect(undelivered.map(({ key }) => key)).toEqual(['0', '1', '2']);
   expect(ledger.queue).toHaveLength(101);
+  const large = (key: number, kb: number) => ({
+    ...delivery('dead', key),
+    message: { message: 'x'.repeat(kb * 1000) },
+  });
+  const mixed = [
+    ...[1, 2, 3, 4].map((key) => delivery('slow', key)),
+    large(5, 500),
+    large(6, 500),
+    large(7, 1000),
+  ];
+  expect(withinBounds({ ledger: { ...ledger, queue: mixed }, undelivered: [] }).undelivered).toMatchObject([
+    { key: '7', error: 'the message is larger than 900 KB' },
+    { key: '5', error: 'the backlog is full' },
+  ]);
 });
 
 test('subscriptions come from the app, its project and the settings', () => {

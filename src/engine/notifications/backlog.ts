@@ -14,23 +14,35 @@ export function pauseAfter(tries: number): number {
   return Math.min(1000 * 2 ** (tries - 1), LONGEST_PAUSE_MS);
 }
 
-/** Gives up the oldest messages of the longest backlog until all fit, so that a dead receiver cannot crowd out the others. */
+const sizeOf = (delivery: Delivery): number => Buffer.byteLength(JSON.stringify(delivery));
+
+/** Gives up the oldest messages of the largest backlog until all fit, so that a dead receiver cannot crowd out the others. */
 export function withinBounds({ ledger, undelivered }: Judgement): Judgement {
-  const queue = [...ledger.queue];
-  const dropped: Undelivered[] = [];
-  const sizeOf = (delivery: Delivery): number => Buffer.byteLength(JSON.stringify(delivery));
-  for (let bytes = queue.reduce((sum, delivery) => sum + sizeOf(delivery), 0); ;) {
-    const lines = new Map<string, Delivery[]>();
-    for (const delivery of queue)
-      lines.set(receiverId(delivery), [...(lines.get(receiverId(delivery)) ?? []), delivery]);
-    const [longest = []] = [...lines.values()].toSorted((a, b) => b.length - a.length);
-    const oldest = queue.find((delivery) => sizeOf(delivery) > ROOM_BYTES) ?? longest[0];
-    if (oldest === undefined || (longest.length <= MOST_WAITING && bytes <= ROOM_BYTES)) break;
-    queue.splice(queue.indexOf(oldest), 1);
-    bytes -= sizeOf(oldest);
-    dropped.push({ ...oldest, error: 'the backlog is full' });
+  const dropped = new Map<Delivery, string>();
+  const backlogs = new Map<string, { readonly waiting: Delivery[]; bytes: number }>();
+  for (const delivery of ledger.queue) {
+    const bytes = sizeOf(delivery);
+    const backlog = backlogs.get(receiverId(delivery)) ?? { waiting: [], bytes: 0 };
+    backlogs.set(receiverId(delivery), backlog);
+    if (bytes > ROOM_BYTES) dropped.set(delivery, `the message is larger than ${ROOM_BYTES / 1000} KB`);
+    else {
+      backlog.waiting.push(delivery);
+      backlog.bytes += bytes;
+    }
   }
-  return { ledger: { ...ledger, queue }, undelivered: [...undelivered, ...dropped] };
+  for (const all = [...backlogs.values()]; ;) {
+    const isFull = all.reduce((sum, { bytes }) => sum + bytes, 0) > ROOM_BYTES;
+    const tooLong = all.find(({ waiting }) => waiting.length > MOST_WAITING);
+    const backlog = tooLong ?? (isFull ? all.toSorted((a, b) => b.bytes - a.bytes)[0] : undefined);
+    const oldest = backlog?.waiting.shift();
+    if (!backlog || !oldest) break;
+    backlog.bytes -= sizeOf(oldest);
+    dropped.set(oldest, 'the backlog is full');
+  }
+  return {
+    ledger: { ...ledger, queue: ledger.queue.filter((delivery) => !dropped.has(delivery)) },
+    undelivered: [...undelivered, ...[...dropped].map(([delivery, error]) => ({ ...delivery, error }))],
+  };
 }
 
 /** A failure to deliver is an event too, so that it shows in the trail, the console and the metrics. */
