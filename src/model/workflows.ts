@@ -15,9 +15,6 @@ export const WORKFLOW_TYPE: Readonly<Record<WorkflowKind, string>> = {
   notify: 'deliverNotifications',
 };
 
-/** A query for Temporal's UI that lists the apps that are currently unhealthy or failing. */
-export const ATTENTION_QUERY = `WorkflowType="${WORKFLOW_TYPE.flag}" AND ExecutionStatus="Running"`;
-
 /**
  * Raise a workflow's format when a change prevents its open runs from replaying. A starting worker terminates
  * the runs of any other format.

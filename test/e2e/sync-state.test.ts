@@ -1,10 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, describe, test } from 'vitest';
-import { ATTENTION_QUERY } from '../../src/model/workflows.ts';
 import { admitWith } from '../support/admission.ts';
 import { endHook, heldHook, untilWaiting } from '../support/held-hook.ts';
 import { type App, configMap, createRepo, deployment, job, useWorld } from '../support/index.ts';
 import { type Call, refusal, startProxy } from '../support/proxy.ts';
+
+/** The query for failing apps, as docs/operating.md gives it. */
+const ATTENTION_QUERY = 'WorkflowType="flagApplication" AND ExecutionStatus="Running"';
 
 const world = await useWorld({ worker: false });
 const proxy = await startProxy(world.cluster);
