@@ -3,7 +3,7 @@ import type { Job } from '../workspace/job.ts';
 import type { LoggedCommit } from './types.ts';
 import { requireCommit } from './checkout.ts';
 import { errorOutputOf } from './command.ts';
-import { inMirror, type Mirror, openMirror, readFetching } from './mirror.ts';
+import { inMirror, type Mirror, openWholeMirror, readFetching } from './mirror.ts';
 
 /** The default limit of `listCommits`. Older commits are left out. */
 const MOST_COMMITS = 10_000;
@@ -11,7 +11,7 @@ const MOST_COMMITS = 10_000;
 /** Fetches a commit with all its ancestors. */
 async function mirrorWith(job: Job, repository: Repository, commit: string): Promise<Mirror> {
   requireCommit(commit);
-  const mirror = await openMirror(job, repository);
+  const mirror = await openWholeMirror(job, repository);
   const check = ['cat-file', '-e', `${commit}^{commit}`];
   await readFetching(job, mirror, commit, async () => (await inMirror(job, mirror, check)).ok || undefined);
   return mirror;

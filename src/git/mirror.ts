@@ -55,6 +55,11 @@ export async function openMirror(job: Job, repository: Repository): Promise<Mirr
   return mirror;
 }
 
+/** A mirror that ignores the repository's `depth`. Questions about ancestors get wrong answers from a shallow one. */
+export function openWholeMirror(job: Job, repository: Repository): Promise<Mirror> {
+  return openMirror(job, { ...repository, credentials: { ...repository.credentials, depth: undefined } });
+}
+
 /** Runs a Git command in the mirror. Throws `DamagedCacheError` if Git reports that the mirror is corrupt. */
 export async function inMirror(
   job: Job,

@@ -7,7 +7,7 @@ import { isCommit, withTagPrefix } from '../formats/revisions.ts';
 import { measure } from '../cache/sweep.ts';
 import type { SignatureClaim } from './types.ts';
 import { requireCommit } from './checkout.ts';
-import { inMirror, openMirror, readFetching } from './mirror.ts';
+import { inMirror, openMirror, openWholeMirror, readFetching } from './mirror.ts';
 import { listRefs } from './remote.ts';
 import { commitOf, refNamed } from './resolve.ts';
 import { firstUnsigned, isAllowedKey } from './signed-history.ts';
@@ -34,8 +34,7 @@ export async function requireSignature(
     new InputError(
       `${kind} ${tag?.name ?? id} of ${repository.url} ${cause}, and the project requires a signature`,
     );
-  const depth = claim.wholeHistory ? undefined : repository.credentials.depth;
-  const mirror = await openMirror(job, { ...repository, credentials: { ...repository.credentials, depth } });
+  const mirror = await (claim.wholeHistory ? openWholeMirror : openMirror)(job, repository);
   const object = await readFetching(job, mirror, id, async () => {
     const { ok, stdout } = await inMirror(job, mirror, ['cat-file', kind, id]);
     return ok ? stdout.toString() : undefined;

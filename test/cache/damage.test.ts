@@ -152,6 +152,19 @@ test('a repository with a depth is fetched without its history, and any commit o
   expect((await renderer.summarizeCommit({ repoURL, access, commit: last })).subject).toBe('Last');
 });
 
+test('a depth does not hide commits from questions about history', async () => {
+  const repo = await createRepo({ 'a.yaml': configMap('a') });
+  const commits = [await repo.head()];
+  for (const v of ['1', '2', '3']) commits.push(await repo.commit({ 'a.yaml': configMap('a', { v }) }));
+  const [from, to] = [commits[0]!, commits[3]!];
+  const { url: repoURL } = await repo.serve();
+  const request = { repoURL, access: accessWith({ url: repoURL, depth: '1' }) };
+  const { renderer } = setUp();
+  expect.soft(await renderer.descendsFrom({ ...request, commit: to, ancestor: from })).toBe(true);
+  const listed = await renderer.listCommits({ ...request, from, to });
+  expect(listed.map(({ commit }) => commit)).toEqual(commits.slice(1).toReversed());
+});
+
 test('after any commits, a checkout that was moved on has the files of a fresh one', async () => {
   const repo = await createRepo(padding(600));
   const { renderer } = setUp();
