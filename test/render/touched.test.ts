@@ -23,3 +23,9 @@ test('a changed file touches its own path, all below it, its folder, and each wh
   });
   fc.assert(agrees, { seed: 1, numRuns: 1000 });
 });
+
+test('a folder’s .gitattributes touches all below that folder', () => {
+  const changed = ['a/.gitattributes', 'ab/.gitattributes'];
+  for (const path of ['a/b/file', 'a/b/*', 'a/b/'])
+    expect(touchingFiles([path], changed)).toEqual([changed[0]]);
+});

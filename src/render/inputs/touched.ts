@@ -33,7 +33,10 @@ export function touchingFiles(inputs: SourceInputs, changedFiles: readonly strin
   const { files, byFolder } = indexOf(changedFiles);
   const touching = inputs.flatMap((path) => [
     // Git reports a changed submodule or link as one path, which stands for everything below it.
-    ...parentsOf(`${path}/`).filter((place) => files.has(place)),
+    // A folder's `.gitattributes` decides how the files below it are checked out, such as their line endings.
+    ...parentsOf(`${path}/`)
+      .flatMap((place) => [place, `${place}/.gitattributes`])
+      .filter((place) => files.has(place)),
     ...(byFolder.get(path) ?? []),
   ]);
   return [...new Set(touching)].toSorted();
