@@ -52,6 +52,11 @@ export interface WatchedApps {
   /** The name of the `refreshRepository` workflow for a source. Undefined if the source is not in Git. */
   repositoryOf(source: Source): string | undefined;
   refresh(app: Application, wake: Wake): void;
+  /**
+   * The apps (as `namespace/name`) whose status showed the newest revisions when their repository was last checked. If
+   * one then moves, a refresh that was already under way may have written a commit that a force push took back.
+   */
+  readonly upToDate: Set<string>;
 }
 
 /** The clients, caches and settings that all steps of a worker share. */

@@ -9,7 +9,7 @@ import {
   untilNoWorkflowIsOpen,
   useWorld,
 } from '../support/index.ts';
-import { startProxy } from '../support/proxy.ts';
+import { type Call, startProxy } from '../support/proxy.ts';
 
 const world = await useWorld({ worker: false });
 const proxy = await startProxy(world.cluster);
@@ -60,12 +60,16 @@ async function readDuring(work: () => Promise<unknown>) {
 
 async function push(files: Record<string, any>) {
   await repo.commit(files);
+  await sendWebhook();
+}
+
+async function sendWebhook({ url } = repo) {
   await fetch(`${await worker.url()}/api/webhook`, {
     method: 'POST',
     headers: { 'x-github-event': 'push' },
     body: JSON.stringify({
       ref: 'refs/heads/main',
-      repository: { clone_url: repo.url, default_branch: 'main' },
+      repository: { clone_url: url, default_branch: 'main' },
     }),
   });
 }
@@ -94,6 +98,39 @@ test('a push refreshes the apps that it reaches, says why, and moves the others 
   expect(
     (await listRuns(world, { app: 'two' })).filter(({ type }) => type === 'syncApplication'),
   ).toHaveLength(1);
+});
+
+test('a force push takes back a commit that an app is still being compared with', async () => {
+  const [before, pass] = [await repo.head(), proxy.intercept];
+  let release: (() => void) | undefined;
+  const isHeld = ({ writes, url }: Call) => writes && url.includes('/applications/one') && !release;
+  proxy.intercept = async (call, send) => {
+    if (isHeld(call)) await new Promise<void>((resolve) => (release = resolve));
+    return pass(call, send);
+  };
+  await push({ 'one/a.yaml': map('mistake') });
+  await two.untilHealthy(await repo.head());
+  await world.until('the comparison is about to be written', () => release);
+  await repo.git('reset', '--hard', before);
+  await sendWebhook();
+  await two.untilHealthy(before);
+  release!();
+  await untilNoWorkflowIsOpen(world);
+  await untilSettled();
+  expect(await valueOf(one)).toBe('2');
+});
+
+test('a push to one of an app’s repositories deploys the newest commit of each', async () => {
+  const first = await createRepo({ 'a.yaml': map('1') });
+  const second = await createRepo({ 'b.yaml': configMap('b') });
+  const sources = [first, second].map(({ url }) => ({ repoURL: url, path: '.' }));
+  const app = await world.createApp({ spec: { sources } });
+  await app.untilHealthy();
+  await untilNoWorkflowIsOpen(world);
+  const needed = await second.commit({ 'b.yaml': configMap('b', { v: '2' }) });
+  const pushed = await first.commit({ 'a.yaml': map('2') });
+  await sendWebhook(first);
+  expect((await app.untilHealthy(pushed)).status?.sync?.revisions).toEqual([pushed, needed]);
 });
 
 test('a restart reads only the apps whose resources or files changed meanwhile', async () => {

@@ -33,7 +33,9 @@ export async function findReached(
   const moves = new Map<string, Move & { readonly apps: string[] }>();
 
   async function review(app: Application): Promise<void> {
+    const id = `${app.metadata.namespace}/${app.metadata.name}`;
     const from = revisionsOf(app.status?.sync);
+    served.upToDate.delete(id);
     // The project may forbid this app's repository. Leave it to a refresh, which checks that before any
     // fetch.
     if (!from.some(Boolean) || isUnfinished(app) || hasCondition(app, ConditionType.invalidSpec))
@@ -43,15 +45,23 @@ export async function findReached(
         served.repositoryOf(source) === name ? resolve(source, projectNameOf(app.spec)) : (from[index] ?? ''),
       ),
     );
-    if (to.join() === from.join()) return;
+    if (to.join() === from.join()) {
+      if (revisionsOf(served.known.apps.get(id)?.status?.sync).join() === to.join()) served.upToDate.add(id);
+      else refresh(app, 'its revision changed while its repository was checked');
+      return;
+    }
     const reach: Reach = settledOf(app)
       ? await judge(app, to)
       : { kind: 'reached', why: 'it is not settled' };
-    if (reach.kind === 'reached')
-      return refresh(app, `at ${shortRevisions(to)}, ${reach.why}`, pushedTo(app, to, askedAtMs));
+    if (reach.kind === 'reached') {
+      // Sources elsewhere were not resolved here, and this commit may depend on a change to one of them.
+      const isWhole = sourcesOf(app.spec).every((source) => served.repositoryOf(source) === name);
+      const pushed = isWhole ? pushedTo(app, to, askedAtMs) : undefined;
+      return refresh(app, `at ${shortRevisions(to)}, ${reach.why}`, pushed);
+    }
     const move = moves.get(`${from.join()} ${to.join()}`) ?? { from, to, apps: [] };
     moves.set(`${from.join()} ${to.join()}`, move);
-    move.apps.push(`${app.metadata.namespace}/${app.metadata.name}`);
+    move.apps.push(id);
   }
 
   const apps = served

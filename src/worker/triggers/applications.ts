@@ -3,6 +3,7 @@ import { dependenciesOf } from '../../engine/refresh/rules/dependencies.ts';
 import { settledOf } from '../../engine/refresh/rules/settled.ts';
 import { isRunning } from '../../state/operation.ts';
 import type { Application } from '../../model/application.ts';
+import { revisionsOf } from '../../model/target.ts';
 import { type Fleet, nameOfApp } from './fleet.ts';
 import type { AppSummary, SummaryListener } from './summary.ts';
 
@@ -48,6 +49,13 @@ export function applicationTriggers(
     }
     for (const dependency of namesOf(after))
       dependents.set(dependency, (dependents.get(dependency) ?? new Set()).add(name));
+
+    const hasMoved = revisionsOf(before?.status?.sync).join() !== revisionsOf(after?.status?.sync).join();
+    if (hasMoved && fleet.upToDate.delete(name) && after)
+      fleet.refresh(after, {
+        reason: 'its revision changed after its repository was checked',
+        checkSource: true,
+      });
 
     if (after === undefined) {
       if (isRunning(app.status?.operationState) && !fleet.known.summaries.has(name)) fleet.nudge(app, GONE);

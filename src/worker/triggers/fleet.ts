@@ -41,6 +41,8 @@ export interface Fleet {
   readonly known: Known;
   /** For each server URL, whether the cluster is answering its watches. */
   readonly reachable: Map<string, boolean>;
+  /** See `WatchedApps.upToDate`. */
+  readonly upToDate: Set<string>;
   /** The apps of this shard. */
   apps(): Application[];
   /** Whether this Application exists in any shard. */
@@ -123,6 +125,7 @@ export function createFleet(known: Known, waker: Waker, shard: Shard, namespace:
       else waker.wake('repository', { namespace, name }, { reason });
     },
     reachable: new Map(),
+    upToDate: new Set(),
     isApp: (app) => known.summaries.has(`${app.namespace}/${app.name}`),
     owns,
     ownsCluster,
