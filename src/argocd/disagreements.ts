@@ -2,7 +2,7 @@ import type { Application, ResourceStatus } from '../model/application.ts';
 import { describeKey, keyText } from '../model/object.ts';
 import type { Assessment } from '../engine/refresh/rules/status.ts';
 
-/** Where a comparison's verdicts differ from those in the status, which another controller wrote. */
+/** Lists where our sync and health results differ from the status that Argo CD wrote. */
 export function disagreementsOf(
   { status }: Application,
   found: Pick<Assessment, 'sync' | 'health' | 'resources'>,

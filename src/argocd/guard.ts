@@ -12,7 +12,7 @@ export const WAITING_FOR_ARGO_CD = "Argo CD's controllers to stop";
 export interface ArgoCdGuard {
   /** Throws while one of Argo CD's controllers runs. */
   readonly beforeWrite: () => void;
-  /** Watches, and settles once none runs. */
+  /** Starts watching the namespace's pods, and resolves once no controller runs. */
   untilClear(client: KubeClient, namespace: string): Promise<void>;
 }
 

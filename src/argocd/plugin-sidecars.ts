@@ -4,7 +4,7 @@ import { containersOf, workloadName } from './workloads.ts';
 
 export interface Sidecar {
   readonly name: string;
-  /** A sentence that names it. */
+  /** A sentence for the user, with the workload and the image. */
   readonly description: string;
 }
 
@@ -12,7 +12,7 @@ export interface Sidecar {
 export function pluginSidecars(workloads: readonly KubeObject[]): Sidecar[] {
   return workloads.flatMap((workload) =>
     [...containersOf(workload), ...containersOf(workload, 'initContainers')]
-      // The init container that copies the program has it as an argument of `cp`.
+      // Skip Argo CD's own init container, which only copies or links argocd-cmp-server.
       .filter(({ command, args }) =>
         /^(?!.*\b(?:cp|ln)\b).*argocd-cmp-server/s.test([...command, ...args].join(' ')),
       )
@@ -27,7 +27,7 @@ export function usesPlugin({ status }: Application): boolean {
   return [status?.sourceType, ...(status?.sourceTypes ?? [])].includes('Plugin');
 }
 
-/** Argo CD clears the type when a comparison fails, so a sidecar may render such an app without a trace. */
+/** Argo CD clears the source type when a comparison fails, so we cannot tell whether a plugin renders such an app. */
 export function hasNoSourceType({ status }: Application): boolean {
   return ![status?.sourceType, ...(status?.sourceTypes ?? [])].some(Boolean);
 }

@@ -25,7 +25,8 @@ export async function takeOver<Options extends Inheritable & { readonly namespac
   { home, guard, readiness, logger, signal }: Surroundings,
 ): Promise<Options> {
   const { namespace } = flags;
-  // First while they run: a refusal is then in time, and they may be stopped by deleting their workloads.
+  // Read the parameters while Argo CD still runs. An unsupported one is then reported before the user stops Argo CD, and
+  // none is lost if the user stops it by deleting its workloads.
   const first = await readiness.waitFor(WHAT, () => learnParameters(home, namespace));
   assertHonoured(first);
   await untilAborted(guard.untilClear(home, namespace), signal);

@@ -30,7 +30,7 @@ export type Container = z.infer<typeof containerSchema>;
 /** A part of Argo CD, by the name of its program without `argocd-`. */
 export type Part = 'application-controller' | 'applicationset-controller' | 'repo-server' | 'server';
 
-/** A Deployment comes later: it takes the place of the controller's StatefulSet where both are there. */
+/** StatefulSets come first. If the controller has both kinds, its Deployment is the one in use, so callers take the last. */
 export async function listWorkloads(client: KubeClient, namespace: string): Promise<KubeObject[]> {
   const lists = await Promise.all(
     ['StatefulSet', 'Deployment'].map((kind) => client.list({ group: 'apps', kind }, { namespace })),

@@ -13,7 +13,7 @@ import { FIELD_MANAGER } from './install.ts';
 export const FORMER_REPLICAS = 'tiphys.io/former-replicas';
 
 const STOP_TIMEOUT_MS = 300_000;
-const LOOK_AGAIN_MS = 250;
+const POLL_MS = 250;
 
 export function replicasOf(workload: KubeObject): number {
   return Number(fieldAt(workload, 'spec', 'replicas') ?? 1);
@@ -99,7 +99,7 @@ export async function stopControllers(
   signal: AbortSignal,
   beforeScaling: (workload: KubeObject) => void,
 ): Promise<void> {
-  for (const deadline = Date.now() + STOP_TIMEOUT_MS; ; await sleep(LOOK_AGAIN_MS)) {
+  for (const deadline = Date.now() + STOP_TIMEOUT_MS; ; await sleep(POLL_MS)) {
     const pods = (await client.list(Kind.pod, { namespace })).filter(isArgoCdControllerPod);
     const running = await runningControllers(client, namespace);
     if (pods.length + running.length === 0) return;

@@ -31,7 +31,7 @@ function definition(kind: string, shortName: string, schema: z.ZodType, extras: 
   };
 }
 
-/** Named and shaped as Argo CD's, so either controller runs on either set: only ApplicationSet has `/status`. */
+/** They match Argo CD's CRDs, so either controller works with either set. As there, only ApplicationSet has `/status`. */
 export function customResourceDefinitions(): KubeObject[] {
   const additionalPrinterColumns = [
     { name: 'Sync Status', type: 'string', jsonPath: '.status.sync.status' },

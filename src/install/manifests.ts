@@ -37,7 +37,10 @@ export function defaultProject(namespace: string): KubeObject {
   };
 }
 
-/** The worker deploys whatever Git holds, so it may do everything; AppProjects set the limits. */
+/**
+ * The worker deploys whatever Git holds, so it may do everything; AppProjects set the limits. `kept` are the cloud
+ * annotations that its account already has.
+ */
 export function workerAccess(
   namespace: string,
   account = WORKER_NAME,
@@ -47,7 +50,7 @@ export function workerAccess(
   // Installations in several namespaces must not take each other's binding.
   const name = `${WORKER_NAME}-${namespace}`;
   const apiVersion = `${RBAC_GROUP}/v1`;
-  // Someone else's account is left alone, unless annotations are asked for.
+  // An account that we did not create is changed only to add the annotations that the user asked for.
   const isOurs = account === WORKER_NAME;
   const all = { ...kept, ...annotations };
   const metadata = {

@@ -7,7 +7,7 @@ import { LABELS, WORKER_NAME, workerRef } from './manifests.ts';
 import { podTroubles } from './pod-troubles.ts';
 import { TEMPORAL_NAME } from './temporal.ts';
 
-const LOOK_AGAIN_MS = 500;
+const POLL_MS = 500;
 
 export interface Proof {
   readonly namespace: string;
@@ -18,7 +18,7 @@ export interface Proof {
   readonly onProgress: (text: string) => void;
 }
 
-/** A pod of an earlier attempt, with another image or identity, must not answer for this one. */
+/** The trial waits for this, so that an old pod with another image or identity cannot answer it. */
 async function isRolledOut(client: KubeClient, namespace: string): Promise<boolean> {
   const deployment = await client.get(workerRef(namespace));
   if (deployment === undefined) return true;
@@ -40,7 +40,7 @@ async function untilTried(
   for (
     const deadline = Date.now() + timeoutMs;
     Date.now() < deadline;
-    await sleep(LOOK_AGAIN_MS, undefined, { signal })
+    await sleep(POLL_MS, undefined, { signal })
   ) {
     const request = await client.get(ref);
     const tried = textAt(request, 'data', 'tried');

@@ -18,22 +18,22 @@ const specSchema = z.object({
     .default([]),
 });
 
-function names(pods: z.infer<typeof selector> | undefined, pattern: RegExp): boolean {
+function selects(pods: z.infer<typeof selector> | undefined, pattern: RegExp): boolean {
   return Object.values(pods?.matchLabels ?? {}).some((value) => pattern.test(value));
 }
 
 /**
- * Lets the workers in wherever a policy lets Argo CD's controller reach Redis. Each goes with the policy that it adds
- * to: alone, it would shut everything else out of Redis.
+ * For each NetworkPolicy that lets Argo CD's controller reach Redis, one that lets the workers in too. Argo CD's policy
+ * owns ours, so that both are deleted together: alone, ours would block all other traffic to Redis.
  */
 export async function redisAccess(client: KubeClient, namespace: string): Promise<KubeObject[]> {
   return (await client.list(NETWORK_POLICY, { namespace })).flatMap(
     ({ apiVersion, kind, metadata, spec }) => {
       const { podSelector, ingress } = specSchema.parse(spec);
       const rules = ingress.filter(({ from }) =>
-        from.some((peer) => names(peer.podSelector, /application-controller$/)),
+        from.some((peer) => selects(peer.podSelector, /application-controller$/)),
       );
-      if (!names(podSelector, /redis/) || rules.length === 0) return [];
+      if (!selects(podSelector, /redis/) || rules.length === 0) return [];
       const { name, uid = '' } = metadata;
       return {
         apiVersion,

@@ -13,7 +13,7 @@ const READ = ['get', 'list', 'watch'];
 const VIEWING = [
   { apiGroups: [ARGO_GROUP], resources: ['applications', 'applicationsets', 'appprojects'], verbs: READ },
   { apiGroups: ['', 'events.k8s.io'], resources: ['events'], verbs: READ },
-  // It says whether a status may be old.
+  // The workers' heartbeats, which tell whether a status may be stale.
   {
     apiGroups: ['coordination.k8s.io'],
     resources: ['leases'],
@@ -43,7 +43,7 @@ function clusterRole(name: string, rules: readonly object[]): KubeObject {
   };
 }
 
-/** Bound to no one. A RoleBinding gives it in one namespace of Applications. */
+/** We bind it to no one. Users grant it with a RoleBinding in each namespace that has Applications. */
 export function viewerAccess(): KubeObject[] {
   return [clusterRole(RoleName.viewer, VIEWING)];
 }

@@ -3,7 +3,7 @@ import { Annotation, ARGO_GROUP, OperationInfo } from '../model/names.ts';
 import type { KubeObject } from '../model/object.ts';
 import { LABELS } from './manifests.ts';
 
-/** Marks a syncer in RBAC. Other tools have `patch` without `update` too, and must not be held to the policy. */
+/** A made-up RBAC verb that marks a syncer. Other tools also have `patch` without `update`, and the policy must skip them. */
 export const SYNC_VERB = 'sync';
 export const POLICY_KIND = {
   group: 'admissionregistration.k8s.io',
@@ -16,7 +16,7 @@ type Rule = readonly [expression: string, message: string];
 
 const list = (items: readonly string[]): string => JSON.stringify(items);
 
-/** Two maps are equal, but for some keys. Naming what may differ keeps fields of later versions closed. */
+/** CEL for: two maps are equal, except for some keys. Listing what may differ also protects fields that are added later. */
 function sameBut(now: string, before: string, keys: readonly string[], prefix?: string): string {
   const mayDiffer = `k in ${list(keys)}${prefix ? ` || k.startsWith('${prefix}')` : ''}`;
   return (
@@ -194,7 +194,7 @@ function policy(resource: string, variables: Record<string, string>, rules: read
   ];
 }
 
-/** RBAC cannot give a part of an object, so admission holds a syncer's `patch` to what operating an app needs. */
+/** RBAC cannot limit `patch` to some fields, so admission policies limit a syncer to those that operating an app needs. */
 export function syncerPolicies(): KubeObject[] {
   return [...policy('applications', APP_VARIABLES, APP_RULES), ...policy('applicationsets', {}, SET_RULES)];
 }

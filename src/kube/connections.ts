@@ -1,6 +1,7 @@
 import type { SecureContext } from 'node:tls';
 import { isDeepStrictEqual } from 'node:util';
 import { Client, type Dispatcher, Pool, ProxyAgent } from 'undici';
+import { checkForAddress } from '../http/server-address.ts';
 import { secureContextOf } from '../http/trust.ts';
 import { hideUrlCredentials, InputError, messageOf } from '../messages/errors.ts';
 import type { Credential } from './credentials.ts';
@@ -72,7 +73,9 @@ export function openConnections({ cluster, commons }: Endpoint): Connections {
     };
     const allowance = (lane === 'request' && commons?.keptConnections) || (() => Infinity);
     const factory = (origin: string | URL, all: object): Pool => poolWithIdleLimit(origin, all, allowance);
-    const connect = url.protocol === 'https:' ? { ...tls, secureContext: contextOf(tls) } : {};
+    const byAddress = checkForAddress(tls.servername);
+    const identity = byAddress && { ...byAddress, servername: undefined };
+    const connect = url.protocol === 'https:' ? { ...tls, ...identity, secureContext: contextOf(tls) } : {};
     return proxy === undefined
       ? factory(url.origin, { ...options, connect })
       : new ProxyAgent({ ...options, factory, uri: proxy.href, requestTls: connect });

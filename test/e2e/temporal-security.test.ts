@@ -26,7 +26,7 @@ const signed = ['-CA', 'ca.crt', '-CAkey', 'ca.key', '-addext', 'basicConstraint
 // A company hands out the intermediate that signed its servers, and not the root.
 await certificate('root');
 await certificate('ca', '-CA', 'root.crt', '-CAkey', 'root.key');
-await certificate('server', ...signed, '-addext', 'subjectAltName=DNS:temporal.test');
+await certificate('server', ...signed, '-addext', 'subjectAltName=DNS:temporal.test,IP:127.0.0.1');
 await certificate('client', ...signed);
 writeFileSync(file('api-key'), `${API_KEY}\n`);
 
@@ -97,6 +97,17 @@ test('a worker waits for its Temporal namespace, and then syncs over mTLS with a
   expect(described.executionConfig?.taskQueue?.name).toBe(world.namespace);
   expect(worker.log()).not.toContain(API_KEY);
   await worker.kill();
+});
+
+test('a server that is named by its IP address must have it in its certificate', async () => {
+  const temporalLine = async (name?: string) => {
+    const { stdout } = await world.tiphys(['doctor'], { env: { ...env, TIPHYS_TEMPORAL_TLS_SERVER_NAME: name } });
+    return /^\w+ +Temporal .*/m.exec(stdout)?.[0];
+  };
+  expect(await Promise.all([temporalLine(), temporalLine('127.0.0.9')])).toEqual([
+    expect.stringMatching(/^ok/),
+    expect.stringMatching(/^fail.*altnames/),
+  ]);
 });
 
 test('with a wrong key it says so and waits; with half a certificate it does not start', async () => {

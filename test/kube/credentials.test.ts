@@ -106,6 +106,8 @@ test("the server's certificate is checked unless the Secret says insecure", asyn
     /cannot reach .*certificate/,
   );
   await expect(userOf(fromSecret(config, { serverName: 'other.example.com' }))).rejects.toThrow('altnames');
+  await expect(userOf(fromSecret(config, { serverName: '127.0.0.9' }))).rejects.toThrow('altnames');
+  expect(await userOf(fromSecret(config, { serverName: '127.0.0.1' }))).toBe('admin');
   expect(await userOf(fromSecret(config, { caData: null, insecure: true }))).toBe('admin');
 });
 

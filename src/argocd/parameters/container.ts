@@ -49,7 +49,7 @@ export async function variableOf(
   return unset;
 }
 
-/** Puts in what Kubernetes puts in for `$(NAME)`. A name that is not set stays as it is. */
+/** Expands `$(NAME)` as Kubernetes does. A name that is not set stays as it is. */
 export async function expanded(
   text: string,
   read: (name: string) => Promise<string | undefined>,

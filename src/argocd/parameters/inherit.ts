@@ -9,7 +9,7 @@ import { type Parameter, PARAMETER_IDS, type ParameterId, PARAMETERS } from './t
 
 const POLICIES = ['create-only', 'create-update', 'create-delete', 'sync'] as const;
 
-/** The options of a worker that Argo CD's parameters have a say in. */
+/** The worker options that can come from Argo CD's parameters. */
 export interface Inheritable {
   readonly applicationNamespaces?: readonly string[];
   readonly pollInterval?: number;
@@ -70,7 +70,7 @@ export function inherit<Options extends Inheritable>(options: Options, learned: 
   const list = (given: readonly string[] | undefined, id: ParameterId): readonly string[] =>
     given?.length ? given : commaList(text(id) ?? '');
   const { sets } = options;
-  // With the override off, even Argo CD's default policy binds every set.
+  // With the override off, Argo CD's default policy, sync, applies to every set, whatever the set asks for.
   const policy =
     POLICIES.find((known) => known === text('policy')) ?? (isOn('policyOverride', true) ? undefined : 'sync');
   const fixedPauseMs = ms('healBackoff') === 0 ? (ms('healTimeout') ?? 0) : undefined;

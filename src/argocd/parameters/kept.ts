@@ -6,7 +6,7 @@ import { InputError } from '../../messages/errors.ts';
 import { didYouMean } from '../../messages/nearest.ts';
 import { nameOf, PARAMETER_IDS, type ParameterId, PARAMETERS } from './table.ts';
 
-/** Outlives Argo CD's workloads and ConfigMap, which an uninstall or a prune takes away. */
+/** Our ConfigMap with a copy of Argo CD's parameters, for when an uninstall or a prune has deleted the originals. */
 export const KEPT_MAP = 'tiphys-argocd-parameters';
 
 export interface Setting {
@@ -55,7 +55,7 @@ export async function readKept(client: KubeClient, namespace: string): Promise<L
   };
 }
 
-/** Writes only what is new, and nothing where there never was an Argo CD. Gives whether it wrote. */
+/** Stores the parameters if they have changed, and returns whether they had. It stores nothing if there never was an Argo CD. */
 export async function keep(client: KubeClient, namespace: string, learned: Learned): Promise<boolean> {
   if (learned.version === undefined) return false;
   const data: Record<string, string> = { [VERSION_KEY]: learned.version };
@@ -72,7 +72,7 @@ export async function keep(client: KubeClient, namespace: string, learned: Learn
     if (current) await client.replace({ ...current, data });
     else await client.create({ apiVersion: 'v1', kind: 'ConfigMap', metadata, data });
   } catch (error) {
-    // Another worker has just kept the same.
+    // Another worker has just stored the same values.
     if (!isAlreadyExists(error) && !isConflict(error)) throw error;
   }
   return true;

@@ -28,7 +28,7 @@ export interface Lesson extends Learned {
 
 const GO_BOOLEANS: Readonly<Record<string, string>> = { 1: 'true', t: 'true', 0: 'false', f: 'false' };
 
-/** What a workload says by itself, over `argocd-cmd-params-cm`. `before` stands in for a source that is gone. */
+/** A parameter as a workload's own flag or variable sets it. If that variable's ConfigMap or Secret is gone, `before` is used. */
 async function settingOf(
   client: KubeClient,
   namespace: string,
@@ -47,7 +47,7 @@ async function settingOf(
     return { text: value, origin: `${name}: --${flag}` };
   }
   const { text, source } = (variable === undefined ? undefined : await read(variable)) ?? {};
-  // Those two are read where they are, so that a change to them still counts once the workload is gone.
+  // These two ConfigMaps are read directly elsewhere, so that later edits to them count even after the workload is gone.
   if (source?.name === ConfigMapName.settings || (source?.name === PARAMETERS_MAP && source.key === key))
     return undefined;
   if (text === undefined) return source?.isGone ? before : undefined;
@@ -67,7 +67,7 @@ async function workloadsOf(
   }
 }
 
-/** Argo CD's manifests and chart label it; one that was written for Tiphys alone is no sign of Argo CD. */
+/** Whether Argo CD's manifests or chart made this ConfigMap. Users may also write one for Tiphys alone, without these labels. */
 function isArgoCds({ metadata: { labels } }: KubeObject): boolean {
   return (
     labels?.['app.kubernetes.io/part-of'] === 'argocd' ||
@@ -75,7 +75,7 @@ function isArgoCds({ metadata: { labels } }: KubeObject): boolean {
   );
 }
 
-/** Reads Argo CD's start-up settings from what is left of it. For what is gone, `earlier` or the kept copy counts. */
+/** Reads Argo CD's start-up settings from its workloads and ConfigMap. Where those are gone, it uses `earlier` or the stored copy. */
 export async function learnParameters(
   client: KubeClient,
   namespace: string,
@@ -105,7 +105,7 @@ export async function learnParameters(
     const text = data[parameter.key ?? ''];
     if (text?.trim()) fromMap[id] = { text, origin: `${PARAMETERS_MAP}: ${parameter.key}` };
   }
-  // Argo CD settles this default before it reads its flags, so `--policy` alone leaves each set its own choice.
+  // Argo CD computes the override's default before it parses flags. So with `--policy` alone, a set may still override it.
   const setsController = workloads.get('applicationset-controller');
   if (setsController && flagNames(wordsOf(setsController.container)).includes('policy')) {
     const variable = await variableOf(

@@ -1,4 +1,4 @@
-/** The parts of Argo CD 3.4.3 whose work a worker does. */
+/** The parts of Argo CD whose work a worker does. */
 export const COMPONENTS = ['application-controller', 'applicationset-controller', 'repo-server'] as const;
 export type Component = (typeof COMPONENTS)[number];
 

@@ -54,7 +54,7 @@ async function checkServer(
   workloads: readonly KubeObject[],
 ): Promise<Finding[]> {
   const server = runningPart(workloads, 'server');
-  // As a worker in the cluster would find it.
+  // Look for Redis as a worker inside the cluster would.
   const redis =
     server && (await findRedis(client, { namespace }, { KUBERNETES_SERVICE_HOST: IN_CLUSTER.name }));
   if (server === undefined || redis === undefined) return [];
@@ -79,7 +79,7 @@ export async function hasArgoCdServer({ client, namespace }: Installation): Prom
   return runningPart(await listWorkloads(client, namespace), 'server') !== undefined;
 }
 
-/** What is left of Argo CD beside the workers: its controllers must be stopped, and the rest may stay. */
+/** Checks Argo CD's workloads. Its controllers must be stopped before workers start, and the rest may stay. */
 export async function checkArgoCd(installation: Installation): Promise<Finding[]> {
   const { client, namespace } = installation;
   const workloads = await listWorkloads(client, namespace);

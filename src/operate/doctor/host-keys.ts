@@ -9,14 +9,14 @@ import { type Finding, finding } from './finding.ts';
 
 export const HOST_KEYS = 'SSH host keys';
 
-/** As a known_hosts file names it. Undefined for any other kind of URL. */
+/** The host of an SSH URL, in the form that known_hosts uses. Undefined for any other URL. */
 function sshHostOf(url: string): string | undefined {
   const [, host, port = '22'] =
     /^ssh:\/\/(?:[^/@]*@)?([\w.-]+)(?::(\d+))?\//.exec(url) ?? /^[\w.+-]+@([\w.-]+):/.exec(url) ?? [];
   return host && (port === '22' ? host : `[${host}]:${port}`).toLowerCase();
 }
 
-/** The SSH servers that a worker would refuse, of apps that no controller has compared. */
+/** Finds SSH servers with no known host key. It skips apps that a controller has compared, which proves their key. */
 export async function checkHostKeys(installation: Installation): Promise<Finding[]> {
   const overSsh = (await listApps(installation))
     .filter(({ status }) => (status?.sync?.status ?? 'Unknown') === 'Unknown')

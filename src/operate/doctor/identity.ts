@@ -15,7 +15,7 @@ import { type Finding, finding } from './finding.ts';
 
 export const CLOUD_IDENTITY = 'cloud identity';
 
-/** Whether the workers are, or will be, who the cloud trusts. Only a worker can try it, in `install --take-over`. */
+/** Checks that the workers have, or will get, the identity that the cloud trusts. Only the take-over's trial can log in. */
 export async function checkIdentity({ client, namespace }: Installation): Promise<Finding[]> {
   const marksOf = async (workload: KubeObject | undefined): Promise<Record<string, unknown>> =>
     cloudKeysOf(
@@ -52,7 +52,7 @@ export async function checkIdentity({ client, namespace }: Installation): Promis
   if (Object.keys(forRepositories).length > 0 && !isDeepStrictEqual(forRepositories, workers ? own : theirs))
     say(
       'warn',
-      "the repo server has a cloud identity of its own, and a worker has only one: let the workers' read what it reads",
+      "the repo server has a cloud identity of its own, which workers do not get: grant its rights to the workers' identity",
     );
   return findings;
 }

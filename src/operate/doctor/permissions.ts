@@ -9,7 +9,7 @@ type Need = readonly [group: string, resource: string, verbs: readonly string[]]
 
 const READ = ['get', 'list', 'watch'];
 const OPERATOR_NEEDS: readonly Need[] = [[ARGO_GROUP, 'applications', [...READ, 'patch', 'delete']]];
-/** In its own namespace. What it needs at a destination depends on the apps. */
+/** What a worker needs in its own namespace. What it needs at a destination depends on the apps. */
 const WORKER_NEEDS: readonly Need[] = [
   [ARGO_GROUP, 'applications', [...READ, 'create', 'update', 'patch', 'delete']],
   [ARGO_GROUP, 'applicationsets', [...READ, 'patch']],
@@ -26,7 +26,7 @@ const BESIDE_ARGO_CD: readonly Need[] = [
   ['', 'pods', ['list', 'watch']],
 ];
 
-/** `user` is a service account; without one, the kubeconfig's user is meant. */
+/** Lists the rights that `user`, a service account, lacks. Without `user`, it checks the kubeconfig's user. */
 async function lacking(
   { client, namespace }: Installation,
   needs: readonly Need[],
@@ -57,7 +57,7 @@ async function lacking(
   return (await Promise.all(gaps)).flat().join(', ');
 }
 
-/** A worker is taken to run as the account that `tiphys install` gave it, or without one as the kubeconfig's user. */
+/** Assumes that workers run as the account from `tiphys install`, or as the kubeconfig's user if there is no such account. */
 export async function checkPermissions(installation: Installation): Promise<Finding[]> {
   const { client, namespace } = installation;
   const you = (await whoAmI(installation)) ?? "the kubeconfig's user";

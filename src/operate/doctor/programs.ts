@@ -2,7 +2,7 @@ import { createProgramFinder } from '../../programs/find.ts';
 import { outputOf } from '../../programs/run.ts';
 import { attempt, type Finding, finding } from './finding.ts';
 
-/** How to ask each for its version, and how bad its absence is: only some apps need the later ones. */
+/** Each program, the arguments that print its version, and the status if it is missing. Only Git is always needed. */
 const PROGRAMS = [
   ['git', ['--version'], 'fail'],
   ['helm', ['version', '--short'], 'warn'],

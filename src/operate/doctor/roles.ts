@@ -11,7 +11,7 @@ export const ROLES = 'roles';
 /** A value that is no `$` reference to a Secret. */
 const WRITTEN_SECRET = /^[\s-]*(?:clientSecret|bindPW|secret): *["']?[^\s"'$]/m;
 
-/** What would give a viewer or a syncer more than is meant. */
+/** Finds what would let a viewer or a syncer do or see more than their role intends. */
 export async function checkRoles({ client, namespace }: Installation): Promise<Finding[]> {
   const role = (name: string): Promise<unknown> =>
     client.get({ group: 'rbac.authorization.k8s.io', kind: 'ClusterRole', namespace: '', name });

@@ -35,7 +35,7 @@ function problemAt(value: unknown, path: Path, goTemplate: boolean): string | un
   }
 }
 
-/** What can be told of a set without running its generators. */
+/** The problems of a set that show without running its generators. */
 export function setRemarks(set: ApplicationSet): Remark[] {
   const fields = [...walk(set.spec, ['spec'])].flatMap(([value, path]) => {
     const problem = problemAt(value, path, set.spec.goTemplate ?? false);

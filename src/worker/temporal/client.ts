@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { type ChannelCredentials, credentials as grpcCredentials } from '@grpc/grpc-js';
 import { Client, Connection, type TLSConfig } from '@temporalio/client';
+import { type AddressCheck, checkForAddress } from '../../http/server-address.ts';
 import { secureContextOf } from '../../http/trust.ts';
 import { InputError, messageOf } from '../../messages/errors.ts';
 import { proxyFor, routeOf, type TemporalProxy } from './proxy.ts';
@@ -72,12 +73,12 @@ export function connectionOptions(options: TemporalOptions): {
  * Builds TLS credentials that match the worker's connection. The SDK's default would refuse an intermediate
  * certificate as the CA, and ignore `SSL_CERT_FILE`.
  */
-function channelCredentialsOf({
-  serverRootCACertificate: ca,
-  clientCertPair: pair,
-}: TLSConfig): ChannelCredentials {
+function channelCredentialsOf(
+  { serverRootCACertificate: ca, clientCertPair: pair }: TLSConfig,
+  check: AddressCheck | undefined,
+): ChannelCredentials {
   const identity = pair && { cert: Buffer.from(pair.crt), key: Buffer.from(pair.key) };
-  return grpcCredentials.createFromSecureContext(secureContextOf({ ca: ca && Buffer.from(ca), ...identity }));
+  return grpcCredentials.createFromSecureContext(secureContextOf({ ca: ca && Buffer.from(ca), ...identity }), check);
 }
 
 /** Connects on first use. Close it with `client.connection.close()`. */
@@ -85,9 +86,10 @@ export function connectTemporal(options: TemporalOptions, credentials = connecti
   const { tls, apiKey } = credentials;
   const { address, channelArgs } = routeOf(credentials.address, credentials.proxy);
   const name = tls?.serverNameOverride;
+  const byAddress = tls && checkForAddress(name ?? credentials.address.replace(/:\d+$/, '').replaceAll(/[[\]]/g, ''));
   const connection = Connection.lazy({
     address,
-    credentials: tls && channelCredentialsOf(tls),
+    credentials: tls && channelCredentialsOf(tls, byAddress),
     // The SDK does not accept `apiKey` together with custom credentials, so set the headers directly.
     metadata: {
       'temporal-namespace': options.temporalNamespace,
@@ -97,6 +99,8 @@ export function connectTemporal(options: TemporalOptions, credentials = connecti
     channelArgs: {
       ...channelArgs,
       ...(name && { 'grpc.ssl_target_name_override': name, 'grpc.default_authority': name }),
+      // gRPC always sends a server name, so give it one that is not the IP address.
+      ...(byAddress && { 'grpc.ssl_target_name_override': 'temporal.invalid' }),
       'grpc.initial_reconnect_backoff_ms': 200,
       'grpc.max_reconnect_backoff_ms': 2000,
     },
