@@ -4,6 +4,7 @@ import type { Trial } from '../argocd/trial-request.ts';
 import { listWorkloads } from '../argocd/workloads.ts';
 import type { StepContext } from '../engine/context.ts';
 import { eachOf } from '../engine/destination/live.ts';
+import { namesCluster } from '../engine/destination/rules/choose-cluster.ts';
 import { skipsReconciling } from '../engine/refresh/rules/app-events.ts';
 import { clusterInfoOf } from '../kube/cluster-secret.ts';
 import { Kind } from '../kube/kinds.ts';
@@ -56,8 +57,8 @@ async function trySet(
   if (harmful.length > 0) throw new Error(someOf(harmful));
 }
 
-function isOn({ spec: { destination } }: Application, { name, server }: ClusterInfo): boolean {
-  return destination.server === server || (Boolean(name) && destination.name === name);
+function isOn({ spec }: Application, cluster: ClusterInfo): boolean {
+  return namesCluster(spec.destination, cluster);
 }
 
 /**

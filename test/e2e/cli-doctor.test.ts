@@ -127,6 +127,16 @@ test("doctor fails until workers have Argo CD's proxy and authorities, and room 
   expect(await failures()).toBeNull();
 });
 
+test('doctor fails for a controller that an operator would scale up again', async () => {
+  const controller: any = argoWorkload('applicationset-controller', {}, 1);
+  const { uid } = (await world.get('ConfigMap', 'tiphys-ca'))!.metadata;
+  controller.metadata.ownerReferences = [
+    { apiVersion: 'v1', kind: 'ConfigMap', name: 'tiphys-ca', uid, controller: true },
+  ];
+  await world.apply(controller);
+  expect((await doctor()).lines).toMatch(/^fail Argo CD: .* would scale it up again/m);
+});
+
 test('doctor fails in a mistyped namespace', async () => {
   expect((await doctor('-n', 'mistyped')).lines).toMatch(/^fail namespace: mistyped has no AppProject/m);
 });

@@ -189,6 +189,7 @@ test('doctor and --take-over name the sidecar, and what a worker cannot reach or
   );
   const lines = await doctor();
   expect(lines).toMatch(/^warn +plugins +deployment\/argocd-repo-server has the plugin sidecar avp/m);
+  expect(lines).toMatch(/^warn +Argo CD +workers wait while its controllers run/m);
   expect(lines).toMatch(/^fail +plugins +.*vault/m);
   await world.startWorker({ wait: false });
   // Another app must prove the repository of an ignored one.

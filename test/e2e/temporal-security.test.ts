@@ -101,7 +101,9 @@ test('a worker waits for its Temporal namespace, and then syncs over mTLS with a
 
 test('a server that is named by its IP address must have it in its certificate', async () => {
   const temporalLine = async (name?: string) => {
-    const { stdout } = await world.tiphys(['doctor'], { env: { ...env, TIPHYS_TEMPORAL_TLS_SERVER_NAME: name } });
+    const { stdout } = await world.tiphys(['doctor'], {
+      env: { ...env, TIPHYS_TEMPORAL_TLS_SERVER_NAME: name },
+    });
     return /^\w+ +Temporal .*/m.exec(stdout)?.[0];
   };
   expect(await Promise.all([temporalLine(), temporalLine('127.0.0.9')])).toEqual([

@@ -25,6 +25,19 @@ function runningPart(workloads: readonly KubeObject[], part: Part): KubeObject |
   );
 }
 
+function checkControllers(running: readonly KubeObject[]): Finding[] {
+  if (running.length === 0) return [];
+  assertNotOwned(running);
+  const names = running.map(workloadName).join(', ');
+  return [
+    finding(
+      'warn',
+      ARGO_CD,
+      `workers wait while its controllers run (${names}): see "tiphys install --take-over"`,
+    ),
+  ];
+}
+
 async function checkSelfManagement(
   installation: Installation,
   workloads: readonly KubeObject[],
@@ -85,8 +98,7 @@ export async function checkArgoCd(installation: Installation): Promise<Finding[]
   const workloads = await listWorkloads(client, namespace);
   const running = await runningControllers(client, namespace);
   const checks = await Promise.all([
-    attempt(ARGO_CD, () => assertNoArgoController(client, namespace).then(() => []), 'warn'),
-    attempt(ARGO_CD, () => (assertNotOwned(running), [])),
+    attempt(ARGO_CD, () => checkControllers(running)),
     attempt(ARGO_CD, () => checkSelfManagement(installation, workloads), 'warn'),
     attempt(SERVER, () => checkServer(installation, workloads), 'warn'),
   ]);

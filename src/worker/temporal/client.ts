@@ -78,7 +78,10 @@ function channelCredentialsOf(
   check: AddressCheck | undefined,
 ): ChannelCredentials {
   const identity = pair && { cert: Buffer.from(pair.crt), key: Buffer.from(pair.key) };
-  return grpcCredentials.createFromSecureContext(secureContextOf({ ca: ca && Buffer.from(ca), ...identity }), check);
+  return grpcCredentials.createFromSecureContext(
+    secureContextOf({ ca: ca && Buffer.from(ca), ...identity }),
+    check,
+  );
 }
 
 /** Connects on first use. Close it with `client.connection.close()`. */
@@ -86,7 +89,8 @@ export function connectTemporal(options: TemporalOptions, credentials = connecti
   const { tls, apiKey } = credentials;
   const { address, channelArgs } = routeOf(credentials.address, credentials.proxy);
   const name = tls?.serverNameOverride;
-  const byAddress = tls && checkForAddress(name ?? credentials.address.replace(/:\d+$/, '').replaceAll(/[[\]]/g, ''));
+  const byAddress =
+    tls && checkForAddress(name ?? credentials.address.replace(/:\d+$/, '').replaceAll(/[[\]]/g, ''));
   const connection = Connection.lazy({
     address,
     credentials: tls && channelCredentialsOf(tls, byAddress),
