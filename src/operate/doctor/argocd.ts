@@ -1,11 +1,7 @@
 import { findRedis } from '../../argocd/server/find-redis.ts';
 import { containerOf, listWorkloads, type Part, workloadName } from '../../argocd/workloads.ts';
 import { fieldAt } from '../../formats/fields.ts';
-import {
-  assertNoArgoController,
-  assertNotOwned,
-  runningControllers,
-} from '../../install/argocd-controllers.ts';
+import { assertNotOwned, runningControllers } from '../../install/argocd-controllers.ts';
 import { WORKER_NAME } from '../../install/manifests.ts';
 import { redisAccess } from '../../install/redis-access.ts';
 import { isArgoCdController } from '../../model/argocd-controllers.ts';
