@@ -10,7 +10,8 @@ export function deployedStatus(
   objects: readonly KubeObject[],
   revision: string,
 ): { readonly sync: object; readonly [field: string]: unknown } {
-  const now = timestamp(Date.now());
+  // A rollout would take a sync that ended after its release began, and went further, for a manual one.
+  const syncedAt = timestamp(Date.now() - HOUR_MS);
   const keys = objects.map(({ kind, metadata: { name } }) => ({
     version: 'v1',
     kind,
@@ -18,7 +19,7 @@ export function deployedStatus(
     namespace: destination.namespace,
   }));
   const history = Array.from({ length: 10 }, (_, id) => {
-    const deployedAt = timestamp(Date.now() - (9 - id) * HOUR_MS);
+    const deployedAt = timestamp(Date.now() - (10 - id) * HOUR_MS);
     return {
       id,
       revision,
@@ -37,15 +38,15 @@ export function deployedStatus(
   }));
   return {
     sync: { status: 'Synced', revision, comparedTo: { source, destination } },
-    health: { status: 'Healthy', lastTransitionTime: now },
-    reconciledAt: now,
+    health: { status: 'Healthy', lastTransitionTime: syncedAt },
+    reconciledAt: syncedAt,
     resources: keys.map((key) => ({ ...key, status: 'Synced' })),
     history,
     operationState: {
       operation: { sync: { revision }, initiatedBy: { automated: true } },
       phase: 'Succeeded',
-      startedAt: now,
-      finishedAt: now,
+      startedAt: syncedAt,
+      finishedAt: syncedAt,
       syncResult: { revision, source, resources: results },
     },
   };

@@ -3,6 +3,7 @@ import { standaloneContext, type StepContext } from '../../../src/engine/context
 import { createDependencies } from '../../../src/engine/create.ts';
 import { eachOf } from '../../../src/engine/destination/live.ts';
 import { advanceRollout } from '../../../src/engine/rollout/advance.ts';
+import { stateOf } from '../../../src/engine/rollout/rules/state.ts';
 import { viewOf } from '../../../src/engine/rollout/rules/view.ts';
 import { generateApplications } from '../../../src/engine/sets/generate.ts';
 import { appsOf, findSet, refOf } from '../../../src/engine/sets/store.ts';
@@ -23,6 +24,16 @@ import { command, ownCpuSeconds, withConsole } from './interfaces.ts';
 export const SET = { namespace: NAMESPACE, name: 'fleet' };
 /** Each step's share of the apps. */
 const STEPS = { test: 0.01, staging: 0.02, canary: 0.07, prod: 0.9 };
+/**
+ * For each release, the steps that get it, with a pass after each group. Only the first two releases may reach several
+ * steps at once: a step that holds an unfinished release would sync its apps back to that one.
+ */
+const DEPLOYED_STEPS = [
+  [Object.keys(STEPS)],
+  [['test', 'staging', 'canary']],
+  [['test'], ['staging']],
+  [['test']],
+];
 
 export interface QueuedRollout {
   readonly apps: readonly Application[];
@@ -91,16 +102,23 @@ export async function seedQueuedRollout({ client, env }: Bench, size: number): P
   const apps = await appsOf(context, (await findSet(context, SET))!);
   const deployed = new Map<Application, string>();
   let revision = '';
-  for (const reach of [4, 3, 2, 1]) {
-    revision = await commit();
-    const steps = Object.keys(STEPS).slice(0, reach);
-    for (const app of apps)
-      if (steps.includes(app.metadata.labels?.['env'] ?? '')) deployed.set(app, revision);
-    const written = reach === 1 ? apps : apps.filter((app) => deployed.get(app) === revision);
-    await eachOf(written, (app) => writeCompared(context, app, revision, deployed.get(app)!));
+  const compareAndPass = async (some: readonly Application[]): Promise<void> => {
+    await eachOf(some, (app) => writeCompared(context, app, revision, deployed.get(app)!));
     await pass(true);
+  };
+  for (const turns of DEPLOYED_STEPS) {
+    revision = await commit();
+    for (const steps of turns) {
+      const synced = apps.filter((app) => steps.includes(app.metadata.labels?.['env'] ?? ''));
+      for (const app of synced) deployed.set(app, revision);
+      await compareAndPass(synced);
+    }
   }
-  const queue = viewOf((await findSet(context, SET))!).steps.map(({ next }) => next?.number);
+  await compareAndPass(apps.filter((app) => deployed.get(app) !== revision));
+  const set = (await findSet(context, SET))!;
+  if (stateOf(set)?.releases.some(({ dropped }) => dropped))
+    throw new Error('the queue has dropped a release');
+  const queue = viewOf(set).steps.map(({ next }) => next?.number);
   if (queue.join() !== ',4,3,2') throw new Error(`the steps wait with the releases ${queue.join()}`);
   return { apps, commit, pass };
 }
