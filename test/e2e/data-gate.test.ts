@@ -400,6 +400,39 @@ describe.concurrent('a bound PersistentVolume', () => {
     await untilDeleted(VOLUME, foreign);
   });
 
+  test('keeps its claim while it is marked or wanted, if Kubernetes would delete it with the claim', async ({
+    expect,
+  }) => {
+    const [marked, wanted, retained, plain] = ['marked', 'wanted', 'retained', 'plain'].map((it) =>
+      uniqueName(it),
+    );
+    const reclaimed = (name: string, annotations = {}, persistentVolumeReclaimPolicy = 'Delete') => ({
+      ...volume(name),
+      metadata: { name, annotations },
+      spec: { ...volume(name).spec, persistentVolumeReclaimPolicy },
+    });
+    const names = [marked, wanted, retained, plain];
+    const claims = names.map((name) => claim(name, {}, { storageClassName: 'none', volumeName: name }));
+    for (const untracked of [reclaimed(marked, KEEP), reclaimed(retained, KEEP, 'Retain'), reclaimed(plain)])
+      await world.apply(untracked);
+    const app = await deployed([...claims, reclaimed(wanted), configMap('a')]);
+    await Promise.all(names.map((name) => bind(name, name, app.target)));
+
+    await app.commit([reclaimed(wanted), configMap('a')]);
+    await Promise.all([retained, plain].map((name) => untilDeleted(CLAIM, name, app.target)));
+    const { status } = await app.until('keeps two claims', (it) => it.status?.conditions?.length === 2);
+    const warning = status!.conditions!.map(({ message }) => message).join();
+    expect(warning).toContain(
+      `would also delete PersistentVolume ${marked}, which has helm.sh/resource-policy`,
+    );
+    expect(warning).toContain(`needed by Application ${app.name} (PersistentVolume ${wanted})`);
+
+    await app.delete();
+    await untilDeleted(CLAIM, wanted, app.target);
+    await app.untilGone();
+    expect(await uidOf(CLAIM, marked, app.target)).toBeDefined();
+  });
+
   test('is deleted with its app, unless its claim is marked to be kept', async ({ expect }) => {
     const [kept, plain] = [uniqueName('kept'), uniqueName('plain')];
     const claims = [unbound('kept', options('Delete=false')), unbound('plain')];

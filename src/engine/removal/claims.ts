@@ -1,4 +1,4 @@
-import { textAt } from '../../formats/fields.ts';
+import { fieldAt, textAt } from '../../formats/fields.ts';
 import { isForbidden } from '../../kube/errors.ts';
 import { keyOf, keyText, type KubeObject, type ObjectMeta, splitApiVersion } from '../../model/object.ts';
 import { eachOf, readLive } from '../destination/live.ts';
@@ -12,6 +12,28 @@ type Owner = NonNullable<ObjectMeta['ownerReferences']>[number];
 
 function unlessForbidden(error: unknown): undefined {
   if (!isForbidden(error)) throw error;
+}
+
+/**
+ * The PersistentVolume that is bound to a claim, if Kubernetes deletes it and its storage once the claim is gone.
+ * Undefined also if the credentials may not read it.
+ */
+export async function volumeReclaimedWith(
+  dest: AppDestination,
+  claim: KubeObject,
+): Promise<KubeObject | undefined> {
+  // `findClaims` lists only metadata.
+  const whole = fieldAt(claim, 'spec')
+    ? claim
+    : await readLive(dest, { ...keyOf(claim), version: 'v1' }).catch(unlessForbidden);
+  const name = textAt(whole, 'spec', 'volumeName');
+  if (!name) return undefined;
+  const key = { group: '', version: 'v1', kind: 'PersistentVolume', namespace: '', name };
+  const volume = await readLive(dest, key).catch(unlessForbidden);
+  const isReclaimed =
+    textAt(volume, 'spec', 'persistentVolumeReclaimPolicy') === 'Delete' &&
+    textAt(volume, 'spec', 'claimRef', 'uid') === claim.metadata.uid;
+  return isReclaimed && !volume?.metadata.deletionTimestamp ? volume : undefined;
 }
 
 /**

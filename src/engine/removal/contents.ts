@@ -9,12 +9,14 @@ import { eachOf, inventoryKeys, isOwn, readListed } from '../destination/live.ts
 import type { AppDestination } from '../destination/open.ts';
 import { isHook } from '../sync/rules/hooks.ts';
 import type { Gate, Removal } from './types.ts';
+import { volumeReclaimedWith } from './claims.ts';
 import { listMetadata, managedKinds } from './listing.ts';
 import { type Container, otherAppsContents } from './other-apps.ts';
-import { deploysResources, isNamespace, isRun } from './rules/kinds.ts';
+import { objectionTo } from './rules/gate.ts';
+import { deploysResources, isClaim, isNamespace, isRun, isVolume } from './rules/kinds.ts';
 import { markOn } from './rules/marks.ts';
 import { takesAlong } from './rules/still-needed.ts';
-import type { Content } from './rules/types.ts';
+import type { Content, Objection } from './rules/types.ts';
 import type { WantedKeys } from './wants.ts';
 import { appsGoingWith } from './child-apps.ts';
 
@@ -40,6 +42,21 @@ function needed(app: string, key: ResourceKey | undefined, fate: Content['fate']
   return key ? [{ app, resource: describeKey(key), fate }] : [];
 }
 
+/** One of the app's own resources, if there is an objection to its deletion. */
+function objected(dest: AppDestination, key: ResourceKey, kind: Objection['kind'] | undefined): Content[] {
+  return kind ? needed(dest.instance, key, kind === 'keep' ? 'stays' : 'unconfirmed') : [];
+}
+
+/** The app whose source has a resource: the one that is deleting, or another. */
+function wanterOf(
+  dest: AppDestination,
+  key: ResourceKey,
+  { removal, wantedByApps }: Pick<Inquiry, 'removal' | 'wantedByApps'>,
+): string | undefined {
+  if (removal.wanted?.some((wanted) => keyText(wanted) === keyText(key))) return dest.instance;
+  return wantedByApps.find(({ keys }) => keys.has(keyText(key)))?.instance;
+}
+
 /** Whether the removal would delete this claim directly, as one of the app's resources. Hooks are never pruned. */
 export function isRemovedToo(dest: AppDestination, { includes, cause }: Removal, claim: KubeObject): boolean {
   return isOwn(dest, claim) && includes(keyOf(claim)) && (cause === 'cascade' || !isHook(claim));
@@ -51,12 +68,35 @@ async function claimContent(
   { removal, wantedByApps, gate }: Inquiry,
 ): Promise<Content[]> {
   const key = keyOf(claim);
-  if (removal.wanted?.some((wanted) => keyText(wanted) === keyText(key))) return needed(dest.instance, key);
-  const wantedByApp = wantedByApps.find(({ keys }) => keys.has(keyText(key)));
-  if (wantedByApp) return needed(wantedByApp.instance, key);
+  const wanter = wanterOf(dest, key, { removal, wantedByApps });
+  if (wanter) return needed(wanter, key);
   if (!isRemovedToo(dest, removal, claim)) return markedContent(claim);
-  const kind = (await gate(claim)).objection?.kind;
-  return kind ? needed(dest.instance, key, kind === 'keep' ? 'stays' : 'unconfirmed') : [];
+  return objected(dest, key, (await gate(claim)).objection?.kind);
+}
+
+/** The PersistentVolume that Kubernetes deletes with a claim, if a source has that volume or a mark protects it. */
+async function volumeContent(
+  dest: AppDestination,
+  claim: KubeObject,
+  { removal, wantedByApps }: Inquiry,
+): Promise<Content[]> {
+  const volume = await volumeReclaimedWith(dest, claim);
+  if (volume === undefined) return [];
+  const key = keyOf(volume);
+  const wanter = wanterOf(dest, key, { removal, wantedByApps });
+  if (wanter) return needed(wanter, key);
+  if (!isRemovedToo(dest, removal, volume)) return markedContent(volume);
+  // The gate's verdict on the volume depends on this claim's, so only the volume's own marks are asked here.
+  const { cause, options, confirmed, targets } = removal;
+  const facts = {
+    cause,
+    options,
+    confirmed,
+    app: dest.app,
+    live: volume,
+    target: targets?.get(keyText(key)),
+  };
+  return objected(dest, key, objectionTo(facts)?.kind);
 }
 
 /** The app's own resources in the container that its source still has, or that this removal would not delete. */
@@ -71,8 +111,7 @@ async function ownContents(
     const live = await readListed(dest, key);
     if (!live || live.metadata.deletionTimestamp || !isOwn(dest, live)) return [];
     if (isHook(live) && cause !== 'cascade') return [];
-    const kind = includes(key) ? (await gate(live)).objection?.kind : 'keep';
-    return kind ? needed(dest.instance, key, kind === 'keep' ? 'stays' : 'unconfirmed') : [];
+    return objected(dest, key, includes(key) ? (await gate(live)).objection?.kind : 'keep');
   });
   return found.flat();
 }
@@ -115,6 +154,9 @@ export async function contentsOf(
   if (live.kind === 'ApplicationSet' && deploysResources(keyOf(live)))
     return appsGoingWith(live, await inquiry.allApps()).flatMap(markedContent);
   const contents = (await eachOf(inquiry.claims, (claim) => claimContent(dest, claim, inquiry))).flat();
+  // A volume's own deletion takes no other volume along.
+  const reclaiming = isClaim(keyOf(live)) ? [live] : isVolume(keyOf(live)) ? [] : inquiry.claims;
+  contents.push(...(await eachOf(reclaiming, (claim) => volumeContent(dest, claim, inquiry))).flat());
   const holds = takesAlong(live);
   if (holds === undefined) return contents;
   const container = { container: live, holds };

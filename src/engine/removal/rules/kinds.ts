@@ -8,6 +8,10 @@ export function isNamespace({ group, kind }: GroupKind): boolean {
   return group === '' && kind === 'Namespace';
 }
 
+export function isClaim({ group, kind }: GroupKind): boolean {
+  return group === CLAIM.group && kind === CLAIM.kind;
+}
+
 export function isVolume({ group, kind }: GroupKind): boolean {
   return group === '' && (kind === CLAIM.kind || kind === 'PersistentVolume');
 }
