@@ -1,7 +1,7 @@
 import { untilAborted } from '../../concurrency/until-aborted.ts';
 import type { Application } from '../../model/application.ts';
 import { keyOf, keyText, type ResourceKey } from '../../model/object.ts';
-import { hasOperation, sourcesOf } from '../../model/target.ts';
+import { hasOperation, sourcesOf, statusMatchesSpec } from '../../model/target.ts';
 import { instanceName } from '../../model/tracking.ts';
 import { appRefOf } from '../../state/applications.ts';
 import type { StepContext } from '../context.ts';
@@ -9,6 +9,8 @@ import { eachOf } from '../destination/live.ts';
 import { namesCluster } from '../destination/rules/choose-cluster.ts';
 import { type AppDestination, openDestination } from '../destination/open.ts';
 import { keyRefusal, readPolicy } from '../project/policy.ts';
+import { settledOf } from '../refresh/rules/settled.ts';
+import { reachJudge } from '../repository/reach.ts';
 import { place } from '../source/place.ts';
 import { renderingOf } from '../source/render.ts';
 import { revisionsNow } from '../source/revision.ts';
@@ -29,8 +31,8 @@ import type { Heir } from './rules/types.ts';
 /** The time limit for resolving or rendering another app, so that its slow repository cannot block this one (G9). */
 const OTHER_APP_TIMEOUT_MS = 10_000;
 /**
- * If more apps in other namespaces than this have stale statuses, none is rendered for an object without data. One
- * commit can affect thousands of apps.
+ * If a commit changes more apps in other namespaces than this, none is rendered for an object whose deletion destroys
+ * nothing else. One commit can change thousands of apps.
  */
 const MAX_DISTANT_APPS = 50;
 
@@ -114,6 +116,23 @@ export function findWants(
       () => true,
     );
 
+  const reachOf = reachJudge(context);
+  /** Whether the commits since a settled app's last comparison are known to leave its files alone. */
+  const isUnchanged = async (app: Application): Promise<boolean> =>
+    settledOf(app) !== undefined &&
+    statusMatchesSpec(app) &&
+    !hasOperation(app) &&
+    (await reachOf(app, await revisionsOf(app))).kind === 'missed';
+
+  /** Which of the apps in other namespaces must be rendered. A cache may rule one out only if little is at stake. */
+  async function worthRendering(apps: readonly Application[], stakes: Stakes): Promise<Application[]> {
+    const mayHaveChanged = async (app: Application): Promise<boolean> =>
+      (await hasStaleStatus(app)) &&
+      (stakes !== 'itself' || !(await untilAborted(isUnchanged(app), timeout()).catch(() => false)));
+    const changed = (await eachOf(apps, async (app) => ((await mayHaveChanged(app)) ? [app] : []))).flat();
+    return stakes === 'itself' && changed.length > MAX_DISTANT_APPS ? [] : changed;
+  }
+
   async function wantedKeysOf(app: Application, renders: boolean, isNear = false): Promise<WantedKeys> {
     const wantedByApp = (keys: readonly ResourceKey[], isUnknown = false): WantedKeys => ({
       instance: instanceName(appRefOf(app), context.namespace),
@@ -141,8 +160,7 @@ export function findWants(
     );
     const near = new Set(others.filter((app) => deploysInto(app, areaOf(key))));
     const distant = others.filter((app) => !near.has(app) && mayInherit(app, own));
-    const stale = (await eachOf(distant, async (app) => ((await hasStaleStatus(app)) ? [app] : []))).flat();
-    const asked = holdsData || stale.length <= MAX_DISTANT_APPS ? stale : [];
+    const asked = await worthRendering(distant, stakes);
     return [
       ...(await eachOf([...near], async (app) =>
         wantedKeysOf(app, holdsData || (await hasStaleStatus(app)), true),
