@@ -133,6 +133,17 @@ test('a push to one of an app’s repositories deploys the newest commit of each
   expect((await app.untilHealthy(pushed)).status?.sync?.revisions).toEqual([pushed, needed]);
 });
 
+test('a push that removes the folder of an app with no resources is noticed', async () => {
+  const own = await createRepo({ 'empty/below/a.yaml': map('1'), 'README.md': 'Hello' });
+  const app = await world.createApp({ repo: own, path: 'empty' });
+  await app.until('is settled', (found) => recordOf(found).settled);
+  await untilNoWorkflowIsOpen(world);
+  await own.commit({ 'empty/below/a.yaml': null });
+  await sendWebhook(own);
+  expect(await app.untilCondition('ComparisonError')).toContain('empty');
+  await world.delete('argoproj.io/Application', app.name);
+});
+
 test('a restart reads only the apps whose resources or files changed meanwhile', async () => {
   const read = await readDuring(async () => {
     await restart(async () => {

@@ -67,11 +67,12 @@ export function reachJudge(
       const reads = files.length <= MOST_MATCHED_FILES ? known?.[index] : undefined;
       const touched = reads ? touchingFiles(reads, files) : [];
       if (touched.length > 0) return { kind: 'reached', why: `it reads ${someOf(touched)}` };
-      if (reads) continue;
+      // An app with no resources has no file in its folder, so the folder can vanish with the files of a subfolder.
+      if (reads && app.status?.resources?.length) continue;
       const folder = join(path || '.', '.');
       if (folder !== '.' && folders.has(folder.replace(/\/$/, '')))
         return { kind: 'reached', why: `${folder} changed` };
-      kind = 'unknown';
+      if (!reads) kind = 'unknown';
     }
     return { kind };
   };
