@@ -1,5 +1,6 @@
 import { isRolling } from '../engine/rollout/rules/steps.ts';
 import { type RolloutView, viewOf } from '../engine/rollout/rules/view.ts';
+import { owningSetName } from '../engine/sets/rules/ownership.ts';
 import { isRecord, listAt } from '../formats/fields.ts';
 import { Kind } from '../kube/kinds.ts';
 import { InputError } from '../messages/errors.ts';
@@ -28,9 +29,9 @@ export async function getSet(installation: Installation, text: string): Promise<
 }
 
 /** `NAMESPACE/NAME` of the set that owns an app. */
-export function setOf({ metadata }: Application): string | undefined {
-  const owner = metadata.ownerReferences?.find(({ kind }) => kind === Kind.applicationSet.kind);
-  return owner && `${metadata.namespace}/${owner.name}`;
+export function setOf(app: Application): string | undefined {
+  const name = owningSetName(app);
+  return name && `${app.metadata.namespace}/${name}`;
 }
 
 export function rolloutOf(set: ApplicationSet): RolloutView | undefined {
